@@ -1,0 +1,20 @@
+"""Say how two pieces of text relate, and which connective would make that explicit.
+
+The names in `__all__` are the public interface. Every submodule is private.
+"""
+
+from explicitate.api import Labeller, load
+from explicitate.errors import ExplicitateError, InputError
+from explicitate.relations import Document, Prediction, Relation
+from explicitate.version import __version__
+
+__all__ = [
+    "Document",
+    "ExplicitateError",
+    "InputError",
+    "Labeller",
+    "Prediction",
+    "Relation",
+    "__version__",
+    "load",
+]

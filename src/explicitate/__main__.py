@@ -1,0 +1,3 @@
+from explicitate.cli.main import main
+
+main()

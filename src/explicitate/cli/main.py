@@ -1,0 +1,68 @@
+"""The entry point: runs a command, and turns a failure into a message and an exit code."""
+
+import importlib
+import io
+import pkgutil
+import sys
+from typing import Annotated
+
+import typer
+
+from explicitate.cli import commands
+from explicitate.cli.app import app
+from explicitate.cli.terminal import note, say
+from explicitate.errors import ExplicitateError
+from explicitate.version import __version__
+
+for _command in pkgutil.iter_modules(commands.__path__):
+    importlib.import_module(f"{commands.__name__}.{_command.name}")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        say(f"explicitate {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line and return its exit code."""
+    flags_end = arguments.index("--") if "--" in arguments else len(arguments)
+    debug = "--debug" in arguments[:flags_end]
+    arguments = [a for a in arguments[:flags_end] if a != "--debug"] + arguments[flags_end:]
+    try:
+        app(arguments, prog_name="explicitate")
+    except SystemExit as stop:
+        return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+    except Exception as error:
+        if debug:
+            raise
+        return _report(error)
+    return 0
+
+
+def _report(error: Exception) -> int:
+    if isinstance(error, ExplicitateError):
+        note(f"Error: {error}")
+        return 2 if isinstance(error, ValueError | ImportError) else 1
+    path_errors = FileNotFoundError | FileExistsError | PermissionError
+    if isinstance(error, path_errors | IsADirectoryError | NotADirectoryError):
+        note(f"Error: {error.filename}: {error.strerror}. Check the path and its permissions.")
+        return 2
+    note(f"Error: {type(error).__name__}: {error}\nRun again with --debug to see the traceback.")
+    return 1
+
+
+def main() -> None:
+    # Results are UTF-8 whatever the locale: no other encoding holds every language.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))

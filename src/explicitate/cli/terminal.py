@@ -1,0 +1,75 @@
+"""Showing results, notes and progress, with users' text kept as text."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+
+from explicitate.progress import Advance, listening
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey rather than show."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def say(text: str = "") -> None:
+    """Write a line of results to standard output."""
+    print(printable(text))
+
+
+def note(text: str, *, quiet: bool = False) -> None:
+    """Write a line to standard error."""
+    if not quiet:
+        print(printable(text), file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], *, title: str | None = None
+) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(title=title and printable(title), title_justify="left", box=box.SIMPLE_HEAD)
+    for name in header:
+        table.add_column(printable(name), overflow="fold")
+    for row in rows:
+        table.add_row(*("" if cell is None else printable(str(cell)) for cell in row))
+    width = None if sys.stdout.isatty() else 160
+    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+
+
+def showing_progress(quiet: bool) -> AbstractContextManager[None]:
+    """Show the library's tasks on standard error while the block runs."""
+    return listening(None if quiet else _bar)
+
+
+@contextmanager
+def _bar(description: str, total: int | None) -> Iterator[Advance]:
+    from tqdm import tqdm
+
+    # A log file gets a line now and then, where a terminal gets a moving bar.
+    delay, interval = (0.5, 0.2) if sys.stderr.isatty() else (5.0, 20.0)
+    with tqdm(
+        desc=printable(description),
+        total=total,
+        unit="",
+        delay=delay,
+        mininterval=interval,
+        maxinterval=interval,
+        leave=False,
+        file=sys.stderr,
+    ) as bar:
+
+        def advance(steps: int) -> None:
+            bar.update(steps)
+
+        yield advance

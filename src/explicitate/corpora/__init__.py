@@ -1,0 +1,1 @@
+"""Readers of discourse corpora, their splits and their downloads."""

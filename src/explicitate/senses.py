@@ -1,0 +1,140 @@
+"""Sense labels: the PDTB 2 and PDTB 3 hierarchies, their levels and the mapping between them."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+CLASSES = ("Comparison", "Contingency", "Expansion", "Temporal")
+
+
+def _directed(role: str) -> tuple[str, str]:
+    return f"Arg1-as-{role}", f"Arg2-as-{role}"
+
+
+_PDTB2_TYPES: dict[str, tuple[str, ...]] = {
+    "Comparison.Concession": ("Expectation", "Contra-expectation"),
+    "Comparison.Contrast": ("Juxtaposition", "Opposition"),
+    "Comparison.Pragmatic concession": (),
+    "Comparison.Pragmatic contrast": (),
+    "Contingency.Cause": ("Reason", "Result"),
+    "Contingency.Condition": (
+        "Hypothetical",
+        "General",
+        "Unreal present",
+        "Unreal past",
+        "Factual present",
+        "Factual past",
+    ),
+    "Contingency.Pragmatic cause": ("Justification",),
+    "Contingency.Pragmatic condition": ("Relevance", "Implicit assertion"),
+    "Expansion.Alternative": ("Conjunctive", "Disjunctive", "Chosen alternative"),
+    "Expansion.Conjunction": (),
+    "Expansion.Exception": (),
+    "Expansion.Instantiation": (),
+    "Expansion.List": (),
+    "Expansion.Restatement": ("Specification", "Generalization", "Equivalence"),
+    "Temporal.Asynchronous": ("Precedence", "Succession"),
+    "Temporal.Synchrony": (),
+}
+
+_PDTB3_TYPES: dict[str, tuple[str, ...]] = {
+    "Comparison.Concession": _directed("denier"),
+    "Comparison.Concession+SpeechAct": ("Arg2-as-denier+SpeechAct",),
+    "Comparison.Contrast": (),
+    "Comparison.Similarity": (),
+    "Contingency.Cause": ("Reason", "Result", "NegResult"),
+    "Contingency.Cause+Belief": ("Reason+Belief", "Result+Belief"),
+    "Contingency.Cause+SpeechAct": ("Reason+SpeechAct", "Result+SpeechAct"),
+    "Contingency.Condition": _directed("cond"),
+    "Contingency.Condition+SpeechAct": (),
+    "Contingency.Negative-condition": _directed("negCond"),
+    "Contingency.Negative-condition+SpeechAct": (),
+    "Contingency.Purpose": _directed("goal"),
+    "Expansion.Conjunction": (),
+    "Expansion.Disjunction": (),
+    "Expansion.Equivalence": (),
+    "Expansion.Exception": _directed("excpt"),
+    "Expansion.Instantiation": _directed("instance"),
+    "Expansion.Level-of-detail": _directed("detail"),
+    "Expansion.Manner": _directed("manner"),
+    "Expansion.Substitution": _directed("subst"),
+    "Temporal.Asynchronous": ("Precedence", "Succession"),
+    "Temporal.Synchronous": (),
+}
+
+
+def _all_levels(types: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
+    subtypes = [f"{kind}.{subtype}" for kind in types for subtype in types[kind]]
+    return tuple(sorted([*CLASSES, *types, *subtypes]))
+
+
+PDTB2 = _all_levels(_PDTB2_TYPES)
+PDTB3 = _all_levels(_PDTB3_TYPES)
+
+_BY_FOLDED_NAME = {sense.casefold(): sense for sense in (*PDTB2, *PDTB3)}
+
+# Approximate, since PDTB 3 was annotated anew. A key stands for its subtypes too.
+_PDTB2_TO_PDTB3 = {
+    "Comparison.Concession.Contra-expectation": "Comparison.Concession.Arg2-as-denier",
+    "Comparison.Concession.Expectation": "Comparison.Concession.Arg1-as-denier",
+    "Comparison.Contrast": "Comparison.Contrast",
+    "Comparison.Pragmatic concession": "Comparison.Concession+SpeechAct",
+    "Comparison.Pragmatic contrast": "Comparison.Contrast",
+    "Contingency.Condition": "Contingency.Condition",
+    "Contingency.Pragmatic cause": "Contingency.Cause+Belief.Reason+Belief",
+    "Contingency.Pragmatic condition": "Contingency.Condition+SpeechAct",
+    "Expansion.Alternative": "Expansion.Disjunction",
+    "Expansion.Alternative.Chosen alternative": "Expansion.Substitution",
+    "Expansion.List": "Expansion.Conjunction",
+    "Expansion.Restatement": "Expansion.Level-of-detail",
+    "Expansion.Restatement.Equivalence": "Expansion.Equivalence",
+    "Expansion.Restatement.Generalization": "Expansion.Level-of-detail.Arg1-as-detail",
+    "Expansion.Restatement.Specification": "Expansion.Level-of-detail.Arg2-as-detail",
+    "Temporal.Synchrony": "Temporal.Synchronous",
+}
+
+
+def canonical(label: str) -> str | None:
+    """The PDTB spelling of `label`, given in any letter case, or None if PDTB has no such sense."""
+    return _BY_FOLDED_NAME.get(".".join(part.strip() for part in label.split(".")).casefold())
+
+
+def at_level(sense: str, level: int) -> str:
+    """The first `level` parts of `sense`, or all of it where it has fewer."""
+    return ".".join(sense.split(".")[:level])
+
+
+def depth(sense: str) -> int:
+    return sense.count(".") + 1
+
+
+def is_under(sense: str, ancestor: str) -> bool:
+    return sense == ancestor or sense.startswith(ancestor + ".")
+
+
+def look_up(table: Mapping[str, str], sense: str) -> str | None:
+    """The entry of `sense`, or else of its nearest ancestor."""
+    ancestors = (at_level(sense, level) for level in range(depth(sense), 0, -1))
+    return next((table[name] for name in ancestors if name in table), None)
+
+
+def to_pdtb3(sense: str) -> str:
+    """The nearest PDTB 3 sense. A label outside both hierarchies comes back unchanged."""
+    return sense if sense in PDTB3 else look_up(_PDTB2_TO_PDTB3, sense) or sense
+
+
+def sum_to_level(probabilities: Mapping[str, float], level: int) -> dict[str, float]:
+    totals: dict[str, float] = defaultdict(float)
+    for sense, probability in probabilities.items():
+        totals[at_level(sense, level)] += probability
+    return dict(totals)
+
+
+def most_likely(probabilities: Mapping[str, float]) -> str:
+    """Descend the hierarchy by summed probability, so that all levels of the answer agree."""
+    level = 1
+    while len(probabilities) > 1:
+        totals = sum_to_level(probabilities, level)
+        winner = max(totals, key=totals.__getitem__)
+        probabilities = {s: p for s, p in probabilities.items() if at_level(s, level) == winner}
+        level += 1
+    return next(iter(probabilities))

@@ -1,0 +1,52 @@
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from explicitate.cli.main import run
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+DATA = Path(os.environ.get("EXPLICITATE_DATA") or Path(__file__).parents[2] / "shared" / "data")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real corpora."""
+    if not DATA.is_dir():
+        pytest.skip(f"the real corpora are not in {DATA}; set EXPLICITATE_DATA")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def scratch_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(autouse=True)
+def _cache_apart_from_the_users(request, scratch_cache, monkeypatch):
+    # Real models keep the user's cache, so that their encoder is prepared only once.
+    if not request.node.get_closest_marker("real_model"):
+        monkeypatch.setenv("EXPLICITATE_CACHE", str(scratch_cache))
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capfd):
+    """Run a command line in this process: `cli("pair", "a", "b").out`."""
+
+    def call(*arguments):
+        capfd.readouterr()
+        code = run([str(argument) for argument in arguments])
+        return Outcome(code, *capfd.readouterr())
+
+    return call
