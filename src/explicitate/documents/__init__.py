@@ -1,0 +1,1 @@
+"""Raw text to relations: sentences, explicit connectives, and scoring against a corpus."""

@@ -1,0 +1,1 @@
+"""Annotated documents, in the formats that the field's tools open."""
