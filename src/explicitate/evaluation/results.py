@@ -1,0 +1,102 @@
+"""What scoring returns: plain frozen data. Every score is in percent."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A score and its 95% bootstrap interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.value:.1f} [{self.low:.1f}, {self.high:.1f}]"
+
+
+@dataclass(frozen=True)
+class Difference(Estimate):
+    """One system's lead over another, and the chance of so large a gap between equals."""
+
+    p_value: float
+
+
+@dataclass(frozen=True)
+class LabelScore:
+    precision: float
+    recall: float
+    f1: float
+    relations: int
+
+
+@dataclass(frozen=True)
+class Baseline:
+    macro_f1: float
+    accuracy: float | None
+
+
+@dataclass(frozen=True)
+class Score:
+    """The scores of one set of relations.
+
+    `confusion[gold][predicted]` counts relations. For one-against-rest decisions it is empty,
+    `accuracy` is None and `macro_f1` is the mean F1 of the yes-or-no answers.
+    """
+
+    relations: int
+    macro_f1: Estimate
+    accuracy: Estimate | None
+    baselines: Mapping[str, Baseline]
+    labels: Mapping[str, LabelScore] = field(repr=False)
+    confusion: Mapping[str, Mapping[str, int]] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class ConfidenceBand:
+    """The answers whose confidence is from `low` up to `high`, with their mean confidence."""
+
+    low: float
+    high: float
+    relations: int
+    confidence: float
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """`error` is the mean gap between confidence and accuracy, the bands weighted by size."""
+
+    error: float
+    bands: tuple[ConfidenceBand, ...] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A second system, and the first one's lead over it in `macro_f1` and `accuracy`."""
+
+    system: str
+    signature: str
+    score: Score
+    differences: Mapping[str, Difference]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """One system on one corpus. Scores compare if their signatures differ only in the system.
+
+    `score` is the mean of `parts` where these are languages, and otherwise pools them.
+    """
+
+    corpus: str
+    split: str
+    label_set: str
+    system: str
+    signature: str
+    score: Score
+    parts: Mapping[str, Score] = field(repr=False)
+    mean_of_parts: bool = field(repr=False)
+    calibration: Calibration | None = field(repr=False)
+    comparison: Comparison | None = field(repr=False)
+    notes: tuple[str, ...] = field(repr=False)
