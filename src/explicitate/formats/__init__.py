@@ -1,0 +1,1 @@
+"""Writing results: labelled tables, and exports of annotated documents."""

@@ -1,0 +1,1 @@
+"""Reading users' tables, as they really save them."""

@@ -1,0 +1,107 @@
+"""From bytes to text."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from typing import IO
+
+from explicitate.errors import InputError
+from explicitate.tables import limits
+
+_BLOCK = 1 << 16
+_NOT_PLAIN = re.compile(rb"[^\t\n\f\r -~]")
+# What a byte that the encoding lacks becomes under `surrogateescape`, and NUL.
+_UNREADABLE = re.compile("[\x00\udc80-\udcff]")
+
+
+def decode(data: bytes, *, encoding: str | None, name: str) -> str:
+    """The text of the file `name`, without a byte-order mark and with its line ends untouched."""
+    encoding = choose_encoding(io.BytesIO(data), encoding=encoding, name=name)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise _unreadable(name, line, encoding) from error
+    if "\0" in text:
+        raise _unreadable(name, text.count("\n", 0, text.index("\0")) + 1, encoding)
+    return text.removeprefix("\ufeff")
+
+
+def choose_encoding(file: IO[bytes], *, encoding: str | None, name: str) -> str:
+    """`encoding` if it is given, or else the one that the file's bytes suggest."""
+    file.seek(0)
+    if file.read(5) == b"%PDF-":
+        raise InputError(f"{name} is a PDF. Copy its text into a text file or a table.")
+    if encoding is not None:
+        try:
+            "text".encode(encoding)
+        except (LookupError, ValueError) as error:
+            raise InputError(
+                f"There is no encoding '{encoding}'. Use a name such as utf-8, utf-16 or cp1257."
+            ) from error
+        return codecs.lookup(encoding).name
+
+    import chardet
+
+    found = chardet.detect(
+        _evidence(file),
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=True,
+        compat_names=False,
+    )
+    if found["encoding"] is None:
+        raise InputError(
+            f"{name} is a binary file ({found['mime_type']}), not text. "
+            "Unpack it if it is an archive, or save what it holds as text."
+        )
+    return codecs.lookup(found["encoding"]).name
+
+
+def _evidence(file: IO[bytes]) -> bytes:
+    """The bytes from the first line that is not plain ASCII, which may be far into the file."""
+    file.seek(0)
+    while block := file.read(_BLOCK):
+        if first := _NOT_PLAIN.search(block):
+            return block[block.rfind(b"\n", 0, first.start()) + 1 :] + file.read(_BLOCK)
+    return b""
+
+
+def lines(file: IO[bytes], encoding: str, name: str) -> Iterator[str]:
+    """The file's lines from its start, with their ends, read lazily."""
+    file.seek(0)
+    text = io.TextIOWrapper(_Borrowed(file), encoding, errors="surrogateescape", newline="")
+    number = 1
+    try:
+        while line := text.readline(limits.LINE_CHARACTERS + 1):
+            if _UNREADABLE.search(line):
+                raise _unreadable(name, number, encoding)
+            if len(line) > limits.LINE_CHARACTERS:
+                raise InputError(
+                    f"{name}, line {number} is longer than {limits.LINE_CHARACTERS:,} characters. "
+                    "Put each pair on a line of its own."
+                )
+            yield line.removeprefix("\ufeff")
+            number += 1
+    except UnicodeError as error:
+        raise _unreadable(name, number, encoding) from error
+
+
+class _Borrowed(io.BufferedIOBase):
+    """A view of a file that leaves it open, where `TextIOWrapper` would close it."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def readable(self) -> bool:
+        return True
+
+    def read1(self, size: int = -1) -> bytes:
+        return self._file.read(size)
+
+
+def _unreadable(name: str, line: int, encoding: str) -> InputError:
+    return InputError(
+        f"{name}, line {line} is not text in the encoding {encoding}. "
+        "Name the file's encoding with --encoding, or save it as UTF-8."
+    )
