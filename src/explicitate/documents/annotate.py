@@ -12,12 +12,14 @@ from explicitate.models.base import Model
 from explicitate.models.languages import detect_language, normalise_language
 from explicitate.progress import task
 from explicitate.relations import Document, Prediction, Relation, Span
-from explicitate.senses import at_level, is_under, most_likely, sum_to_level, to_pdtb3
+from explicitate.senses import CLASSES, at_level, is_under, most_likely, sum_to_level, to_pdtb3
 
 #: The spans of two adjacent sentences.
 Gap = tuple[Span, Span]
 
 MAX_CHARACTERS = 50 * 2**20
+# Each of a connective's senses is taken to be this many times as common as the next.
+_RANK_ODDS = 4
 # An ambiguous word is a connective if the model gives Explicit at least this probability.
 _EXPLICIT_THRESHOLD = 0.25
 
@@ -117,10 +119,12 @@ def _with_sense(relation: Relation, probabilities: Mapping[str, float]) -> Relat
 
 def _senses_of(connective: Connective, prediction: Prediction) -> dict[str, float]:
     """The model's probabilities, shared out among the connective's senses alone."""
+    if set(prediction.probabilities).isdisjoint(CLASSES):
+        return dict(prediction.sense_probabilities)  # A user's own labels stay the only ones.
     known = [(to_pdtb3(sense), p) for sense, p in prediction.sense_probabilities.items()]
     weights = {
         sense: (1e-3 + sum(p for s, p in known if is_under(s, sense) or is_under(sense, s)))
-        / 4**rank
+        / _RANK_ODDS**rank
         for rank, sense in enumerate(connective.senses)
     }
     total = sum(weights.values())

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import dropwhile
+from itertools import dropwhile, islice
 
 from explicitate.documents.lexicon import TOKEN, Lexicon, Phrase, fold
 from explicitate.relations import Span
@@ -12,7 +12,7 @@ from explicitate.relations import Span
 _ASIDE = re.compile(r"(?:\s*[(\[（][^()\[\]（）]{1,30}[)\]）])+(?=\s*\S)")
 _OPENING_CHARACTERS = 200
 _WORDS_BEFORE_MEDIAL = 5
-_LONGEST_PHRASE = 6
+_LONGEST_PHRASE = 7
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,13 @@ class Connective:
     certain: bool
 
 
-def find_connective(text: str, sentence: Span, lexicon: Lexicon) -> Connective | None:
-    """The connective that opens the sentence, or that stands just after its first words."""
-    tokens = list(_opening(text, sentence))
+def find_connective(
+    text: str, sentence: Span, lexicon: Lexicon, *, medial: bool = True
+) -> Connective | None:
+    """The connective that opens the sentence or, with `medial`, stands after its first words."""
+    tokens = list(islice(_opening(text, sentence), _WORDS_BEFORE_MEDIAL + _LONGEST_PHRASE + 2))
     words = tuple(fold(token[0]) for token in tokens)
-    for first in range(min(len(words), _WORDS_BEFORE_MEDIAL + 2)):
+    for first in range(min(len(words), _WORDS_BEFORE_MEDIAL + 2 if medial else 1)):
         if phrase := _longest_phrase(words[first:], lexicon):
             end = first + len(phrase)
             comma_after = words[end : end + 1] == (",",)

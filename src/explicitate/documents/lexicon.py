@@ -13,12 +13,12 @@ from explicitate.senses import PDTB3
 
 Phrase = tuple[str, ...]
 
-_HAN = "\u3400-\u9fff"
-_PART = rf"(?:[^\W_{_HAN}]|[\u0300-\u036f\xad])+"
-#: A word with its accents, hyphens and apostrophes; else one character, Chinese or punctuation.
+_UNSPACED = "\u3040-\u9fff"
+_PART = rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\xad])+"
+#: A word with its accents, hyphens and apostrophes; else a Chinese or Japanese character, or a mark.
 TOKEN = re.compile(rf"{_PART}(?:[-‑'’]{_PART})*|\S")
 
-_ALIKE = str.maketrans({"ı": "i", "ё": "е", "’": "'", "‑": "-", "，": ",", "\xad": None})
+_ALIKE = str.maketrans("ıё’‑，、", "iе'-,,", "\xad")
 _BY_LAST_PART = {sense.rpartition(".")[2]: sense for sense in PDTB3}
 
 
@@ -30,6 +30,7 @@ class Lexicon:
     ambiguous: frozenset[Phrase]
     medial: frozenset[Phrase]
     abbreviations: frozenset[str]
+    before_numbers: frozenset[str]
     dotted_ordinals: bool
 
 
@@ -58,6 +59,7 @@ def lexicon_of(language: str | None) -> Lexicon:
         ambiguous=_phrases(entry.get("ambiguous", "")),
         medial=_phrases(entry.get("medial", "")),
         abbreviations=frozenset(fold(entry.get("abbreviations", "")).split()),
+        before_numbers=frozenset(fold(entry.get("before_numbers", "")).split()),
         dotted_ordinals=entry.get("dotted_ordinals", False),
     )
 

@@ -9,6 +9,7 @@ from explicitate.documents.sentences import (
     ends_with_stop,
     first_letter,
     has_stop,
+    is_small,
     split_sentences,
     trimmed,
 )
@@ -17,6 +18,8 @@ from explicitate.relations import Span
 _LINE = re.compile(r"([^\n\r\v\f\x85\u2028\u2029]*)(?:\r\n|.|$)", re.DOTALL)
 # A text is hard-wrapped if at least this share of its line breaks fall inside a sentence.
 _WRAPPED_SHARE = 1 / 3
+# A line of such a length is no heading, even if a capital follows it.
+_USUAL_WIDTHS = range(60, 121)
 # It has one sentence a line if at least this share of its lines hold only one.
 _SENTENCE_SHARE = 3 / 4
 
@@ -54,7 +57,8 @@ def _wrap_width(text: str, blocks: list[list[Span]]) -> float | None:
         line[1] - line[0]
         for block in blocks
         for line, following in pairwise(block)
-        if not ends_with_stop(text, line) and not first_letter(text, *following).isupper()
+        if not ends_with_stop(text, line)
+        and (line[1] - line[0] in _USUAL_WIDTHS or not first_letter(text, *following).isupper())
     ]
     breaks = sum(len(block) - 1 for block in blocks)
     return median(lengths) if lengths and len(lengths) >= _WRAPPED_SHARE * breaks else None
@@ -64,7 +68,7 @@ def _unwrapped(text: str, block: list[Span], width: float | None) -> Iterator[Sp
     """The lines of `block`, with those joined that wrapping has parted."""
     start = block[0][0]
     for line, following in pairwise(block):
-        cut_short = not ends_with_stop(text, line) and first_letter(text, *following).islower()
+        cut_short = not ends_with_stop(text, line) and is_small(first_letter(text, *following))
         # In wrapped text, a line of under half the width is a heading or a paragraph's last.
         full = width is not None and line[1] - line[0] >= width / 2
         if not (cut_short or full):

@@ -1,26 +1,29 @@
 """Sentences of a stretch of text, as spans of the untouched text."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 
 from sentencex import segment
 
-from explicitate.documents.lexicon import fold, lexicon_of
+from explicitate.documents.connectives import find_connective
+from explicitate.documents.lexicon import Lexicon, fold, lexicon_of
+from explicitate.models.base import clean
 from explicitate.relations import Span
 
 _SPACED_STOPS = ".!?…؟۔।॥։።။។"
 _WIDE_STOPS = "。！？｡"
+# A quotation mark, a bracket or a footnote's number. French leaves a space before its guillemet.
+_CLOSER = r"[\"'“”‘’«»)\]*_]|\[\d{1,3}\]|\s»(?!\S)"
 _STOP = re.compile(
     rf"[{_WIDE_STOPS}][{_WIDE_STOPS}!?”’」』）)》]*+"
     rf"|(?<=[\u3040-\u9fff])[!?]++[”’」』）)》]*+"
-    # French leaves a space before its closing guillemet.
-    rf"|(?<![{_SPACED_STOPS}])[{_SPACED_STOPS}]++(?:[\"'“”‘’«»)\]*_]|\s»(?=\s))*+(?=\s|$)"
+    rf"|(?<![{_SPACED_STOPS}])[{_SPACED_STOPS}]++(?:{_CLOSER})*+(?=\s|$)"
 )
 _BLANK = "\ufeff\u200b"
 _VISIBLE = re.compile(rf"[^\s{_BLANK}]")
 _LETTER = re.compile(r"[^\W_]")
-_OPENERS = "\"'“„‘«»([" + _BLANK
+_ORDINAL = re.compile(r"\d{1,3}|[IVX]{1,5}")
+_OPENERS = "\"'“„‘«»(["
 # How far around a stop its meaning is looked for, which keeps the time linear.
 _CONTEXT = 40
 
@@ -50,13 +53,18 @@ def first_letter(text: str, start: int, end: int) -> str:
     return letter[0] if letter else ""
 
 
+def is_small(letter: str) -> bool:
+    """Whether a sentence would begin with another form of the letter; never so in Georgian."""
+    return letter.title() != letter
+
+
 def split_sentences(text: str, span: Span, language: str | None) -> Iterator[Span]:
     """The sentences of `span`, which together hold all of it but the white space between them."""
     start, end = span
     cased = not text[start:end].islower()
     for stop in _STOP.finditer(text, start, end):
         following = first_letter(text, stop.end(), end)
-        if not following or (cased and following.islower()):
+        if not following or (cased and is_small(following)):
             continue
         before = text[max(start, stop.start() - _CONTEXT) : stop.start()]
         after = text[stop.end() : min(end, stop.end() + _CONTEXT)]
@@ -71,20 +79,30 @@ def split_sentences(text: str, span: Span, language: str | None) -> Iterator[Spa
 
 def _goes_on(before: str, after: str, language: str | None) -> bool:
     """Whether the full stop between these texts belongs to an abbreviation or a number."""
+    words = [word.lstrip(_OPENERS) for word in clean(before).split()]
     if before[-1].isspace():
         return False
+    if len(words) == 1 and words[0].isdigit():
+        return len(words[0]) < 4  # It numbers an item of a list.
     lexicon = lexicon_of(language)
-    words = [word.lstrip(_OPENERS) for word in unicodedata.normalize("NFC", before).split()]
-    word = words[-1]
-    if word.isdigit():
-        # Alone it numbers an item of a list; with four digits it is a year.
-        return len(words) == 1 or (lexicon.dotted_ordinals and len(word) < 4)
-    last_two = "".join(words[-2:])
-    if not lexicon.abbreviations.isdisjoint({fold(word), fold(last_two)}):
-        return True
-    if len(word) == 1 and word.isupper() and (word, language) != ("I", "en"):
-        return True
+    if _is_shortened(words, first_letter(after, 0, len(after)), lexicon):
+        # As in "1990 m. Tačiau", a connective with a capital begins a sentence all the same.
+        found = find_connective(after, (0, len(after)), lexicon, medial=False)
+        return not (found and found.certain and after[slice(*found.span)][1:].islower())
+    if lexicon.abbreviations and "." not in words[-1]:
+        return False
     # sentencex sees one stop at a time: on a whole text it never splits inside quotation marks,
     # and its time is quadratic on Chinese.
-    phrase = f"{' '.join(words[-2:])}. {after.split()[0].lstrip(_OPENERS)}"
-    return len(segment(language or "en", phrase)) == 1 and after.split()[0].lstrip(_OPENERS) != ""
+    phrase = f"{' '.join(words[-2:])}. {clean(after).lstrip(_OPENERS).partition(' ')[0]}"
+    return len(segment(language or "en", phrase)) == 1
+
+
+def _is_shortened(words: list[str], following: str, lexicon: Lexicon) -> bool:
+    """Whether the last word is an abbreviation, an initial or an ordinal number."""
+    word = words[-1]
+    return bool(
+        lexicon.abbreviations & {fold(word), fold("".join(words[-2:]))}
+        or (following.isdigit() and fold(word) in lexicon.before_numbers)
+        or (lexicon.dotted_ordinals and _ORDINAL.fullmatch(word))
+        or (len(word) == 1 and word.isupper() and word != "I")
+    )
