@@ -1,0 +1,110 @@
+"""Folders of the PDTB Annotator: PDTB 3, GDTB, TED-MDB, TED-CDB, TDB and anyone's own."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from explicitate.corpora import ted
+from explicitate.corpora.collector import Collector
+from explicitate.corpora.corpus import Corpus
+from explicitate.corpora.standoff import RawText, collect, pipe_lines
+from explicitate.corpora.text_files import numbered_lines, read_text
+from explicitate.errors import InputError
+
+ANNOTATION_FOLDERS = ("ann", "gold")
+# The tool writes 34; some files of TED-MDB have more.
+FIELD_COUNTS = range(34, 48)
+_ADJUDICATION = 27
+_LANGUAGES = {"gdtb": "en", "pdtb3": "en", "ted-cdb": "zh"}
+
+
+def read_annotator(name: str, files: Sequence[Path], encoding: str | None) -> Corpus:
+    known = {_corpus_of(file) for file in files}
+    if len(known) > 1:
+        found = ", ".join(sorted(corpus or "another" for corpus in known))
+        raise InputError(f"{name} holds several corpora ({found}). Give the folder of one.")
+    corpus = known.pop()
+    splits = _gum_splits(files[0]) if corpus == "gdtb" else {}
+    documents = _document_names(files)
+    present = set(documents.values())
+    collector = Collector()
+    for file, document in documents.items():
+        kept = []
+        for number, fields in pipe_lines(file, encoding, FIELD_COUNTS):
+            if fields[_ADJUDICATION].strip().lower() == "rejected":
+                collector.drop("rejected")
+            elif reason := ted.reason_to_skip(corpus, document, present):
+                collector.drop(reason)
+            elif corpus == "gdtb" and "Cmparison.Concession" in fields:
+                collector.drop("misspelt sense")
+            else:
+                kept.append((number, fields))
+        if ted.reason_to_skip(corpus, document, present):
+            continue
+        text = read_text(_raw_file(file), encoding)
+        if (corpus, document) == ("ted-cdb", "63_w"):
+            # Its last span takes in a final line end that the published text lacks.
+            text += "\n"
+        if corpus == "ted-mdb":
+            raw = RawText(document, text, ted.language_of(document), "test")
+        else:
+            raw = RawText(document, text, _LANGUAGES.get(corpus or ""), splits.get(document))
+        collect(collector, file, kept, raw)
+    return collector.corpus(corpus or name, "annotator", test_only=corpus == "ted-mdb")
+
+
+def _corpus_of(file: Path) -> str | None:
+    if file.name.startswith(("GUM_", "GENTLE_")):
+        return "gdtb"
+    if re.match(r"wsj_\d{4}", file.name):
+        return "pdtb3"
+    if ted.language_of(file.name):
+        return "ted-mdb"
+    return "ted-cdb" if [part.lower() for part in file.parts[-3:-1]] == ["ann", "tokens"] else None
+
+
+def _document_names(files: Sequence[Path]) -> dict[Path, str]:
+    """A file's name without `.txt`, or its whole path where several files have that name."""
+    names = {file: file.name.strip().removesuffix(".txt") for file in files}
+    uses = Counter(names.values())
+    return {file: name if uses[name] == 1 else file.as_posix() for file, name in names.items()}
+
+
+def _raw_file(annotation: Path) -> Path:
+    whole = annotation.absolute()
+    folder = next((f for f in whole.parents if f.name.lower() in ANNOTATION_FOLDERS), None)
+    if folder is None:
+        raise InputError(
+            f"{annotation} has no raw text. Put it in a folder `ann`, and its text, "
+            "under the same name, in a folder `raw` beside that."
+        )
+    inside = whole.relative_to(folder)
+    places = [
+        folder.with_name(raw) / inside.with_name(name)
+        for raw in ("raw", "Raw", "RAW")
+        for name in (inside.name, inside.name.strip())
+    ]
+    for place in places:
+        if place.is_file():
+            return place
+    raise InputError(f"{annotation}: its raw text {places[0]} is missing. Restore that file.")
+
+
+def _gum_splits(annotation: Path) -> dict[str, str]:
+    """The split of each document, from the `splits.md` at the root of GUM."""
+    lists = (folder / "splits.md" for folder in annotation.absolute().parents[:6])
+    file = next(filter(Path.is_file, lists), None)
+    if file is None:
+        raise InputError(
+            f"{annotation} is part of GDTB, whose splits.md is missing. "
+            "Copy it from the root of the GUM repository to the folder that holds `gold`."
+        )
+    splits, split = {}, ""
+    for _, line in numbered_lines(file, None):
+        mark, _, name = line.strip().partition(" ")
+        if mark == "##":
+            split = name
+        elif mark == "*":
+            splits[name] = split
+    return splits

@@ -1,0 +1,57 @@
+"""The Biomedical Discourse Relation Bank."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from explicitate.corpora.collector import Collector
+from explicitate.corpora.corpus import Corpus
+from explicitate.corpora.standoff import RawText, collect, pipe_lines
+from explicitate.corpora.text_files import read_text
+from explicitate.errors import InputError
+from explicitate.senses import look_up
+
+FIELD_COUNTS = range(27, 28)
+TEST_ARTICLES = ("1421503", "1513057")
+
+# The senses that PDTB 2 names otherwise, or lacks. The others are its names without the class.
+_IN_PDTB2 = {
+    "background": "Expansion",
+    "cause.claim": "Contingency.Pragmatic cause",
+    "cause.justification": "Contingency.Pragmatic cause.Justification",
+    "circumstance": "Expansion",
+    "condition.factual": "Contingency.Condition",
+    "condition.non-factual": "Contingency.Condition",
+    "continuation": "Expansion",
+    "purpose": "Contingency",
+    "reinforcement": "Expansion",
+    "similarity": "Expansion",
+    "temporal.precedence": "Temporal.Asynchronous.Precedence",
+    "temporal.succession": "Temporal.Asynchronous.Succession",
+    "temporal.synchronous": "Temporal.Synchrony",
+}
+
+
+def read_biodrb(name: str, files: Sequence[Path], encoding: str | None) -> Corpus:
+    collector = Collector()
+    for file in files:
+        article = file.name.partition(".")[0]
+        lines = pipe_lines(file, encoding, FIELD_COUNTS)
+        text = read_text(_raw_file(file, article), encoding)
+        raw = RawText(article, text, "en", "test" if article in TEST_ARTICLES else None)
+        collect(collector, file, lines, raw, _pdtb2_name)
+    return collector.corpus("biodrb", "biodrb", test_only=True)
+
+
+def _pdtb2_name(label: str) -> str:
+    return look_up(_IN_PDTB2, label.strip().lower()) or label
+
+
+def _raw_file(annotation: Path, article: str) -> Path:
+    beside = annotation.absolute().parent.parent.iterdir()
+    for folder in sorted(f for f in beside if f.name.lower().endswith("raw")):
+        if (raw := folder / f"{article}.txt").is_file():
+            return raw
+    raise InputError(
+        f"{annotation}: its raw text {article}.txt is missing. "
+        "Put it in a folder `raw` beside the folder of the annotations."
+    )

@@ -1,0 +1,56 @@
+"""What all readers share: the place of an error, and the count of what is dropped."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from explicitate.corpora.corpus import Corpus
+from explicitate.corpora.labels import SENSELESS_TYPES
+from explicitate.errors import InputError
+from explicitate.relations import Relation
+
+MASKED = "masked text"
+_MASK = re.compile(r"(?:\s|<\*>)*+_(?:[_\s]|<\*>)*+")
+
+
+@dataclass
+class Collector:
+    relations: list[Relation] = field(default_factory=list)
+    dropped: Counter[str] = field(default_factory=Counter)
+    texts: dict[str, str] = field(default_factory=dict)
+
+    def drop(self, reason: str) -> None:
+        self.dropped[reason] += 1
+
+    def add(self, relation: Relation) -> None:
+        """Keep the relation, or count the reason why it cannot be used."""
+        if _MASK.fullmatch(relation.arg1) or _MASK.fullmatch(relation.arg2):
+            self.drop(MASKED)
+        elif not relation.arg1.strip() or not relation.arg2.strip():
+            self.drop("empty argument")
+        elif not relation.senses and relation.type not in SENSELESS_TYPES:
+            self.drop("unlabelled")
+        else:
+            self.relations.append(relation)
+
+    def corpus(self, name: str, corpus_format: str, *, test_only: bool = False) -> Corpus:
+        return Corpus(
+            name,
+            corpus_format,
+            tuple(self.relations),
+            dict(self.dropped),
+            self.texts,
+            test_only=test_only,
+        )
+
+
+@contextmanager
+def located(file: Path | str, number: int, unit: str = "line") -> Iterator[None]:
+    """Put the file and line before the message of an InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{file}, {unit} {number}: {error}") from None

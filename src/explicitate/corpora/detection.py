@@ -1,0 +1,104 @@
+"""Which format a path holds, and which of its files are annotations."""
+
+import codecs
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from explicitate.corpora import biodrb, discogem, pcc
+from explicitate.corpora.annotator import ANNOTATION_FOLDERS
+from explicitate.corpora.labels import TYPES
+from explicitate.errors import InputError
+
+_PIPE_FORMATS = ("annotator", "biodrb", "pdtb2")
+_PIPE_LINE = re.compile(rf"(?:{'|'.join(TYPES)})\|", re.IGNORECASE)
+_CONLL_GOLD = ("relations.json", "pdtb-data.json")
+_HEADERS = [
+    ("disrpt", ("doc", "unit1_txt", "unit2_txt")),
+    ("pdtb2-csv", ("relation", "section", "filenumber", "arg1_rawtext")),
+    ("pcc", pcc.COLUMNS),
+    *(("discogem", layout) for layout in discogem.LAYOUTS),
+]
+
+
+def find_files(path: Path, corpus_format: str | None) -> tuple[str, list[Path]]:
+    """The format, unless it is given, and its files in a fixed order."""
+    if path.is_file():
+        return corpus_format or _format_of(path, _first_line(path)) or "table", [path]
+    first_lines = {file: _first_line(file) for file in _walk(path)}
+    found = defaultdict(list)
+    for file, line in first_lines.items():
+        if file_format := _format_of(file, line):
+            found[file_format].append(file)
+    # One damaged first line must be reported as such, not taken for another corpus or skipped.
+    dialects = Counter({name: len(found.pop(name)) for name in _PIPE_FORMATS if name in found})
+    piped = [file for file, line in first_lines.items() if _is_piped(file, line, path)]
+    if corpus_format in _PIPE_FORMATS:
+        found[corpus_format] = piped
+    elif dialects:
+        found[dialects.most_common(1)[0][0]] = piped
+    if corpus_format is None and len(found) > 1:
+        raise InputError(
+            f"{path} holds corpora of several formats ({', '.join(sorted(found))}). "
+            "Give the folder or file of one."
+        )
+    corpus_format = corpus_format or next(iter(found), None)
+    if corpus_format is None or not found[corpus_format]:
+        raise InputError(
+            f"{path} holds no corpus in {corpus_format or 'a known'} format. Give the folder "
+            "that holds the annotations and their raw texts, or the file of a labelled table."
+        )
+    files = found[corpus_format]
+    if corpus_format == "discogem":
+        layouts = {file: _layout(first_lines[file]) for file in files}
+        files = [min(files, key=lambda file: (layouts[file], len(file.parts)))]
+    return corpus_format, files
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        name = entry.name.lower()
+        if name.startswith((".", "__macosx", "~$")) or name in ("thumbs.db", "desktop.ini"):
+            continue
+        if entry.is_file():
+            yield Path(entry)
+        elif entry.is_dir() and not re.fullmatch(r"(.*[ _-])?raw|comments?", name):
+            yield from _walk(Path(entry))
+
+
+def _first_line(file: Path) -> str:
+    with file.open("rb") as stream:
+        start = stream.read(1 << 14)
+    wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return start.decode("utf-16" if wide else "utf-8-sig", "replace").lstrip().partition("\n")[0]
+
+
+def _layout(line: str) -> int | None:
+    names = {name.strip('" \r') for name in re.split("[\t,;]", line.lower())}
+    return next((i for i, (_, columns) in enumerate(_HEADERS) if names >= set(columns)), None)
+
+
+def _format_of(file: Path, line: str) -> str | None:
+    if _PIPE_LINE.match(line):
+        fields = line.count("|") + 1
+        if fields >= 48 or (file.name.startswith("wsj_") and file.suffix == ".pipe"):
+            return "pdtb2"
+        return "biodrb" if fields in biodrb.FIELD_COUNTS else "annotator"
+    if file.name == "relations-no-senses.json":
+        return None
+    if file.name in _CONLL_GOLD or (line.startswith("{") and '"RawText"' in line):
+        return "conll"
+    if file.suffix.lower() == ".rels":
+        return "disrpt"
+    layout = _layout(line)
+    return None if layout is None else _HEADERS[layout][0]
+
+
+def _is_piped(file: Path, line: str, root: Path) -> bool:
+    if _PIPE_LINE.match(line) or file.suffix == ".pipe":
+        return True
+    folders = (root.absolute().name, *file.relative_to(root).parts[:-1])
+    among_annotations = any(folder.lower() in ANNOTATION_FOLDERS for folder in folders)
+    return among_annotations and file.suffix not in (".xml", ".md", ".cfg")

@@ -1,0 +1,108 @@
+"""Relation types and senses as corpora spell them, brought to the PDTB's spelling."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
+
+from explicitate.errors import InputError
+from explicitate.relations import RELATION_TYPES
+from explicitate.senses import PDTB2, PDTB3, canonical
+
+TYPES = (*RELATION_TYPES, "AltLexC", "Hypophora")
+SENSELESS_TYPES = ("EntRel", "NoRel", "Hypophora")
+
+_TYPE_BY_NAME = {name.lower(): name for name in TYPES}
+
+# What corpora write in the place of a sense: None for no label, or else a type that has no sense.
+_NOT_SENSES = {
+    **dict.fromkeys(("", "_", "na", "undecided", "differentcon")),
+    **dict.fromkeys(("hypophora", "q/a", "q\\a", "pytanie retoryczne"), "Hypophora"),
+    "entrel": "EntRel",
+    "norel": "NoRel",
+}
+
+# A sense that one corpus added to the hierarchy becomes its class, or its PDTB namesake.
+_VARIANTS = {
+    "comparison.degree": "Comparison",
+    "contingency.condition.arg1 as condition": "Contingency.Condition.Arg1-as-cond",
+    "contingency.condition.arg2 as condition": "Contingency.Condition.Arg2-as-cond",
+    "contingency.negative-cause": "Contingency.Cause",
+    "contingency.negative-cause.negresult": "Contingency.Cause.NegResult",
+    "expansion.correction": "Expansion.Substitution",
+    "expansion.exception.arg1-as-except": "Expansion.Exception.Arg1-as-excpt",
+    "expansion.exception.arg2-as-except": "Expansion.Exception.Arg2-as-excpt",
+    **{
+        f"expansion.{kind}{direction}": "Expansion"
+        for kind, role in (("progression", "progr"), ("background", "backgr"))
+        for direction in ("", f".arg1-as-{role}", f".arg2-as-{role}")
+    },
+}
+
+
+def _by_short_name() -> dict[str, str]:
+    """`cause`, `cause.result` and `result`, wherever only one sense ends so."""
+    endings = defaultdict(set)
+    for sense in (*PDTB2, *PDTB3):
+        levels = sense.lower().split(".")
+        for first in range(1, len(levels)):
+            endings[".".join(levels[first:])].add(sense)
+    unambiguous = {name: senses.pop() for name, senses in endings.items() if len(senses) == 1}
+    # PDTB 2 has it under Restatement, and that maps to this one.
+    return {**unambiguous, "equivalence": "Expansion.Equivalence"}
+
+
+_SHORT_NAMES = _by_short_name()
+
+
+def _folded(label: str) -> str:
+    # TED-MDB glosses some labels in parentheses.
+    return label.partition("(")[0].strip().lower()
+
+
+def relation_type(name: str) -> str:
+    if (known := _TYPE_BY_NAME.get(name.strip().lower())) is None:
+        raise InputError(f"the relation type '{name[:40]}' is not one of {', '.join(TYPES)}.")
+    return known
+
+
+@cache
+def pdtb_sense(label: str) -> str | None:
+    """The PDTB sense that a full, short or variant name stands for, in any letter case."""
+    name = _folded(label)
+    return canonical(name) or _VARIANTS.get(name) or _SHORT_NAMES.get(name)
+
+
+def is_placeholder(label: str) -> bool:
+    return _folded(label) in _NOT_SENSES
+
+
+def type_in_place_of_sense(label: str) -> str | None:
+    return _NOT_SENSES.get(_folded(label))
+
+
+def known_senses(labels: Iterable[str]) -> tuple[str, ...]:
+    """The distinct PDTB senses that `labels` name. A label that is no placeholder must be one."""
+    senses = []
+    for label in labels:
+        if label and not is_placeholder(label):
+            if (sense := pdtb_sense(label)) is None:
+                raise InputError(
+                    f"'{label[:80]}' is not a PDTB 2 or PDTB 3 sense. "
+                    "Write it as, say, Contingency.Cause.Result."
+                )
+            senses.append(sense)
+    return tuple(dict.fromkeys(senses))
+
+
+def type_and_senses(kind: str, labels: list[str]) -> tuple[str, tuple[str, ...]]:
+    kind = relation_type(kind)
+    if type_in_place_of_sense(labels[0]) == "Hypophora":
+        kind = "Hypophora"
+    return kind, () if kind in SENSELESS_TYPES else known_senses(labels)
+
+
+def connectives(*written: str) -> tuple[str, ...]:
+    """The connectives, without placeholders and without TED-MDB's glosses, as in `więc (so)`."""
+    bare = (re.sub(r" \(\w+\)$", "", " ".join(text.split())) for text in written if text)
+    return tuple(text for text in bare if text.lower() not in ("", "_", "none"))

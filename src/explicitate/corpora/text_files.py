@@ -1,0 +1,36 @@
+"""The text of a corpus file, decoded so that offsets hold."""
+
+import codecs
+from collections.abc import Iterator
+from pathlib import Path
+
+from explicitate.errors import InputError
+
+
+def read_text(file: Path, encoding: str | None) -> str:
+    """The text with LF line ends. A byte-order mark stays, because annotators' offsets count it.
+
+    The encoding is never guessed: a wrong guess would move every offset without a sign.
+    """
+    data = file.read_bytes()
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif data.startswith(codecs.BOM_UTF8):
+        encoding = "utf-8"
+    elif encoding is None:
+        encoding = "latin-1" if file.name.lower().startswith("wsj_") else "utf-8"
+    try:
+        return data.decode(encoding).replace("\r\n", "\n")
+    except LookupError:
+        raise InputError(f"There is no encoding '{encoding}'. Try utf-8 or cp1252.") from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{file}, line {line}: the text is not {encoding}. Name its encoding with --encoding."
+        ) from None
+
+
+def numbered_lines(file: Path, encoding: str | None) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank. Only LF ends one: arguments may hold other separators."""
+    lines = read_text(file, encoding).removeprefix("\ufeff").split("\n")
+    return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
