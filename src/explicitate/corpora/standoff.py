@@ -69,7 +69,8 @@ class RawText:
             self._spans(fields[i]) for i in (CONNECTIVE_SPANS, ARG1_SPANS, ARG2_SPANS)
         )
         if kind == "Explicit":
-            arg1, arg2 = (trimmed(self.text, without(spans, connective)) for spans in (arg1, arg2))
+            # A Turkish verb whose suffix is the connective can be the whole argument.
+            arg1, arg2 = (trimmed(self.text, without(s, connective)) or s for s in (arg1, arg2))
         first, second = (fields[i] for i in CONNECTIVES)
         tidy = without_stray_commas if kind == "Explicit" or self._tokenised else str
         return Relation(
