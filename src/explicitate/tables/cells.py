@@ -36,6 +36,11 @@ def as_text(cell: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+def without_surrogates(text: str) -> str:
+    """Spell out half of a surrogate pair, which JSON can hold and no encoding can."""
+    return text.encode("utf-8", "backslashreplace").decode()
+
+
 def is_blank(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 

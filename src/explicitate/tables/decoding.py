@@ -10,7 +10,8 @@ from explicitate.errors import InputError
 from explicitate.tables import limits
 
 _BLOCK = 1 << 16
-_NOT_PLAIN = re.compile(rb"[^\t\n\f\r -~]")
+_NOT_PLAIN = re.compile(rb"[\x00\x80-\xff]")
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # What a byte that the encoding lacks becomes under `surrogateescape`, and NUL.
 _UNREADABLE = re.compile("[\x00\udc80-\udcff]")
 
@@ -63,7 +64,9 @@ def _evidence(file: IO[bytes]) -> bytes:
     file.seek(0)
     while block := file.read(_BLOCK):
         if first := _NOT_PLAIN.search(block):
-            return block[block.rfind(b"\n", 0, first.start()) + 1 :] + file.read(_BLOCK)
+            sample = block[block.rfind(b"\n", 0, first.start()) + 1 :] + file.read(_BLOCK)
+            # chardet takes a text that begins with "BMW" for a bitmap, by its first two bytes.
+            return sample if b"\0" in sample or sample.startswith(_MARKS) else b"\n" + sample
     return b""
 
 

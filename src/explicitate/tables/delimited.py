@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain, repeat
 from typing import IO
 
 from explicitate.errors import InputError
@@ -11,7 +12,8 @@ from explicitate.tables import limits
 from explicitate.tables.cells import is_blank, unguard_formula
 from explicitate.tables.decoding import lines
 from explicitate.tables.header import Header, find_header, missing_columns, unique_names
-from explicitate.tables.table import Row, Table, survey
+from explicitate.tables.survey import survey
+from explicitate.tables.table import Row, Table
 
 _SEPARATORS = ",\t;|"
 
@@ -78,7 +80,7 @@ class _Reader:
                     yield None
                 else:
                     texts = map(unguard_formula, cells) if guarded else cells
-                    yield Row(line, dict(zip(columns, texts)))
+                    yield Row(line, dict(zip(columns, chain(texts, repeat("")))))
 
         return survey(
             read,

@@ -9,7 +9,8 @@ from explicitate.errors import InputError
 from explicitate.tables import limits
 from explicitate.tables.decoding import decode, lines
 from explicitate.tables.header import fold
-from explicitate.tables.table import Row, Table, place, survey
+from explicitate.tables.survey import survey
+from explicitate.tables.table import Row, Table, place
 
 
 def read_json(file: IO[bytes], name: str, encoding: str, required: Sequence[str]) -> Table:

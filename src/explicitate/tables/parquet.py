@@ -9,7 +9,8 @@ import pyarrow.parquet as pq
 
 from explicitate.errors import InputError
 from explicitate.tables.header import unique_names
-from explicitate.tables.table import Row, Table, survey
+from explicitate.tables.survey import survey
+from explicitate.tables.table import Row, Table
 
 
 def read_parquet(file: IO[bytes], name: str, required: Sequence[str]) -> Table:

@@ -71,8 +71,11 @@ def _read(
     file.seek(0)
     start = file.read(4096)
     if start.startswith((_ZIP, _OLE)):
+        from explicitate.tables.archives import check_archive
         from explicitate.tables.workbooks import read_workbook
 
+        if start.startswith(_ZIP):
+            check_archive(file, name)
         return read_workbook(file, name, required, sheet)
     if sheet is not None:
         raise InputError(f"{name} is not a workbook, so it has no sheets. Leave out --sheet.")

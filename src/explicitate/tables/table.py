@@ -1,14 +1,11 @@
 """A table whose shape is known and whose rows are read lazily."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from explicitate.errors import InputError
-from explicitate.tables import limits
 from explicitate.tables.cells import as_text
-from explicitate.tables.header import find_column, missing_columns, unique_names
+from explicitate.tables.header import find_column, missing_columns
 
 
 @dataclass(frozen=True)
@@ -67,63 +64,3 @@ class Table:
 
 def place(name: str, format: str, line: int) -> str:
     return f"{name}, {'line' if format in ('csv', 'tsv', 'jsonl') else 'row'} {line}"
-
-
-def survey(
-    read: Callable[[], Iterable[Row | None]],
-    *,
-    name: str,
-    format: str,
-    headings: Sequence[str] | None,
-    required: Sequence[str],
-    encoding: str | None = None,
-) -> Table:
-    """Read the rows once, so that a fault in the last is found before any work is spent on them.
-
-    `read` gives None for a blank row. With `headings` None, the rows' keys are the header.
-    """
-    types: dict[str, set[type]] = defaultdict(set)
-    first_nested: dict[str, int] = {}
-    size = blank_rows = 0
-    longest = (0, 0)
-    for row in read():
-        if row is None:
-            blank_rows += 1
-            continue
-        size += 1
-        for column, cell in row.cells.items():
-            types[column].add(type(cell))
-            if isinstance(cell, dict | list | bytes):
-                first_nested.setdefault(column, row.line)
-                cell = as_text(cell)
-            if isinstance(cell, str) and len(cell) > longest[0]:
-                longest = (len(cell), row.line)
-        if longest[0] > limits.CELL_CHARACTERS:
-            raise InputError(
-                f"{place(name, format, row.line)} has a cell of {longest[0]:,} characters, and "
-                f"the limit is {limits.CELL_CHARACTERS:,}. Shorten it; for running text, "
-                "use `explicitate annotate`."
-            )
-        if len(types) > limits.COLUMNS:
-            raise InputError(f"{name} has more than {limits.COLUMNS:,} columns. Remove some.")
-    table = Table(
-        name,
-        format,
-        headings=tuple(types if headings is None else headings),
-        columns=tuple(types) if headings is None else unique_names(headings),
-        read=lambda: filter(None, read()),
-        encoding=encoding,
-        size=size,
-        blank_rows=blank_rows,
-        longest_cell=longest,
-        types={column: frozenset(found) - {type(None)} for column, found in types.items()},
-    )
-    if not table.columns or any(table.find(wanted) is None for wanted in required):
-        raise missing_columns(required, table.headings, name)
-    for column in map(table.column, required):
-        if column in first_nested:
-            raise InputError(
-                f"{table.where(first_nested[column])}: '{column}' holds a list, an object or "
-                "bytes. Give each pair a row of its own, with its arguments as plain text."
-            )
-    return table

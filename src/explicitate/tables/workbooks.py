@@ -8,7 +8,8 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from explicitate.errors import InputError
 from explicitate.tables.cells import is_blank
 from explicitate.tables.header import Header, find_header, fold, missing_columns, unique_names
-from explicitate.tables.table import Row, Table, survey
+from explicitate.tables.survey import survey
+from explicitate.tables.table import Row, Table
 
 
 def read_workbook(file: IO[bytes], name: str, required: Sequence[str], sheet: str | None) -> Table:
