@@ -39,6 +39,8 @@ def find_connective(
                 first and not (phrase in lexicon.medial and _one_clause(words[:first], comma_after))
             ):
                 return None
+            if not any(word[:1].isalnum() for word in words[:first] + words[end:]):
+                return None
             return Connective(
                 (tokens[first].start(), tokens[end - 1].end()),
                 lexicon.senses[phrase],

@@ -1,10 +1,15 @@
 """A document as JSON: what `annotate --format jsonl` writes and the server answers."""
 
+import json
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from explicitate.relations import Document, Relation, Span
 
 FORMAT_VERSION = 1
+
+# JSON may hold these as they are, but some readers take them for line ends.
+_LINE_ENDS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def document_record(document: Document) -> dict[str, Any]:
@@ -35,3 +40,11 @@ def _span_record(spans: tuple[Span, ...], text: str) -> dict[str, Any] | None:
         return None
     [(start, end)] = spans
     return {"start": start, "end": end, "text": text[start:end]}
+
+
+def json_line(record: object) -> str:
+    return json.dumps(record, ensure_ascii=False).translate(_LINE_ENDS)
+
+
+def json_lines(documents: Iterable[Document]) -> Iterator[str]:
+    return (json_line(document_record(document)) for document in documents)

@@ -1,0 +1,203 @@
+"""`explicitate annotate`: the relations between the adjacent sentences of raw text."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from enum import StrEnum
+from itertools import chain
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from explicitate.cli import options
+from explicitate.cli.app import app
+from explicitate.cli.commands.predict import Order
+from explicitate.cli.terminal import note, say, showing_progress
+from explicitate.errors import InputError
+from explicitate.files import atomic_file
+from explicitate.models.base import Runtime
+from explicitate.models.loading import DEFAULT_MODEL, load_model
+from explicitate.relations import Document
+
+if TYPE_CHECKING:
+    from explicitate.documents.sources import Source
+
+
+class Format(StrEnum):
+    text = "text"
+    jsonl = "jsonl"
+    html = "html"
+    csv = "csv"
+    tsv = "tsv"
+    xlsx = "xlsx"
+    parquet = "parquet"
+    rels = "rels"
+    pdtb = "pdtb"
+    conll = "conll"
+    inception = "inception"
+
+
+@app.command()
+def annotate(
+    paths: Annotated[
+        list[Path],
+        Argument(metavar="PATH...", help="Text files, folders of them, or - for standard input."),
+    ],
+    output: options.Output = None,
+    format: Annotated[
+        Format | None,
+        Option(
+            "--format",
+            case_sensitive=False,
+            help="Default: by the extension of -o, or else text. For pdtb (PDTB Annotator), "
+            "conll and inception, -o names a new folder.",
+        ),
+    ] = None,
+    encoding: options.Encoding = None,
+    language: options.Language = None,
+    sort: Annotated[
+        Order,
+        Option(
+            "--sort",
+            case_sensitive=False,
+            help="uncertain puts the least confident rows of a table first.",
+        ),
+    ] = Order.input,
+    model: options.ModelName = DEFAULT_MODEL,
+    device: options.Device = "cpu",
+    threads: options.Threads = None,
+    quiet: options.Quiet = False,
+) -> None:
+    """Label raw text: the type, sense and connective between each two adjacent sentences.
+
+    Relations inside one sentence are not found.
+    """
+    from explicitate.documents.annotate import annotate_many
+    from explicitate.documents.sources import find_sources
+    from explicitate.formats.exports import writing
+    from explicitate.formats.exports.readable import readable_lines
+    from explicitate.models.languages import normalise_language
+
+    runtime = Runtime(device, threads)
+    language = None if language is None else normalise_language(language)
+    output = None if output == Path("-") else output
+    sources = find_sources(paths)
+    chosen = _choose_format(format, output, sort)
+    if output:
+        _check_output(output, sources, is_folder=chosen in writing.FOLDER_FORMATS)
+    skipped: list[Source] = []
+    texts = _read(sources, language, encoding, skipped)
+    # Unreadable input is reported before a model is fetched.
+    texts = chain([next(texts)], texts)
+    types: Counter[str] = Counter()
+    with showing_progress(quiet or (not output and sys.stdout.isatty())):
+        loaded = load_model(model, runtime)
+        documents = _remarking(annotate_many(loaded, texts), types, quiet)
+        if chosen == Format.text and not output:
+            for line in readable_lines(documents):
+                say(line)
+        elif output and chosen in writing.FOLDER_FORMATS:
+            writing.write_folder(documents, output, chosen)
+        else:
+            with _stream(output) as file:
+                writing.write_documents(
+                    documents,
+                    file,
+                    chosen,
+                    senses=loaded.senses,
+                    by_confidence=sort == Order.uncertain,
+                    exact=not output,
+                )
+    for kind in writing.TYPES_LEFT_OUT.get(chosen, ()):
+        if left_out := types.pop(kind, 0):
+            note(f"Left out {left_out:,} {kind}, which {chosen} has no place for.", quiet=quiet)
+    if output:
+        counts = ", ".join(f"{count:,} {kind}" for kind, count in types.most_common())
+        note(f"Wrote {output}: {counts or 'no relations'}.", quiet=quiet)
+    if skipped:
+        raise InputError(f"Skipped {len(skipped)} of {len(sources)} files; the rest are labelled.")
+
+
+def _choose_format(format: Format | None, output: Path | None, sort: Order) -> str:
+    from explicitate.formats.exports.writing import FOLDER_FORMATS, FORMAT_BY_SUFFIX, TABLE_FORMATS
+
+    named = FORMAT_BY_SUFFIX.get(output.suffix.lower()) if output else None
+    if named and format and named != format:
+        raise InputError(f"--format {format} does not go with -o {output}. Leave one of them out.")
+    if output and not (named or format):
+        raise InputError(
+            f"The name {output} gives no format. End it in one of {', '.join(FORMAT_BY_SUFFIX)}; "
+            f"or, for a folder, add --format with one of {', '.join(FOLDER_FORMATS)}."
+        )
+    chosen = named or format or Format.text
+    if not output and chosen in FOLDER_FORMATS:
+        raise InputError(f"--format {chosen} writes a folder. Name it: -o annotated")
+    if not output and chosen in (Format.xlsx, Format.parquet) and sys.stdout.isatty():
+        raise InputError(f"A terminal cannot show {chosen}. Write a file: -o relations.{chosen}")
+    if sort == Order.uncertain and chosen not in TABLE_FORMATS:
+        raise InputError(f"--sort uncertain needs a table. Write {', '.join(TABLE_FORMATS)}.")
+    return chosen
+
+
+def _check_output(output: Path, sources: Sequence["Source"], *, is_folder: bool) -> None:
+    if not output.exists():
+        return
+    if is_folder:
+        # An earlier export may by now hold someone's corrections.
+        if not output.is_dir() or any(output.iterdir()) or output.samefile("."):
+            raise InputError(f"{output} exists, and is never overwritten. Give -o a new folder.")
+    elif not output.is_file():
+        raise InputError(f"{output} is a folder or a device. Give -o the name of a file to write.")
+    elif any(source.is_same_file(output) for source in sources):
+        raise InputError(f"{output} is among the input, which is never overwritten. Change -o.")
+
+
+@contextmanager
+def _stream(output: Path | None) -> Iterator[IO[bytes]]:
+    if output:
+        with atomic_file(output) as partial, partial.open("wb") as file:
+            yield file
+    else:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+
+
+def _read(
+    sources: Sequence["Source"], language: str | None, encoding: str | None, skipped: list["Source"]
+) -> Iterator[Document]:
+    """The texts. One of several that cannot be read is named, and added to `skipped`."""
+    for source in sources:
+        try:
+            yield source.read(language=language, encoding=encoding)
+        except InputError as error:
+            if len(sources) == 1:
+                raise
+            note(f"Skipped: {error}")
+            skipped.append(source)
+    if len(skipped) == len(sources):
+        raise InputError(f"None of the {len(sources)} files could be read as text.")
+
+
+def _remarking(
+    documents: Iterable[Document], types: Counter[str], quiet: bool
+) -> Iterator[Document]:
+    """The documents, with their types of relation counted, and a note on what may surprise."""
+    from explicitate.documents.lexicon import entries
+
+    remarked = set(entries())
+    for document in documents:
+        types.update(relation.type for relation in document.relations)
+        if not document.relations:
+            note(f"{document.id} has no paragraph of two or more sentences.", quiet=quiet)
+        elif document.language is None:
+            note(f"{document.id}: the language is unclear. Give it with --language.", quiet=quiet)
+        elif document.language not in remarked:
+            remarked.add(document.language)
+            note(
+                f"There is no list of connectives for '{document.language}', the language of "
+                f"{document.id}: the model alone finds Explicit relations.",
+                quiet=quiet,
+            )
+        yield document
