@@ -8,8 +8,8 @@ from pathlib import Path
 from explicitate.corpora import ted
 from explicitate.corpora.collector import Collector
 from explicitate.corpora.corpus import Corpus
-from explicitate.corpora.standoff import RawText, collect, pipe_lines
-from explicitate.corpora.text_files import numbered_lines, read_text
+from explicitate.corpora.standoff import RawText, collect
+from explicitate.corpora.text_files import numbered_lines, pipe_lines, read_text
 from explicitate.errors import InputError
 
 ANNOTATION_FOLDERS = ("ann", "gold")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from explicitate.corpora.collector import Collector
 from explicitate.corpora.corpus import Corpus
-from explicitate.corpora.standoff import RawText, collect, pipe_lines
-from explicitate.corpora.text_files import read_text
+from explicitate.corpora.standoff import RawText, collect
+from explicitate.corpora.text_files import pipe_lines, read_text
 from explicitate.errors import InputError
 from explicitate.senses import look_up
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from explicitate.errors import InputError
 from explicitate.relations import Relation
 
 MASKED = "masked text"
-_MASK = re.compile(r"(?:\s|<\*>)*+_(?:[_\s]|<\*>)*+")
+_MASK = re.compile(r"\s*_[_\s]*")
 
 
 @dataclass
@@ -48,9 +48,13 @@ class Collector:
 
 
 @contextmanager
-def located(file: Path | str, number: int, unit: str = "line") -> Iterator[None]:
-    """Put the file and line before the message of an InputError."""
+def located_at(place: str) -> Iterator[None]:
+    """Put `place` before the message of an InputError."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{file}, {unit} {number}: {error}") from None
+        raise InputError(f"{place}: {error}") from None
+
+
+def located(file: Path, line: int) -> AbstractContextManager[None]:
+    return located_at(f"{file}, line {line}")

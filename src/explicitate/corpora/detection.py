@@ -7,17 +7,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from explicitate.corpora import biodrb, discogem, pcc
+from explicitate.corpora import biodrb, conll, discogem, disrpt, pcc, pdtb2
 from explicitate.corpora.annotator import ANNOTATION_FOLDERS
 from explicitate.corpora.labels import TYPES
 from explicitate.errors import InputError
 
 _PIPE_FORMATS = ("annotator", "biodrb", "pdtb2")
 _PIPE_LINE = re.compile(rf"(?:{'|'.join(TYPES)})\|", re.IGNORECASE)
-_CONLL_GOLD = ("relations.json", "pdtb-data.json")
 _HEADERS = [
-    ("disrpt", ("doc", "unit1_txt", "unit2_txt")),
-    ("pdtb2-csv", ("relation", "section", "filenumber", "arg1_rawtext")),
+    ("disrpt", disrpt.COLUMNS),
+    ("pdtb2-csv", tuple(pdtb2.COLUMNS)),
     ("pcc", pcc.COLUMNS),
     *(("discogem", layout) for layout in discogem.LAYOUTS),
 ]
@@ -25,8 +24,10 @@ _HEADERS = [
 
 def find_files(path: Path, corpus_format: str | None) -> tuple[str, list[Path]]:
     """The format, unless it is given, and its files in a fixed order."""
-    if path.is_file():
-        return corpus_format or _format_of(path, _first_line(path)) or "table", [path]
+    if not path.is_dir():
+        # A pipe can be read only once, so it is not looked into.
+        found_format = _format_of(path, _first_line(path)) if path.is_file() else None
+        return corpus_format or found_format or "table", [path]
     first_lines = {file: _first_line(file) for file in _walk(path)}
     found = defaultdict(list)
     for file, line in first_lines.items():
@@ -83,12 +84,14 @@ def _layout(line: str) -> int | None:
 def _format_of(file: Path, line: str) -> str | None:
     if _PIPE_LINE.match(line):
         fields = line.count("|") + 1
-        if fields >= 48 or (file.name.startswith("wsj_") and file.suffix == ".pipe"):
+        if fields >= pdtb2.FIELD_COUNTS.start or (
+            file.name.startswith("wsj_") and file.suffix == ".pipe"
+        ):
             return "pdtb2"
         return "biodrb" if fields in biodrb.FIELD_COUNTS else "annotator"
     if file.name == "relations-no-senses.json":
         return None
-    if file.name in _CONLL_GOLD or (line.startswith("{") and '"RawText"' in line):
+    if file.name in conll.GOLD_FILES or (line.startswith("{") and '"RawText"' in line):
         return "conll"
     if file.suffix.lower() == ".rels":
         return "disrpt"

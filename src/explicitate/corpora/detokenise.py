@@ -10,16 +10,17 @@ _CLOSING = re.compile(r"[,.;:!?…)\]}”’»]+")
 _OPENING = frozenset("([{“‘„«¿¡")
 
 _WIDE = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
-_CHINESE_SPACE = re.compile(rf"(?<=[{_WIDE}]) | (?=[{_WIDE}])")
+_CHINESE_SPACE = re.compile(rf" (?:(?<=[{_WIDE}] )|(?=[{_WIDE}]))")
 
 _CONTRACTED = {"de": "d", "em": "n", "por": "pel", "a": "a"}
 
+# The spaces inside a word or a number: `do n't`, `gon na`, `up - to`, `$ 5`, `chama -se`.
 _JOINS = {
     "en": re.compile(
-        r" (?=(?:n['’]t|['’](?:s|re|m|ve|ll|d))\b)"
-        r"|(?<=\bgon) (?=na\b)|(?<=\bwan) (?=na\b)|(?<=\bgot) (?=ta\b)"
-        r"|(?<=\w) (?=[-/] \w)|(?<=\w [-/]) (?=\w)"
-        r"|(?<=\d) (?=– \d|%)|(?<=\d –) (?=\d)|(?<=[$€£#]) (?=\d)",
+        r" (?:(?=(?:n['’]t|['’](?:s|re|m|ve|ll|d))\b)"
+        r"|(?=na\b)(?<=\b(?:gon|wan) )|(?=ta\b)(?<=\bgot )"
+        r"|(?=[-/] \w)(?<=\w )|(?<=\w [-/] )(?=\w)"
+        r"|(?=– \d|%)(?<=\d )|(?=\d)(?:(?<=\d – )|(?<=[$€£#] )))",
         re.IGNORECASE,
     ),
     "pt": re.compile(r"#? (?=-\w)"),
@@ -51,7 +52,9 @@ def _spaced(tokens: list[str]) -> Iterator[str]:
     to_come = {quote: tokens.count(quote) for quote in "\"'"}
     after_opening = False
     for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""]):
-        if token in to_come:
+        if token.isalnum():
+            closes = opens = False
+        elif token in to_come:
             to_come[token] -= 1
             closes = token in open_quotes or _closes_unopened(before, token, after, to_come[token])
             opens = not closes

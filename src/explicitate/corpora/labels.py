@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from explicitate.errors import InputError
 from explicitate.relations import RELATION_TYPES
@@ -11,6 +11,8 @@ from explicitate.senses import PDTB2, PDTB3, canonical
 
 TYPES = (*RELATION_TYPES, "AltLexC", "Hypophora")
 SENSELESS_TYPES = ("EntRel", "NoRel", "Hypophora")
+#: The type of a relation whose corpus does not tell implicit from explicit.
+UNTYPED = "Untyped"
 
 _TYPE_BY_NAME = {name.lower(): name for name in TYPES}
 
@@ -52,7 +54,7 @@ def _by_short_name() -> dict[str, str]:
     return {**unambiguous, "equivalence": "Expansion.Equivalence"}
 
 
-_SHORT_NAMES = _by_short_name()
+SHORT_NAMES = _by_short_name()
 
 
 def _folded(label: str) -> str:
@@ -66,11 +68,11 @@ def relation_type(name: str) -> str:
     return known
 
 
-@cache
+@lru_cache(maxsize=1024)
 def pdtb_sense(label: str) -> str | None:
     """The PDTB sense that a full, short or variant name stands for, in any letter case."""
     name = _folded(label)
-    return canonical(name) or _VARIANTS.get(name) or _SHORT_NAMES.get(name)
+    return canonical(name) or _VARIANTS.get(name) or SHORT_NAMES.get(name)
 
 
 def is_placeholder(label: str) -> bool:
@@ -95,11 +97,21 @@ def known_senses(labels: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(senses))
 
 
-def type_and_senses(kind: str, labels: list[str]) -> tuple[str, tuple[str, ...]]:
-    kind = relation_type(kind)
-    if type_in_place_of_sense(labels[0]) == "Hypophora":
+def mostly_pdtb(labels: Sequence[str]) -> bool:
+    """Whether most labels are PDTB senses written in full, rather than another inventory's."""
+    given = [label for label in labels if not is_placeholder(label)]
+    return 2 * sum(canonical(_folded(label)) is not None for label in given) > len(given)
+
+
+def type_and_senses(
+    kind: str, labels: Sequence[str], *, pdtb: bool = True
+) -> tuple[str, tuple[str, ...]]:
+    """Unless the labels are the PDTB's, they are kept as written."""
+    if labels and type_in_place_of_sense(labels[0]) == "Hypophora":
         kind = "Hypophora"
-    return kind, () if kind in SENSELESS_TYPES else known_senses(labels)
+    if kind in SENSELESS_TYPES:
+        return kind, ()
+    return kind, known_senses(labels) if pdtb else tuple(x for x in labels if not is_placeholder(x))
 
 
 def connectives(*written: str) -> tuple[str, ...]:

@@ -1,5 +1,7 @@
 """The order in which a relation's parts stand in the text."""
 
+from itertools import pairwise
+
 from explicitate.relations import Relation
 
 
@@ -12,5 +14,5 @@ def in_connective_order(relation: Relation) -> bool:
     placed = [spans for spans in parts if spans]
     return not relation.arg2_first and all(
         max(end for _, end in before) <= min(start for start, _ in after)
-        for before, after in zip(placed, placed[1:])
+        for before, after in pairwise(placed)
     )

@@ -4,6 +4,7 @@ The table has no offsets and no whole texts. So a document's text is its `Full t
 a line, and the spans are found in them.
 """
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,11 +14,19 @@ from explicitate.corpora.collector import Collector, located
 from explicitate.corpora.corpus import Corpus
 from explicitate.corpora.detokenise import detokenise
 from explicitate.corpora.records import Record, records
-from explicitate.corpora.spans import Spans, without_stray_commas
+from explicitate.corpora.spans import Spans, starts_before, without_stray_commas
 from explicitate.relations import Relation
 
-_PARTS = ("external argument", "internal argument", "connective")
-COLUMNS = ("file", "relation id", "pdtb3 sense", "type", "full text", *_PARTS)
+COLUMNS = (
+    "file",
+    "relation id",
+    "pdtb3 sense",
+    "type",
+    "connective",
+    "external argument",
+    "internal argument",
+    "full text",
+)
 
 
 def read_pcc(name: str, files: Sequence[Path], encoding: str | None) -> Corpus:
@@ -36,7 +45,7 @@ def read_pcc(name: str, files: Sequence[Path], encoding: str | None) -> Corpus:
 
 
 def _relation(row: Record, document: str, offset: int) -> Relation:
-    kind, senses = labels.type_and_senses(row["type"], [row["pdtb3 sense"]])
+    kind, senses = labels.type_and_senses(labels.relation_type(row["type"]), [row["pdtb3 sense"]])
     free = f" {row['full text']} "
     arg1, rest = _claim(row["external argument"], free, offset)
     arg2, rest = _claim(row["internal argument"], rest, offset)
@@ -54,7 +63,7 @@ def _relation(row: Record, document: str, offset: int) -> Relation:
         arg1_spans=arg1,
         arg2_spans=arg2,
         connective_spans=connective,
-        arg2_first=arg2[:1] < arg1[:1],
+        arg2_first=starts_before(arg2, arg1),
     )
 
 
@@ -67,11 +76,16 @@ def _claim(part: str, free: str, offset: int) -> tuple[Spans, str]:
     """Find the words of `part` in `free`, longest run first, and blank them out there."""
     words, spans = part.split(), []
     while words:
-        runs = (" ".join(words[:count]) for count in range(len(words), 0, -1))
-        run = next((run for run in runs if f" {run} " in free), None)
-        if run:
-            start = free.index(f" {run} ")
-            spans.append((offset + start, offset + start + len(run)))
+        count = _longest_run(words, free)
+        if run := " ".join(words[:count]):
+            start = offset + free.index(f" {run} ")
+            spans.append((start, start + len(run)))
             free = free.replace(f" {run} ", " " * (len(run) + 2), 1)
-        words = words[run.count(" ") + 1 if run else 1 :]
+        words = words[count or 1 :]
     return tuple(sorted(spans)), free
+
+
+def _longest_run(words: list[str], text: str) -> int:
+    """How many of the first words stand together in `text`."""
+    counts = range(1, len(words) + 1)
+    return bisect_left(counts, True, key=lambda count: f" {' '.join(words[:count])} " not in text)

@@ -1,39 +1,101 @@
 """Read a corpus of any format."""
 
+import os
 from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
+from explicitate.corpora import pdtb2
 from explicitate.corpora.annotator import read_annotator
 from explicitate.corpora.biodrb import read_biodrb
+from explicitate.corpora.catalogue import OPEN_CORPORA, locate
+from explicitate.corpora.collector import MASKED
+from explicitate.corpora.conll import read_conll
 from explicitate.corpora.corpus import Corpus
 from explicitate.corpora.detection import find_files
 from explicitate.corpora.discogem import read_discogem
+from explicitate.corpora.disrpt import read_disrpt
+from explicitate.corpora.labelled_table import read_table
 from explicitate.corpora.pcc import read_pcc
-from explicitate.corpora.splits import seeded_splits, with_splits
+from explicitate.corpora.splits import default_scheme, with_scheme
 from explicitate.corpora.ted import TED_MDB_LANGUAGES
+from explicitate.errors import InputError
 from explicitate.relations import Relation
 
 _READERS = {
     "annotator": read_annotator,
     "biodrb": read_biodrb,
+    "conll": read_conll,
     "discogem": read_discogem,
+    "disrpt": read_disrpt,
     "pcc": read_pcc,
+    "pdtb2": pdtb2.read_pipes,
+    "pdtb2-csv": pdtb2.read_csv,
 }
+FORMATS = (*_READERS, "table")
+_ANNOTATOR_CORPORA = ("pdtb3", "gdtb", "ted-mdb", "ted-cdb", "tdb")
 
 
 def read_corpus(
-    source: str | Path,
+    source: str | os.PathLike[str],
     *,
     corpus_format: str | None = None,
     split_scheme: str | None = None,
     encoding: str | None = None,
+    sheet: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    accept_predictions: bool = False,
 ) -> Corpus:
-    path = Path(source)
-    corpus_format, files = find_files(path, corpus_format)
-    corpus = _READERS[corpus_format](path.resolve().name, files, encoding)
-    if corpus.splits or corpus.test_only:
-        return corpus
-    return with_splits(corpus, seeded_splits(relation.document for relation in corpus.relations))
+    """Read a file, a folder, or a downloaded corpus by its name.
+
+    The last three arguments are for a user's own table. `columns` gives other headings, as in
+    `{"arg1": "first", "label": "gold"}`. With `accept_predictions`, a row that has neither a
+    correction nor a label takes its `pred_sense`.
+    """
+    if not os.fspath(source):
+        raise InputError("The path of the corpus is empty. Give a file, a folder or a name.")
+    path = locate(Path(source).expanduser())
+    corpus_format, files = find_files(path, _known_format(corpus_format))
+    if corpus_format == "table":
+        corpus = read_table(
+            path,
+            encoding,
+            sheet=sheet,
+            columns=columns or {},
+            accept_predictions=accept_predictions,
+        )
+    else:
+        corpus = _READERS[corpus_format](path.resolve().name, files, encoding)
+    if not corpus.relations:
+        raise _nothing_to_use(source, corpus.dropped)
+    if corpus.name in OPEN_CORPORA:
+        corpus = replace(corpus, licence=OPEN_CORPORA[corpus.name].licence)
+    scheme = split_scheme or default_scheme(corpus)
+    return with_scheme(corpus, scheme) if scheme else corpus
+
+
+def _known_format(name: str | None) -> str | None:
+    if name is None:
+        return None
+    if name.lower() in _ANNOTATOR_CORPORA:
+        return "annotator"
+    if name.lower() not in FORMATS:
+        raise InputError(f"There is no corpus format '{name}'. Choose {', '.join(FORMATS)}.")
+    return name.lower()
+
+
+def _nothing_to_use(source: object, dropped: Mapping[str, int]) -> InputError:
+    if 2 * dropped.get(MASKED, 0) > sum(dropped.values()):
+        return InputError(
+            f"{source} is masked: the text of its {dropped[MASKED]:,} relations is underscores, "
+            "because it needs a licence. Restore the text from a licensed copy first."
+        )
+    reasons = ", ".join(f"{reason}: {count:,}" for reason, count in dropped.items())
+    return InputError(
+        f"{source} holds no relation that can be used{f' ({reasons})' if reasons else ''}. "
+        "Each needs two arguments and a label."
+    )
 
 
 def parts(corpus: Corpus) -> dict[str, list[Relation]]:

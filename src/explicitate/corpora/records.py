@@ -5,8 +5,8 @@ import io
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from explicitate.corpora.text_files import read_text
 from explicitate.errors import InputError
+from explicitate.tables.decoding import decode
 
 Record = dict[str, str]
 
@@ -15,14 +15,14 @@ def records(
     file: Path, encoding: str | None, required: Collection[str], *, quoted: bool = True
 ) -> Iterator[tuple[int, Record]]:
     """Each row by lower-case column name, with the number of its last line."""
-    text = read_text(file, encoding).removeprefix("\ufeff").lstrip("\n")
+    text = decode(file.read_bytes(), encoding=encoding, name=str(file))
     reader = csv.reader(
-        io.StringIO(text, newline="\n"),
-        delimiter=max("\t,;", key=text.partition("\n")[0].count),
+        io.StringIO(text, newline=None),
+        delimiter=max("\t,;", key=text.lstrip().partition("\n")[0].count),
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
     )
     try:
-        header = [name.strip().lower() for name in next(reader, [])]
+        header = [name.strip().lower() for name in next(filter(None, reader), [])]
         if missing := [name for name in required if name not in header]:
             raise InputError(
                 f"{file}, line 1: the header lacks {', '.join(missing)}. "

@@ -23,6 +23,19 @@ def parse_spans(written: str) -> Spans:
     return tuple(sorted(spans))
 
 
+def check_within(text: str, spans: Spans) -> None:
+    for start, end in spans:
+        if end > len(text):
+            raise InputError(
+                f"the span {start}..{end} ends outside the raw text, which has {len(text)} "
+                "characters. Check that the raw file is the one that was annotated."
+            )
+
+
+def starts_before(one: Spans, other: Spans) -> bool:
+    return bool(one and other) and one[0] < other[0]
+
+
 def without(spans: Spans, holes: Spans) -> Spans:
     for hole_start, hole_end in holes:
         spans = tuple(

@@ -11,32 +11,20 @@ from explicitate.corpora.detokenise import detokenise, is_tokenised
 from explicitate.corpora.spans import (
     Spans,
     aligned,
+    check_within,
     parse_spans,
+    starts_before,
     text_of,
     trimmed,
     without,
     without_stray_commas,
 )
-from explicitate.corpora.text_files import numbered_lines
-from explicitate.errors import InputError
+from explicitate.corpora.text_files import Lines
 from explicitate.relations import Relation, Span
 
 TYPE, CONNECTIVE_SPANS, ARG1_SPANS, ARG2_SPANS = 0, 1, 14, 20
 CONNECTIVES = (7, 10)
 SENSES = (8, 9, 11, 12)
-
-Lines = list[tuple[int, list[str]]]
-
-
-def pipe_lines(file: Path, encoding: str | None, field_counts: range) -> Lines:
-    lines = [(number, line.split("|")) for number, line in numbered_lines(file, encoding)]
-    for number, fields in lines:
-        if len(fields) not in field_counts:
-            raise InputError(
-                f"{file}, line {number}: found {len(fields)} fields where this format has "
-                f"{field_counts.start}. Look for a cut line, or a | too many."
-            )
-    return lines
 
 
 @dataclass(frozen=True)
@@ -56,15 +44,13 @@ class RawText:
 
     def _spans(self, written: str) -> Spans:
         spans = parse_spans(written)
-        if any(end > len(self.text) for _, end in spans):
-            raise InputError(
-                f"the span {written} ends outside the raw text, which has {len(self.text)} "
-                "characters. Check that the raw file is the one that was annotated."
-            )
+        check_within(self.text, spans)
         return trimmed(self.text, spans)
 
     def relation(self, fields: list[str], line: int, sense_name: Callable[[str], str]) -> Relation:
-        kind, senses = labels.type_and_senses(fields[TYPE], [sense_name(fields[i]) for i in SENSES])
+        kind, senses = labels.type_and_senses(
+            labels.relation_type(fields[TYPE]), [sense_name(fields[i]) for i in SENSES]
+        )
         connective, arg1, arg2 = (
             self._spans(fields[i]) for i in (CONNECTIVE_SPANS, ARG1_SPANS, ARG2_SPANS)
         )
@@ -86,7 +72,7 @@ class RawText:
             arg1_spans=arg1,
             arg2_spans=arg2,
             connective_spans=connective,
-            arg2_first=arg2[:1] < arg1[:1],
+            arg2_first=starts_before(arg2, arg1),
         )
 
 

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from explicitate.errors import InputError
 
+Lines = list[tuple[int, list[str]]]
+
 
 def read_text(file: Path, encoding: str | None) -> str:
     """The text with LF line ends. A byte-order mark stays, because annotators' offsets count it.
@@ -34,3 +36,14 @@ def numbered_lines(file: Path, encoding: str | None) -> Iterator[tuple[int, str]
     """The lines that are not blank. Only LF ends one: arguments may hold other separators."""
     lines = read_text(file, encoding).removeprefix("\ufeff").split("\n")
     return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+
+
+def pipe_lines(file: Path, encoding: str | None, field_counts: range) -> Lines:
+    lines = [(number, line.split("|")) for number, line in numbered_lines(file, encoding)]
+    for number, fields in lines:
+        if len(fields) not in field_counts:
+            raise InputError(
+                f"{file}, line {number}: found {len(fields)} fields where this format has "
+                f"{field_counts.start}. Look for a cut line, or a | too many."
+            )
+    return lines

@@ -1,0 +1,66 @@
+"""`explicitate stats`: what a corpus holds, and what reading it dropped."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Annotated
+
+from typer import Argument, Option
+
+from explicitate.cli import options
+from explicitate.cli.app import app
+from explicitate.cli.terminal import print_json, print_table, say
+
+
+@app.command()
+def stats(
+    corpus: Annotated[
+        str, Argument(help="A corpus's file or folder, a labelled table, or a downloaded name.")
+    ],
+    as_json: options.Json = False,
+    corpus_format: options.CorpusFormat = None,
+    split_scheme: Annotated[
+        str | None, Option(help="A named split of the PDTB, such as ji or lin, or seeded.")
+    ] = None,
+    sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None,
+    accept_predictions: Annotated[
+        bool,
+        Option("--accept-predictions", help="In a table, take pred_sense where no label is given."),
+    ] = False,
+    encoding: options.Encoding = None,
+    quiet: options.Quiet = False,
+) -> None:
+    """Count a corpus's relations by type and class, and those dropped by reason."""
+    from explicitate.corpora.counts import count_relations
+    from explicitate.corpora.reading import read_corpus
+
+    read = read_corpus(
+        corpus,
+        corpus_format=corpus_format,
+        split_scheme=split_scheme,
+        encoding=encoding,
+        sheet=sheet,
+        accept_predictions=accept_predictions,
+    )
+    counts = count_relations(read)
+    if as_json:
+        print_json({"format": read.format, "parts": counts, "dropped": read.dropped})
+        return
+    say(f"{read.name} ({read.format} format): {len(read.relations):,} relations, by first sense")
+    classes = list(next(iter(counts.values()))["implicit"])
+    rows = [
+        [kind, part, *map(by_class.get, classes), sum(by_class.values())]
+        for kind in dict.fromkeys(kind for types in counts.values() for kind in types)
+        for part, types in counts.items()
+        if any((by_class := types.get(kind, {})).values())
+    ]
+    print_table(["Type", "Part", *classes, "Total"], rows)
+    say(f"Dropped: {_listed(read.dropped) or 'nothing'}")
+    if read.splits and "all" in counts:
+        say(f"In a split: {_listed(Counter(r.split for r in read.relations if r.split))}")
+    say(f"Licence: {read.licence}")
+    if read.test_only:
+        say("This corpus is for testing only.")
+
+
+def _listed(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())

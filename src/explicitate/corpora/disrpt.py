@@ -1,0 +1,78 @@
+"""The `.rels` files of the DISRPT shared tasks, 2021 to 2025.
+
+They count tokens rather than characters and name no connective, so relations have neither spans
+nor connectives, and Arg1 is the unit that comes first.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from explicitate.corpora import labels, ted
+from explicitate.corpora.collector import Collector, located
+from explicitate.corpora.corpus import Corpus
+from explicitate.corpora.detokenise import detokenise, is_tokenised
+from explicitate.corpora.records import Record, records
+from explicitate.corpora.splits import split_in_name
+from explicitate.relations import Relation
+
+COLUMNS = ("doc", "unit1_txt", "unit2_txt", "orig_label", "label")
+
+_LANGUAGES = {
+    "ces": "cs",
+    "deu": "de",
+    "eng": "en",
+    "eus": "eu",
+    "fas": "fa",
+    "fra": "fr",
+    "ita": "it",
+    "lit": "lt",
+    "nld": "nl",
+    "pol": "pl",
+    "por": "pt",
+    "rus": "ru",
+    "spa": "es",
+    "tha": "th",
+    "tur": "tr",
+    "zho": "zh",
+}
+
+
+def read_disrpt(name: str, files: Sequence[Path], encoding: str | None) -> Corpus:
+    collector = Collector()
+    for file in files:
+        rows = list(records(file, encoding, COLUMNS, quoted=False))
+        language = _LANGUAGES.get(file.name.partition(".")[0])
+        split = split_in_name(file.name.rpartition("_")[2])
+        # Other frameworks, such as RST, keep the shared task's own label.
+        pdtb = labels.mostly_pdtb([row["orig_label"].partition(";")[0] for _, row in rows])
+        tokenised = is_tokenised(" ".join(unit for _, row in rows for unit in _units(row)))
+        for number, row in rows:
+            first, second = (detokenise(u, language) if tokenised else u for u in _units(row))
+            given = row["orig_label"].split(";") if pdtb else [row["label"].strip().lower()]
+            with located(file, number):
+                kind, senses = labels.type_and_senses(_type(row), given, pdtb=pdtb)
+            collector.add(
+                Relation(
+                    first,
+                    second,
+                    kind,
+                    senses,
+                    id=f"{row['doc']}:{number}",
+                    document=row["doc"],
+                    language=language,
+                    split=split,
+                )
+            )
+    test_only = any(ted.language_of(relation.document) for relation in collector.relations)
+    return collector.corpus(name, "disrpt", test_only=test_only)
+
+
+def _units(row: Record) -> list[str]:
+    """The two units, untokenised where the edition has them so, without the marks of gaps."""
+    units = (row.get(f"u{n}_raw") or row[f"unit{n}_txt"] for n in (1, 2))
+    return [unit.replace(" <*> ", " ").strip() for unit in units]
+
+
+def _type(row: Record) -> str:
+    written = row.get("rel_type", "").strip()
+    return labels.UNTYPED if written.lower() in ("", "_", "none") else labels.relation_type(written)

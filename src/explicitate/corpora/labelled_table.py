@@ -1,0 +1,106 @@
+"""A user's own table of labelled pairs, or a table of predictions that they have corrected."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from explicitate.corpora import labels
+from explicitate.corpora.collector import Collector, located_at
+from explicitate.corpora.corpus import Corpus
+from explicitate.corpora.inventory import Inventory
+from explicitate.errors import InputError
+from explicitate.relations import Relation
+from explicitate.tables.reading import open_table
+from explicitate.tables.table import Table
+
+# The headings under which each column is looked for.
+_HEADINGS = {
+    "arg1": ("arg1",),
+    "arg2": ("arg2",),
+    "correction": ("correction",),
+    "label": ("sense", "label"),
+    "prediction": ("pred_sense",),
+    "type": ("type",),
+    "connective": ("connective",),
+    "id": ("id",),
+    "document": ("document", "doc"),
+    "split": ("split",),
+    "language": ("language", "lang"),
+}
+_SPLITS = {
+    "training": "train",
+    **dict.fromkeys(("development", "validation", "valid", "val"), "dev"),
+}
+
+Cells = dict[str, str]
+
+
+def read_table(
+    file: Path,
+    encoding: str | None,
+    *,
+    sheet: str | None,
+    columns: Mapping[str, str],
+    accept_predictions: bool,
+) -> Corpus:
+    if unknown := sorted(columns.keys() - _HEADINGS.keys()):
+        raise InputError(f"There is no column '{unknown[0]}' to name. Name {', '.join(_HEADINGS)}.")
+    sources = ["correction", "label", *(["prediction"] if accept_predictions else [])]
+    required = [columns.get(role, role) for role in ("arg1", "arg2")]
+    with open_table(file, required=required, sheet=sheet, encoding=encoding) as table:
+        found = _find_columns(table, columns)
+        rows = {
+            row.line: {role: row.text(column).strip() if column else "" for role, column in found}
+            for row in table
+        }
+    given = {line: _labels(cells, sources) for line, cells in rows.items()}
+    if rows and not any(given.values()):
+        predicted = any(cells["prediction"] for cells in rows.values())
+        raise InputError(
+            f"{table.name} has no labels. Put them in a column named sense, label or correction."
+            + (" Predictions count as labels only with --accept-predictions." if predicted else "")
+        )
+    inventory = Inventory(
+        [x for row in given.values() for x in row if not labels.is_placeholder(x)]
+    )
+    collector = Collector()
+    for line, cells in rows.items():
+        with located_at(table.where(line)):
+            collector.add(_relation(cells, given[line], inventory, line))
+    return collector.corpus(file.name, "table")
+
+
+def _find_columns(table: Table, named: Mapping[str, str]) -> list[tuple[str, str | None]]:
+    return [
+        (role, table.column(named[role]))
+        if role in named
+        else (role, next(filter(None, map(table.find, headings)), None))
+        for role, headings in _HEADINGS.items()
+    ]
+
+
+def _labels(cells: Cells, sources: list[str]) -> list[str]:
+    cell = next(filter(None, (cells[role] for role in sources)), "")
+    return [" ".join(label.split()) for label in cell.split(";") if label.strip()]
+
+
+def _relation(cells: Cells, given: list[str], inventory: Inventory, line: int) -> Relation:
+    kind = labels.relation_type(cells["type"] or "Implicit")
+    senses = tuple(inventory.sense(label) for label in given if not labels.is_placeholder(label))
+    if given and (senseless := labels.type_in_place_of_sense(given[0])):
+        kind = senseless
+    elif senses and cells["correction"] and kind in labels.SENSELESS_TYPES:
+        kind = "Implicit"
+    split = cells["split"].lower()
+    return Relation(
+        cells["arg1"],
+        cells["arg2"],
+        kind,
+        () if kind in labels.SENSELESS_TYPES else tuple(dict.fromkeys(senses)),
+        labels.connectives(cells["connective"]),
+        id=cells["id"] or str(line),
+        # Without a document each row stands alone, so that a split by document still works.
+        document=cells["document"] or f"row {line}",
+        language=re.split("[-_]", cells["language"].lower())[0] or None,
+        split=_SPLITS.get(split, split) or None,
+    )

@@ -1,0 +1,75 @@
+"""PDTB 2.0, as pipe files or as Potts's pdtb2.csv. Both hold the text of the arguments."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from explicitate.corpora import labels
+from explicitate.corpora.collector import Collector, located
+from explicitate.corpora.corpus import Corpus
+from explicitate.corpora.records import Record, records
+from explicitate.corpora.spans import parse_spans, starts_before
+from explicitate.corpora.text_files import pipe_lines
+from explicitate.errors import InputError
+from explicitate.relations import Relation
+
+FIELD_COUNTS = range(48, 49)
+_SENSES = ("connheadsemclass1", "connheadsemclass2", "conn2semclass1", "conn2semclass2")
+
+#: The columns of pdtb2.csv that are read, each with its place in a pipe file.
+COLUMNS = {
+    "relation": 0,
+    "section": 1,
+    "filenumber": 2,
+    "connective_spanlist": 3,
+    "connective_rawtext": 5,
+    "connhead": 8,
+    "conn1": 9,
+    "conn2": 10,
+    **dict(zip(_SENSES, range(11, 15))),
+    "arg1_spanlist": 22,
+    "arg1_rawtext": 24,
+    "arg2_spanlist": 32,
+    "arg2_rawtext": 34,
+}
+
+
+def read_pipes(name: str, files: Sequence[Path], encoding: str | None) -> Corpus:
+    collector = Collector()
+    for file in files:
+        for number, fields in pipe_lines(file, encoding, FIELD_COUNTS):
+            with located(file, number):
+                collector.add(_relation({c: fields[i] for c, i in COLUMNS.items()}, number))
+    return collector.corpus("pdtb2", "pdtb2")
+
+
+def read_csv(name: str, files: Sequence[Path], encoding: str | None) -> Corpus:
+    collector = Collector()
+    for file in files:
+        for number, row in records(file, encoding, COLUMNS):
+            with located(file, number):
+                collector.add(_relation(row, number))
+    return collector.corpus("pdtb2", "pdtb2-csv")
+
+
+def _relation(row: Record, line: int) -> Relation:
+    numbers = [row[column].strip().zfill(2) for column in ("section", "filenumber")]
+    if not all(len(number) == 2 and number.isdecimal() for number in numbers):
+        raise InputError(f"the section and file must be numbers below 100, not {numbers}.")
+    document = f"wsj_{''.join(numbers)}"
+    kind = labels.relation_type(row["relation"])
+    arg1, arg2 = parse_spans(row["arg1_spanlist"]), parse_spans(row["arg2_spanlist"])
+    return Relation(
+        row["arg1_rawtext"].strip(),
+        row["arg2_rawtext"].strip(),
+        *labels.type_and_senses(kind, [row[column] for column in _SENSES]),
+        labels.connectives(
+            row["connhead"] or row["connective_rawtext"], row["conn1"], row["conn2"]
+        ),
+        id=f"{document}:{line}",
+        document=document,
+        language="en",
+        arg1_spans=arg1,
+        arg2_spans=arg2,
+        connective_spans=parse_spans(row["connective_spanlist"]),
+        arg2_first=starts_before(arg2, arg1),
+    )
