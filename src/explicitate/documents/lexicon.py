@@ -17,7 +17,7 @@ _UNSPACED = "\u3040-\u9fff"
 # Accents and vowel signs, which `\w` leaves out: Latin, Hebrew, Arabic, and Indic to Thai.
 _MARKS = "\xad\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0e7f"
 _PART = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])++"
-#: A word with its accents, hyphens and apostrophes; else a Chinese or Japanese character, or a mark.
+#: A word with its accents, hyphens and apostrophes; else one character, such as a Chinese one.
 TOKEN = re.compile(rf"{_PART}(?:[-‑'’]{_PART})*|\S")
 
 _ALIKE = str.maketrans("ıё’‑，、", "iе'-,,", "\xad")

@@ -12,8 +12,8 @@ from explicitate.relations import Span
 
 _SPACED_STOPS = ".!?…؟۔।॥։።။។"
 _WIDE_STOPS = "。！？｡"
-# A quotation mark, a bracket or a footnote's number. French leaves a space before its guillemet.
-_CLOSER = r"[\"'“”‘’«»)\]*_]|\[\d{1,3}\]|\s»(?!\S)"
+# A quotation mark, a bracket or a footnote's number. French and tokenised text leave a space.
+_CLOSER = r"[\"'“”‘’«»)\]*_]|\[\d{1,3}\]|\s[»”)](?!\S)"
 _STOP = re.compile(
     rf"[{_WIDE_STOPS}][{_WIDE_STOPS}!?”’」』）)》]*+"
     rf"|(?<=[\u3040-\u9fff])[!?]++[”’」』）)》]*+"
