@@ -1,9 +1,11 @@
 """Refusing a zipped workbook that would exhaust memory, before it is loaded."""
 
+import math
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Sequence
 from typing import IO
 
 from explicitate.errors import InputError
@@ -12,6 +14,8 @@ from explicitate.tables import limits
 _BLOCK = 1 << 20
 # A cell that only has a style closes itself, and takes no room.
 _XLSX_CELL = re.compile(rb"""\sr=["']([A-Z]{1,3})(\d{1,10})["'][^<>]{0,200}(?<!/)>""")
+_SHARED_STRINGS = "xl/sharedStrings.xml"
+_SHARED_STRING_USE = re.compile(rb't="s"[^<>]{0,200}>\s*<v>(\d{1,10})<')
 _ODS_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)((?:\s[^<>]*|/)?)>")
 _ODS_REPEAT = re.compile(rb"""number-(?:rows|columns)-repeated=["'](\d{1,18})""")
 
@@ -25,17 +29,19 @@ def check_archive(file: IO[bytes], name: str) -> None:
                     f"{name} is a zip archive or a document, not an .xlsx or .ods workbook. "
                     "Unpack it, or copy its table into a spreadsheet."
                 )
-            if (size := sum(part.file_size for part in parts)) > limits.UNPACKED_WORKBOOK_BYTES:
-                raise InputError(
-                    f"{name} unpacks to {size / 2**30:.1f} GB, and the limit is "
-                    f"{limits.UNPACKED_WORKBOOK_BYTES / 2**30:.0f} GB. Save it as CSV, or split it."
-                )
+            size = sum(part.file_size for part in parts)
+            _check_size(size, name)
+            lengths = _shared_string_lengths(archive)
             # Reading a part to its end also shows whether the size that it declares is true.
             for part in parts:
-                extents = _ods_extents if part.filename == "content.xml" else _xlsx_extents
-                with archive.open(part) as xml:
-                    for rows, columns in extents(_blocks(xml)):
-                        _check_extent(rows, columns, name)
+                extent = _OdsExtent() if part.filename == "content.xml" else _XlsxExtent()
+                for block in _blocks(archive, part.filename):
+                    extent.add(block)
+                    _check_extent(*extent.largest, name)
+                    # A text is stored once, and takes memory in every cell that uses it.
+                    uses = map(int, _SHARED_STRING_USE.findall(block))
+                    size += sum(lengths[index] for index in uses if index < len(lengths))
+                    _check_size(size, name)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(
             f"{name} is damaged, cut short or locked ({error}). Save or download it again."
@@ -51,43 +57,65 @@ def _check_extent(rows: int, columns: int, name: str) -> None:
         )
 
 
-def _blocks(xml: IO[bytes]) -> Iterator[bytes]:
-    """The XML in pieces that do not end inside a tag."""
+def _check_size(size: int, name: str) -> None:
+    if size > limits.UNPACKED_WORKBOOK_BYTES:
+        raise InputError(
+            f"{name} unpacks to more than {limits.UNPACKED_WORKBOOK_BYTES / 2**30:.0f} GB, "
+            "which is the limit. Save it as CSV, or split it."
+        )
+
+
+def _blocks(archive: zipfile.ZipFile, part: str) -> Iterator[bytes]:
+    """The part in pieces that end between cells, or failing that between tags."""
     rest = b""
-    while block := xml.read(_BLOCK):
-        whole, end, unfinished = block.rpartition(b">")
-        if end:
+    with archive.open(part) as xml:
+        while block := xml.read(_BLOCK):
+            whole, end, unfinished = block.rpartition(b"</c>" if b"</c>" in block else b">")
             yield rest + whole + end
-        rest = unfinished
+            rest = unfinished
+    yield rest
 
 
-def _xlsx_extents(blocks: Iterator[bytes]) -> Iterator[tuple[int, int]]:
-    rows = columns = 0
-    for block in blocks:
+def _shared_string_lengths(archive: zipfile.ZipFile) -> Sequence[int]:
+    lengths = array("I", [0])
+    if _SHARED_STRINGS in archive.namelist():
+        for block in _blocks(archive, _SHARED_STRINGS):
+            continued, *begun = map(len, block.split(b"</si>"))
+            lengths[-1] += continued
+            lengths.extend(begun)
+    return lengths
+
+
+class _XlsxExtent:
+    largest = (0, 0)
+
+    def add(self, block: bytes) -> None:
         if cells := _XLSX_CELL.findall(block):
             letters, numbers = map(set, zip(*cells))
-            rows = max(rows, *map(int, numbers))
-            columns = max(columns, *map(_column_number, letters))
-            yield rows, columns
+            rows, columns = self.largest
+            self.largest = max(rows, *map(int, numbers)), max(columns, *map(_column, letters))
 
 
-def _column_number(letters: bytes) -> int:
+def _column(letters: bytes) -> int:
     return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
 
 
-def _ods_extents(blocks: Iterator[bytes]) -> Iterator[tuple[int, int]]:
+class _OdsExtent:
     """An ods file gives no addresses, but says how often a row or a cell is repeated."""
-    row = column = columns = 0
-    for block in blocks:
+
+    largest = (0, 0)
+    _row = _column = _width = 0
+
+    def add(self, block: bytes) -> None:
         for tag, attributes in _ODS_TAG.findall(block):
             repeat = _ODS_REPEAT.search(attributes)
             times = int(repeat[1]) if repeat else 1
             if tag == b"table":
-                row = columns = 0
+                self._row = self._width = 0
             elif tag == b"table-row":
-                row, column = row + times, 0
+                self._row, self._column = self._row + times, 0
             else:
-                column += times
+                self._column += times
                 if b"office:value" in attributes:
-                    columns = max(columns, column)
-                    yield row, columns
+                    self._width = max(self._width, self._column)
+                    self.largest = max(self.largest, (self._row, self._width), key=math.prod)

@@ -12,8 +12,8 @@ from explicitate.tables import limits
 _BLOCK = 1 << 16
 _NOT_PLAIN = re.compile(rb"[\x00\x80-\xff]")
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-# What a byte that the encoding lacks becomes under `surrogateescape`, and NUL.
-_UNREADABLE = re.compile("[\x00\udc80-\udcff]")
+# What a byte that the encoding lacks becomes under `surrogateescape`.
+_UNREADABLE = re.compile("[\udc80-\udcff]")
 
 
 def decode(data: bytes, *, encoding: str | None, name: str) -> str:
@@ -25,7 +25,7 @@ def decode(data: bytes, *, encoding: str | None, name: str) -> str:
         line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
         raise _unreadable(name, line, encoding) from error
     if "\0" in text:
-        raise _unreadable(name, text.count("\n", 0, text.index("\0")) + 1, encoding)
+        raise _has_nul(name, text.count("\n", 0, text.index("\0")) + 1)
     return text.removeprefix("\ufeff")
 
 
@@ -77,6 +77,8 @@ def lines(file: IO[bytes], encoding: str, name: str) -> Iterator[str]:
     number = 1
     try:
         while line := text.readline(limits.LINE_CHARACTERS + 1):
+            if "\0" in line:
+                raise _has_nul(name, number)
             if _UNREADABLE.search(line):
                 raise _unreadable(name, number, encoding)
             if len(line) > limits.LINE_CHARACTERS:
@@ -101,6 +103,13 @@ class _Borrowed(io.BufferedIOBase):
 
     def read1(self, size: int = -1) -> bytes:
         return self._file.read(size)
+
+
+def _has_nul(name: str, line: int) -> InputError:
+    return InputError(
+        f"{name}, line {line} holds a NUL character, as binary files and UTF-16 do. "
+        "Remove it, or name the file's encoding with --encoding."
+    )
 
 
 def _unreadable(name: str, line: int, encoding: str) -> InputError:

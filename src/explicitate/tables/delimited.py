@@ -1,5 +1,6 @@
 """CSV and TSV."""
 
+import codecs
 import csv
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -34,7 +35,7 @@ class _Reader:
             delimiter=self.separator,
             quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
             skipinitialspace=self.spaced,
-            strict=True,
+            strict=after is not None,
         )
         while True:
             line = reader.line_num + 1
@@ -43,9 +44,11 @@ class _Reader:
             except StopIteration:
                 return
             except csv.Error as error:
-                if after is not None and line > after:
+                if after is None:
+                    return
+                if line > after:
                     raise self._broken(line, reader.line_num, error) from error
-                cells = []
+                continue
             if after is None or line > after:
                 yield line, cells
 
@@ -64,9 +67,11 @@ class _Reader:
 
     def table(self, header: Header, required: Sequence[str]) -> Table:
         # The byte-order mark and this column are those of a CSV that `predict` wrote for Excel.
-        guarded = self.encoding == "utf-8-sig" and "pred_status" in header.headings
+        self.file.seek(0)
+        guarded = self.file.read(3) == codecs.BOM_UTF8 and "pred_status" in header.headings
         headings = [unguard_formula(text) if guarded else text for text in header.headings]
         columns = unique_names(headings)
+        doubtful: list[int] = []
 
         def read() -> Iterator[Row | None]:
             for line, cells in self.records(after=header.line):
@@ -76,19 +81,29 @@ class _Reader:
                         f"{len(columns)}. Put quotation marks around a cell that holds "
                         f"{self.separator!r}, or give the extra column a heading."
                     )
+                if not doubtful and self._reads_as_several_rows(cells):
+                    doubtful.append(line)
                 if all(map(is_blank, cells)):
                     yield None
                 else:
                     texts = map(unguard_formula, cells) if guarded else cells
                     yield Row(line, dict(zip(columns, chain(texts, repeat("")))))
 
-        return survey(
+        table = survey(
             read,
             name=self.name,
             format="tsv" if self.separator == "\t" else "csv",
             headings=headings,
             required=required,
             encoding=self.encoding,
+        )
+        return replace(table, doubtful_quote=min(doubtful, default=None))
+
+    def _reads_as_several_rows(self, cells: list[str]) -> bool:
+        """Two stray quotation marks in one column make valid CSV of the rows between them."""
+        parts = self.separator.join(cells).split("\n")
+        return len(parts) > 1 and all(
+            part.count(self.separator) >= len(cells) - 1 > 0 for part in parts
         )
 
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
@@ -12,32 +13,43 @@ from explicitate.tables.header import fold
 from explicitate.tables.survey import survey
 from explicitate.tables.table import Row, Table, place
 
+_START = re.compile(r"""\s*(\{\s*["'}]|\[\s*([\[{"]|]\s*$))""")
+_OBJECT_ON_A_LINE_AND_MORE = re.compile(r"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\S")
+
+
+def is_json(file: IO[bytes], name: str, encoding: str) -> bool:
+    start = _start(file, encoding, 4096)
+    return bool(_START.match(start) or (start and name.lower().endswith((".json", ".jsonl"))))
+
 
 def read_json(file: IO[bytes], name: str, encoding: str, required: Sequence[str]) -> Table:
     """One object a line, an array of objects, or an object around such an array."""
-    if _is_one_document(file, encoding):
-        format, records = "json", _records(_document(file, name, encoding), required)
-
-        def read() -> Iterator[Row]:
-            return (_row(record, name, format, number) for number, record in enumerate(records, 1))
-    else:
+    start = _start(file, encoding, limits.LINE_CHARACTERS)
+    named_lines = name.lower().endswith(".jsonl") and not start.startswith(("[", "{\n", "{\r"))
+    if named_lines or _OBJECT_ON_A_LINE_AND_MORE.match(start):
         format = "jsonl"
 
         def read() -> Iterator[Row]:
             for number, line in enumerate(lines(file, encoding, name), 1):
                 if line.strip():
                     yield _row(_parse(line.rstrip(), name, number), name, format, number)
+    else:
+        document = _document(file, name, encoding)
+        array = _array_in(document, required)
+        format = "jsonl" if array is None else "json"
+
+        def read() -> Iterator[Row]:
+            for number, record in enumerate([document] if array is None else array, 1):
+                yield _row(record, name, format, number)
 
     return survey(
         read, name=name, format=format, headings=None, required=required, encoding=encoding
     )
 
 
-def _is_one_document(file: IO[bytes], encoding: str) -> bool:
+def _start(file: IO[bytes], encoding: str, size: int) -> str:
     file.seek(0)
-    start = file.read(limits.CELL_CHARACTERS).decode(encoding, "ignore").lstrip("\ufeff \t\r\n")
-    first, _, rest = start.partition("\n")
-    return bool(start) and not (first.startswith("{") and rest.lstrip("\r\n").startswith("{"))
+    return file.read(size).decode(encoding, "ignore").lstrip("\ufeff \t\r\n")
 
 
 def _document(file: IO[bytes], name: str, encoding: str) -> Any:
@@ -50,7 +62,7 @@ def _document(file: IO[bytes], name: str, encoding: str) -> Any:
     return _parse(decode(file.read(), encoding=encoding, name=name), name, 1)
 
 
-def _records(document: Any, required: Sequence[str]) -> list[Any]:
+def _array_in(document: Any, required: Sequence[str]) -> list[Any] | None:
     if isinstance(document, dict) and not {*map(fold, document)} & {*map(fold, required)}:
         arrays = [
             value
@@ -59,7 +71,7 @@ def _records(document: Any, required: Sequence[str]) -> list[Any]:
         ]
         if len(arrays) == 1:
             return arrays[0]
-    return document if isinstance(document, list) else [document]
+    return document if isinstance(document, list) else None
 
 
 def _parse(text: str, name: str, first_line: int) -> Any:

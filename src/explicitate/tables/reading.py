@@ -1,7 +1,6 @@
 """Opening a table of any format."""
 
 import os
-import re
 import shutil
 import sys
 import tempfile
@@ -13,13 +12,12 @@ from typing import IO
 from explicitate.errors import InputError
 from explicitate.tables.decoding import choose_encoding
 from explicitate.tables.delimited import read_delimited
-from explicitate.tables.json_rows import read_json
+from explicitate.tables.json_rows import is_json, read_json
 from explicitate.tables.table import Table
 
 Source = str | os.PathLike[str] | IO[bytes]
 
 _ZIP, _OLE, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
-_JSON_START = re.compile(r"""\ufeff?\s*(\{\s*["'}]|\[\s*([\[{"]|]\s*$))""")
 
 
 @contextmanager
@@ -69,7 +67,7 @@ def _read(
 ) -> Table:
     # What a file holds decides, because pipes have no extension and exports often a wrong one.
     file.seek(0)
-    start = file.read(4096)
+    start = file.read(8)
     if start.startswith((_ZIP, _OLE)):
         from explicitate.tables.archives import check_archive
         from explicitate.tables.workbooks import read_workbook
@@ -84,6 +82,6 @@ def _read(
 
         return read_parquet(file, name, required)
     encoding = choose_encoding(file, encoding=encoding, name=name)
-    if _JSON_START.match(start.decode(encoding, "ignore")):
+    if is_json(file, name, encoding):
         return read_json(file, name, encoding, required)
     return read_delimited(file, name, encoding, required)

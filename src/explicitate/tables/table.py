@@ -37,6 +37,8 @@ class Table:
     size: int = 0
     #: Rows with nothing in them, which are not among the table's rows.
     blank_rows: int = 0
+    #: The first line of a quoted cell that looks as if it had swallowed the rows below it.
+    doubtful_quote: int | None = None
     #: The length and the line of the longest cell.
     longest_cell: tuple[int, int] = (0, 0)
     #: The Python types that each column holds.

@@ -80,10 +80,11 @@ def predict(
     quiet: options.Quiet = False,
 ) -> None:
     """Label a table of pairs: your columns come back, with the predictions added."""
-    from explicitate.models.languages import normalise_language
-
     runtime = Runtime(device, threads)
-    language = None if language is None else normalise_language(language)
+    if language is not None:
+        from explicitate.models.languages import normalise_language
+
+        language = normalise_language(language)
     output = None if output == Path("-") else output
     chosen = _file_format(output, format, file) if output else _stream_format(format)
     with open_table(file, required=[arg1, arg2], sheet=sheet, encoding=encoding) as table:
@@ -148,6 +149,11 @@ def _counting(labelled: Table, statuses: Counter[str]) -> Table:
 def _remarks_on_input(table: Table, *, guessed_encoding: bool) -> Iterator[str]:
     if guessed_encoding and table.encoding and not table.encoding.startswith("utf"):
         yield f"{table.name} was read as {table.encoding}. If letters look wrong, use --encoding."
+    if table.doubtful_quote:
+        yield (
+            f"{table.where(table.doubtful_quote)}: a quoted cell spans lines that look like rows. "
+            "If they are, a quotation mark there is not closed."
+        )
     if table.blank_rows:
         yield f"Skipped {_rows(table.blank_rows)} with nothing in any cell."
     if earlier_predictions(table):

@@ -1,0 +1,157 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from explicitate.cli.commands import predict
+from tests.tables.fakes import LengthModel, cells, xlsx
+
+ROOT = Path(__file__).parents[2]
+ADDED = (
+    "pred_sense,pred_level1,pred_level2,pred_confidence,pred_connective,pred_status,"
+    "p_comparison,p_contingency,p_expansion,p_temporal"
+)
+IN_A_PROCESS = """
+from explicitate.cli import main
+from explicitate.cli.commands import predict
+from tests.tables.fakes import LengthModel
+predict.load_model = lambda *_: LengthModel()
+main.main()
+"""
+
+
+@pytest.fixture
+def model(monkeypatch):
+    model = LengthModel()
+    monkeypatch.setattr(predict, "load_model", lambda *_: model)
+    return model
+
+
+@pytest.fixture
+def pairs(tmp_path):
+    path = tmp_path / "pairs.csv"
+    path.write_text(
+        "id,arg1,arg2\n007,Ice formed on roads.,It was late.\n008,,b\n009,Rain fell.,b\n"
+    )
+    return path
+
+
+def test_returns_every_row_with_the_added_columns(cli, model, pairs):
+    result = cli("predict", pairs)
+    assert result.out.splitlines()[:3] == [
+        f"id,arg1,arg2,{ADDED}",
+        "007,Ice formed on roads.,It was late.,Contingency.Cause.Result,Contingency,"
+        "Contingency.Cause,0.6,so,ok,0.133333,0.6,0.133333,0.133333",
+        "008,,b,,,,,,empty,,,,",
+    ]
+    assert "1 row unlabelled" in result.err
+    assert cli("predict", pairs, "--quiet").err == ""
+
+
+def test_sorts_the_uncertain_first(cli, model, pairs):
+    result = cli("predict", pairs, "--sort", "uncertain", "--format", "json")
+    assert [row["id"] for row in json.loads(result.out)] == ["009", "007", "008"]
+
+
+def test_takes_other_columns_an_encoding_and_a_language(cli, model, tmp_path):
+    path = tmp_path / "poros.txt"
+    path.write_bytes("pirma;antra\nąž;ė\n".encode("cp775"))
+    flags = ["--arg1", "antra", "--arg2", "Pirma", "--encoding", "cp775", "--language", "lit"]
+    result = cli("predict", path, *flags, "--format", "jsonl")
+    assert json.loads(result.out)["pred_connective"] == "todėl"
+    assert model.seen == [("ė", "ąž")]
+
+
+def test_says_which_code_page_it_guessed(cli, model, tmp_path):
+    path = tmp_path / "pairs.csv"
+    path.write_bytes("arg1,arg2\nДорога обледенела.,Автобус опоздал.\n".encode("cp1251"))
+    assert "read as cp1251" in cli("predict", path).err
+
+
+def test_warns_of_rows_between_two_stray_quotation_marks(cli, model, pairs):
+    pairs.write_text('arg1,arg2\na,"two\nlines"\nb,"It opens.\nc,d\ne,It closes."\n')
+    assert "line 4: a quoted cell spans lines that look like rows" in cli("predict", pairs).err
+
+
+def test_a_corrected_workbook_is_labelled_again_with_its_corrections(cli, model, tmp_path):
+    source, first, second = (tmp_path / f"{name}.xlsx" for name in ["source", "first", "second"])
+    rows = [["Örnekler"], ["No", "ARG 1", "ARG 2"], ["007", "Yol buzluydu.", "Otobüs geç geldi."]]
+    source.write_bytes(xlsx(Sayfa1=rows))
+    assert cli("predict", source, "-o", first).err == f"Wrote 1 row to {first}.\n"
+    workbook = openpyxl.load_workbook(first)
+    workbook.active["N2"] = "Temporal"
+    workbook.save(first)
+
+    assert cli("predict", first, "-o", second).code == 0
+    [row] = cells(second.read_bytes())
+    assert ",".join(row) == f"No,ARG 1,ARG 2,correction,{ADDED}"
+    assert (row["No"], row["correction"], row["pred_level1"]) == ("007", "Temporal", "Contingency")
+    [rule] = openpyxl.load_workbook(second).active.data_validations.dataValidation
+    assert str(rule.sqref) == "D2"
+
+
+def test_the_readable_table_fits_and_obeys_nothing(cli, model, tmp_path):
+    path = tmp_path / "pairs.csv"
+    path.write_text(f"arg1,arg2\n[bold]a\x1b[2J,:smile:\n{'word ' * 300}end,b\nc,\n")
+    out = cli("predict", path, "--format", "table").out
+    assert max(map(len, out.splitlines())) == 100
+    for shown in ["[bold]a\\x1b[2J", ":smile:", "…", "end", "(truncated)", "(empty)", "0.97"]:
+        assert shown in out
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["-o", "pairs.csv"], "is the input"),
+        (["-o", "link.csv"], "is the input"),
+        (["-o", "out.ods"], "End it in one of .csv"),
+        (["-o", "out.csv", "--format", "json"], "does not go with"),
+        (["-o", ".", "--format", "csv"], "is a folder or a device"),
+        (["--arg2", "second"], "no column 'second'. Found: 'id', 'arg1', 'arg2'"),
+        (["--sheet", "1"], "not a workbook"),
+    ],
+)
+def test_bad_usage_exits_2_before_labelling(cli, model, pairs, monkeypatch, flags, message):
+    monkeypatch.chdir(pairs.parent)
+    Path("link.csv").symlink_to(pairs)
+    result = cli("predict", pairs, *flags)
+    assert (result.code, result.out, model.seen) == (2, "", [])
+    assert message in result.err
+
+
+def test_a_missing_file_or_model_exits_2(cli, pairs):
+    for arguments in [["absent.csv"], [pairs, "--model", "absent"]]:
+        result = cli("predict", *arguments)
+        assert (result.code, "absent" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize("extension", ["csv", "xlsx", "parquet"])
+def test_a_failure_leaves_the_earlier_output(cli, model, pairs, monkeypatch, extension):
+    output = pairs.with_name(f"out.{extension}")
+    output.write_text("earlier")
+    monkeypatch.setattr(model, "_label", lambda *_: 1 / 0)
+    assert cli("predict", pairs, "-o", output).code == 1
+    assert output.read_text() == "earlier"
+    assert set(pairs.parent.iterdir()) == {pairs, output}
+
+
+def test_works_in_a_pipe_that_closes_early():
+    command = [sys.executable, "-c", IN_A_PROCESS, "predict", "-", "--quiet"]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(command, cwd=ROOT, **pipes) as process:
+        process.stdin.write('{"arg1": "ą", "arg2": "b"}\n'.encode() * 5000)
+        process.stdin.close()
+        assert json.loads(process.stdout.readline())["arg1"] == "ą"
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_labels_the_examples_with_a_model_folder(cli, tiny_model):
+    result = cli("predict", ROOT / "examples/pairs.csv", "--model", tiny_model, "--format", "json")
+    rows = json.loads(result.out)
+    assert [row["id"] for row in rows] == [f"{number:03}" for number in range(1, 11)]
+    for row in rows:
+        assert row["pred_confidence"] == row[f"p_{row['pred_level1'].lower()}"]
