@@ -1,5 +1,6 @@
-"""Users' text files and folders, read as documents."""
+"""Users' text files and folders."""
 
+import io
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -9,8 +10,7 @@ from pathlib import Path
 
 from explicitate.documents.annotate import MAX_CHARACTERS
 from explicitate.errors import InputError
-from explicitate.relations import Document
-from explicitate.tables.decoding import decode
+from explicitate.tables.decoding import choose_encoding, decode
 from explicitate.tables.header import unique_names
 
 STANDARD_INPUT = Path("-")
@@ -33,7 +33,8 @@ class Source:
     id: str
     path: Path
 
-    def read(self, *, language: str | None, encoding: str | None) -> Document:
+    def read(self, encoding: str | None) -> tuple[str, str]:
+        """The text, and its encoding: the given one, or else detected."""
         if advice := _ADVICE_BY_SUFFIX.get(self.path.suffix.lower()):
             raise InputError(f"{self.path} is not plain text. {advice}")
         name = "Standard input" if self.path == STANDARD_INPUT else str(self.path)
@@ -42,7 +43,8 @@ class Source:
             raise InputError(
                 f"{name} is larger than {MAX_CHARACTERS // 2**20} MB. Split it into several files."
             )
-        return Document(self.id, decode(data, encoding=encoding, name=name), language=language)
+        encoding = choose_encoding(io.BytesIO(data), encoding=encoding, name=name)
+        return decode(data, encoding=encoding, name=name), encoding
 
     def is_same_file(self, other: Path) -> bool:
         with suppress(OSError):

@@ -88,13 +88,15 @@ def annotate(
     if output:
         _check_output(output, sources, is_folder=chosen in writing.FOLDER_FORMATS)
     skipped: list[Source] = []
-    texts = _read(sources, language, encoding, skipped)
+    texts = _read(sources, language, encoding, skipped, quiet)
     # Unreadable input is reported before a model is fetched.
     texts = chain([next(texts)], texts)
     types: Counter[str] = Counter()
-    with showing_progress(quiet or (not output and sys.stdout.isatty())):
+    with showing_progress(quiet):
         loaded = load_model(model, runtime)
         documents = _remarking(annotate_many(loaded, texts), types, quiet)
+        if not output and sys.stdout.isatty():
+            documents = iter(list(documents))  # The bar ends before the results begin.
         if chosen == Format.text and not output:
             for line in readable_lines(documents):
                 say(line)
@@ -165,17 +167,27 @@ def _stream(output: Path | None) -> Iterator[IO[bytes]]:
 
 
 def _read(
-    sources: Sequence["Source"], language: str | None, encoding: str | None, skipped: list["Source"]
+    sources: Sequence["Source"],
+    language: str | None,
+    encoding: str | None,
+    skipped: list["Source"],
+    quiet: bool,
 ) -> Iterator[Document]:
     """The texts. One of several that cannot be read is named, and added to `skipped`."""
     for source in sources:
         try:
-            yield source.read(language=language, encoding=encoding)
+            text, used = source.read(encoding)
         except InputError as error:
             if len(sources) == 1:
                 raise
             note(f"Skipped: {error}")
             skipped.append(source)
+            continue
+        if not (encoding or text.isascii() or used.startswith("utf")):
+            note(
+                f"{source.path} was read as {used}. If that is wrong, use --encoding.", quiet=quiet
+            )
+        yield Document(source.id, text, language=language)
     if len(skipped) == len(sources):
         raise InputError(f"None of the {len(sources)} files could be read as text.")
 

@@ -6,10 +6,11 @@ from dataclasses import replace
 from explicitate.relations import Document, Relation
 from explicitate.tables.table import Row, Table
 
+# `type` has no `pred_` before it, because it is corrected in place and training reads it there.
 _COLUMNS: dict[str, type] = {
     **dict.fromkeys(("document", "language"), str),
     **dict.fromkeys(("arg1_start", "arg1_end", "arg2_start", "arg2_end"), int),
-    **dict.fromkeys(("arg1", "arg2", "pred_type", "pred_sense", "pred_level1", "pred_level2"), str),
+    **dict.fromkeys(("arg1", "arg2", "type", "pred_sense", "pred_level1", "pred_level2"), str),
     "pred_confidence": float,
     "pred_connective": str,
 }
