@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 from pathlib import Path
 
 from explicitate.formats.labelling import label_table
@@ -43,7 +43,7 @@ def make_pairs(count: int) -> list[Pair]:
     """Distinct pairs of some 25 words, about the length of those in corpora."""
     with open_table(EXAMPLES, required=ARGUMENTS) as table:
         texts = [f"{row.text('arg1')} {row.text('arg2')}" for row in table]
-    pairs = islice(cycle(zip(texts, texts[1:])), count)
+    pairs = islice(cycle(pairwise(texts)), count)
     return [(f"{number}. {arg1}", arg2) for number, (arg1, arg2) in enumerate(pairs)]
 
 

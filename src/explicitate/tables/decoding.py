@@ -63,7 +63,8 @@ def _evidence(file: IO[bytes]) -> bytes:
     """The bytes from the first line that is not plain ASCII, which may be far into the file."""
     file.seek(0)
     while block := file.read(_BLOCK):
-        if first := _NOT_PLAIN.search(block):
+        # The first test only saves time: it is many times quicker than the search.
+        if (not block.isascii() or b"\0" in block) and (first := _NOT_PLAIN.search(block)):
             sample = block[block.rfind(b"\n", 0, first.start()) + 1 :] + file.read(_BLOCK)
             # chardet takes a text that begins with "BMW" for a bitmap, by its first two bytes.
             return sample if b"\0" in sample or sample.startswith(_MARKS) else b"\n" + sample
