@@ -174,7 +174,7 @@ class Page(HTMLParser):
 
 def test_the_page_shows_the_whole_text_as_text(tmp_path):
     page = Page(written(tmp_path / "out.html", labelled(name="<i>&"), "html"))
-    assert "".join(page.within("div", "mark")) == TEXT
+    assert "".join(page.within("div", "p", "mark")).split() == TEXT.split()
     assert (page.within("h2"), page.within("mark")) == (["<i>&"], ["However", "however"])
     assert (page.within("i"), page.within("bdi")[-1]) == (["so"], "NoRel · 100%")
 

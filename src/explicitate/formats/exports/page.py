@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from html import escape
 
-from explicitate.relations import Document, Relation
+from explicitate.documents.paragraphs import split_paragraphs
+from explicitate.relations import Document, Relation, Span
 from explicitate.senses import CLASSES
 
 _HEAD = """<!doctype html>
@@ -15,11 +16,10 @@ _HEAD = """<!doctype html>
 <style>
 :root { color-scheme: light dark; }
 body { font: 1.05rem/1.9 system-ui, sans-serif; max-width: 52rem; margin: auto; padding: 1rem; }
-h2, .text { overflow-wrap: anywhere; }
-.text { white-space: pre-wrap; }
+h2, p { overflow-wrap: anywhere; }
 .relation, mark, .key { background: var(--colour, #e2e2e2); color: #111; border-radius: .3em; }
 .relation, .key { padding: .15em .45em; font-size: .75em; }
-.relation { margin-inline-end: .5em; user-select: none; }
+.relation { display: inline-block; line-height: 1.4; margin-inline-end: .5em; user-select: none; }
 .doubtful { outline: 1px dashed CanvasText; }
 mark { font-weight: 600; }
 .Comparison { --colour: #ffd0b8; }
@@ -40,23 +40,26 @@ def page_lines(documents: Iterable[Document]) -> Iterator[str]:
     yield f"<p>{' '.join(keys)}</p>"
     for document in documents:
         yield f"<h2>{escape(document.id)}</h2>"
-        body, language = "".join(_pieces(document)), escape(document.language or "")
-        yield f'<div class="text" dir="auto" lang="{language}">{body}</div>'
+        yield f'<div lang="{escape(document.language or "")}">'
+        by_arg2 = {relation.arg2_spans[0]: relation for relation in document.relations}
+        for spans in split_paragraphs(document.text, document.language):
+            sentences = (_sentence(document.text, span, by_arg2.get(span)) for span in spans)
+            yield f'<p dir="auto">{" ".join(sentences)}</p>'
+        yield "</div>"
     yield "</html>"
 
 
-def _pieces(document: Document) -> Iterator[str]:
-    text, shown = document.text, 0
-    for relation in document.relations:
-        [(start, _)] = relation.arg2_spans
-        colour = relation.level1 if relation.level1 in CLASSES else ""
-        yield escape(text[shown:start]) + _label(relation, colour)
-        shown = start
-        for start, end in relation.connective_spans:
-            yield escape(text[shown:start])
-            yield f'<mark class="{colour}">{escape(text[start:end])}</mark>'
-            shown = end
-    yield escape(text[shown:])
+def _sentence(text: str, span: Span, relation: Relation | None) -> str:
+    """A sentence, after the label of its relation to the one before."""
+    if relation is None:
+        return escape(text[slice(*span)])
+    colour = relation.level1 if relation.level1 in CLASSES else ""
+    pieces, shown = [_label(relation, colour)], span[0]
+    for start, end in relation.connective_spans:
+        pieces.append(escape(text[shown:start]))
+        pieces.append(f'<mark class="{colour}">{escape(text[start:end])}</mark>')
+        shown = end
+    return "".join(pieces) + escape(text[shown : span[1]])
 
 
 def _label(relation: Relation, colour: str) -> str:
