@@ -1,5 +1,6 @@
 """Folders of the PDTB Annotator: PDTB 3, GDTB, TED-MDB, TED-CDB, TDB and anyone's own."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -30,18 +31,18 @@ def read_annotator(name: str, files: Sequence[Path], encoding: str | None) -> Co
     present = set(documents.values())
     collector = Collector()
     for file, document in documents.items():
+        lines = pipe_lines(file, encoding, FIELD_COUNTS)
+        if reason := ted.reason_to_skip(corpus, document, present):
+            collector.dropped[reason] += len(lines)
+            continue
         kept = []
-        for number, fields in pipe_lines(file, encoding, FIELD_COUNTS):
+        for number, fields in lines:
             if fields[_ADJUDICATION].strip().lower() == "rejected":
                 collector.drop("rejected")
-            elif reason := ted.reason_to_skip(corpus, document, present):
-                collector.drop(reason)
             elif corpus == "gdtb" and "Cmparison.Concession" in fields:
                 collector.drop("misspelt sense")
             else:
                 kept.append((number, fields))
-        if ted.reason_to_skip(corpus, document, present):
-            continue
         text = read_text(_raw_file(file), encoding)
         if (corpus, document) == ("ted-cdb", "63_w"):
             # Its last span takes in a final line end that the published text lacks.
@@ -61,14 +62,18 @@ def _corpus_of(file: Path) -> str | None:
         return "pdtb3"
     if ted.language_of(file.name):
         return "ted-mdb"
-    return "ted-cdb" if [part.lower() for part in file.parts[-3:-1]] == ["ann", "tokens"] else None
+    return "ted-cdb" if file.absolute().parts[-3:-1] == ("Ann", "tokens") else None
 
 
 def _document_names(files: Sequence[Path]) -> dict[Path, str]:
-    """A file's name without `.txt`, or its whole path where several files have that name."""
+    """A file's name without `.txt`, or its path where several files have that name."""
     names = {file: file.name.strip().removesuffix(".txt") for file in files}
     uses = Counter(names.values())
-    return {file: name if uses[name] == 1 else file.as_posix() for file, name in names.items()}
+    root = os.path.commonpath(files)
+    return {
+        file: name if uses[name] == 1 else file.relative_to(root).as_posix()
+        for file, name in names.items()
+    }
 
 
 def _raw_file(annotation: Path) -> Path:
@@ -92,16 +97,11 @@ def _raw_file(annotation: Path) -> Path:
 
 
 def _gum_splits(annotation: Path) -> dict[str, str]:
-    """The split of each document, from the `splits.md` at the root of GUM."""
+    """The split of each document, from the `splits.md` at the root of GUM, if it is there."""
     lists = (folder / "splits.md" for folder in annotation.absolute().parents[:6])
     file = next(filter(Path.is_file, lists), None)
-    if file is None:
-        raise InputError(
-            f"{annotation} is part of GDTB, whose splits.md is missing. "
-            "Copy it from the root of the GUM repository to the folder that holds `gold`."
-        )
     splits, split = {}, ""
-    for _, line in numbered_lines(file, None):
+    for _, line in numbered_lines(file, None) if file else ():
         mark, _, name = line.strip().partition(" ")
         if mark == "##":
             split = name

@@ -27,7 +27,7 @@ def read_conll(name: str, files: Sequence[Path], encoding: str | None) -> Corpus
         for number, line in numbered_lines(file, encoding):
             with located(file, number):
                 written.append((number, _as_written(line)))
-        pdtb = labels.mostly_pdtb([r.sense for _, r in written if r.sense])
+        pdtb = labels.mostly_pdtb(r.sense for _, r in written if r.sense)
         texts = _raw_texts(file, [relation for _, relation in written], encoding)
         split = split_in_name(file.absolute().parent.name)
         for number, r in written:

@@ -52,9 +52,11 @@ def find_files(path: Path, corpus_format: str | None) -> tuple[str, list[Path]]:
             "that holds the annotations and their raw texts, or the file of a labelled table."
         )
     files = found[corpus_format]
-    if corpus_format == "discogem":
-        layouts = {file: _layout(first_lines[file]) for file in files}
-        files = [min(files, key=lambda file: (layouts[file], len(file.parts)))]
+    if corpus_format == "discogem" and len(files) > 1:
+        raise InputError(
+            f"{path} holds DiscoGeM in {len(files)} forms: {', '.join(map(str, files))}. "
+            "Give one file. The wide ones have the label distributions."
+        )
     return corpus_format, files
 
 
@@ -76,11 +78,6 @@ def _first_line(file: Path) -> str:
     return start.decode("utf-16" if wide else "utf-8-sig", "replace").lstrip().partition("\n")[0]
 
 
-def _layout(line: str) -> int | None:
-    names = {name.strip('" \r') for name in re.split("[\t,;]", line.lower())}
-    return next((i for i, (_, columns) in enumerate(_HEADERS) if names >= set(columns)), None)
-
-
 def _format_of(file: Path, line: str) -> str | None:
     if _PIPE_LINE.match(line):
         fields = line.count("|") + 1
@@ -95,8 +92,8 @@ def _format_of(file: Path, line: str) -> str | None:
         return "conll"
     if file.suffix.lower() == ".rels":
         return "disrpt"
-    layout = _layout(line)
-    return None if layout is None else _HEADERS[layout][0]
+    names = {name.strip('" \r') for name in re.split("[\t,;]", line.lower())}
+    return next((name for name, columns in _HEADERS if names >= set(columns)), None)
 
 
 def _is_piped(file: Path, line: str, root: Path) -> bool:

@@ -13,13 +13,12 @@ from explicitate.corpora.records import Record, records
 from explicitate.errors import InputError
 from explicitate.relations import Relation
 
-# The columns of each layout, fullest first: a folder that holds several is read by its fullest.
+# The columns of version 2.0, and of the wide and the narrow files of version 1.0.
 LAYOUTS = (
     ("itemid", "available_langs", "arg1_context_en", "arg2_context_en", "mv_en"),
     ("itemid", "majoritylabel_sampled", "majority_softlabel", "arg1", "arg2"),
     ("itemid", "semclass", "arg1_rawtext", "arg2_rawtext"),
 )
-SPLIT_COLUMNS = ("itemid", "split", "10fold_split")
 _LANGUAGES = ("en", "de", "fr", "cs")
 _SHARE = re.compile(r"([\w+-]+)['\"]?\s*:\s*(\d*\.?\d+(?:e-?\d+)?)")
 

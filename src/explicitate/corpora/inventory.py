@@ -19,12 +19,12 @@ class Inventory:
     def __init__(self, labels: Sequence[str]) -> None:
         self._uses = Counter(map(str.casefold, labels))
         self._first_spelling = {label.casefold(): label for label in reversed(labels)}
-        self._in_full = mostly_pdtb(labels)
+        in_full = mostly_pdtb(labels, level=3)
         strange = [label for label in self._uses if not _as_pdtb(label)]
         self._meant = {label: _near_miss(label) for label in strange[:_MOST_SLIPS]}
         # Short names alone, such as `cause` and `contrast`, may well be part of another inventory.
         only_slips = len(strange) < len(self._uses) and all(self._meant.values())
-        self._is_pdtb = self._in_full or only_slips
+        self._is_pdtb = in_full or only_slips
 
     def sense(self, label: str) -> str:
         key = label.casefold()

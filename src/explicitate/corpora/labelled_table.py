@@ -19,9 +19,11 @@ _HEADINGS = {
     "arg2": ("arg2",),
     "correction": ("correction",),
     "label": ("sense", "label"),
-    "prediction": ("pred_sense",),
+    "pred_sense": ("pred_sense",),
     "type": ("type",),
+    "pred_type": ("pred_type",),
     "connective": ("connective",),
+    "pred_connective": ("pred_connective",),
     "id": ("id",),
     "document": ("document", "doc"),
     "split": ("split",),
@@ -45,7 +47,7 @@ def read_table(
 ) -> Corpus:
     if unknown := sorted(columns.keys() - _HEADINGS.keys()):
         raise InputError(f"There is no column '{unknown[0]}' to name. Name {', '.join(_HEADINGS)}.")
-    sources = ["correction", "label", *(["prediction"] if accept_predictions else [])]
+    sources = ["correction", "label", *(["pred_sense"] if accept_predictions else [])]
     required = [columns.get(role, role) for role in ("arg1", "arg2")]
     with open_table(file, required=required, sheet=sheet, encoding=encoding) as table:
         found = _find_columns(table, columns)
@@ -55,7 +57,7 @@ def read_table(
         }
     given = {line: _labels(cells, sources) for line, cells in rows.items()}
     if rows and not any(given.values()):
-        predicted = any(cells["prediction"] for cells in rows.values())
+        predicted = any(cells["pred_sense"] for cells in rows.values())
         raise InputError(
             f"{table.name} has no labels. Put them in a column named sense, label or correction."
             + (" Predictions count as labels only with --accept-predictions." if predicted else "")
@@ -81,23 +83,33 @@ def _find_columns(table: Table, named: Mapping[str, str]) -> list[tuple[str, str
 
 def _labels(cells: Cells, sources: list[str]) -> list[str]:
     cell = next(filter(None, (cells[role] for role in sources)), "")
+    if not cell and "pred_sense" in sources and labels.is_placeholder(cells["pred_type"]):
+        cell = cells["pred_type"]
     return [" ".join(label.split()) for label in cell.split(";") if label.strip()]
 
 
-def _relation(cells: Cells, given: list[str], inventory: Inventory, line: int) -> Relation:
-    kind = labels.relation_type(cells["type"] or "Implicit")
-    senses = tuple(inventory.sense(label) for label in given if not labels.is_placeholder(label))
+def _type(cells: Cells, given: list[str]) -> str:
+    """A label outranks a predicted type, and a correction outranks any."""
     if given and (senseless := labels.type_in_place_of_sense(given[0])):
-        kind = senseless
-    elif senses and cells["correction"] and kind in labels.SENSELESS_TYPES:
-        kind = "Implicit"
+        return senseless
+    kind = labels.relation_type(cells["type"] or cells["pred_type"] or "Implicit")
+    overruled = cells["correction"] or not cells["type"]
+    return "Implicit" if kind in labels.SENSELESS_TYPES and overruled else kind
+
+
+def _relation(cells: Cells, given: list[str], inventory: Inventory, line: int) -> Relation:
+    kind = _type(cells, given)
+    senses = [inventory.sense(label) for label in given if not labels.is_placeholder(label)]
+    arg2, connective = cells["arg2"], cells["connective"]
+    if kind == "Explicit" and (connective := connective or cells["pred_connective"]):
+        arg2 = re.sub(rf"(?i)^{re.escape(connective)}\b[\s,，、]*", "", arg2)
     split = cells["split"].lower()
     return Relation(
         cells["arg1"],
-        cells["arg2"],
+        arg2,
         kind,
         () if kind in labels.SENSELESS_TYPES else tuple(dict.fromkeys(senses)),
-        labels.connectives(cells["connective"]),
+        labels.connectives(connective),
         id=cells["id"] or str(line),
         # Without a document each row stands alone, so that a split by document still works.
         document=cells["document"] or f"row {line}",

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from explicitate.errors import InputError
 from explicitate.relations import RELATION_TYPES
-from explicitate.senses import PDTB2, PDTB3, canonical
+from explicitate.senses import PDTB2, PDTB3, at_level, canonical
 
 TYPES = (*RELATION_TYPES, "AltLexC", "Hypophora")
 SENSELESS_TYPES = ("EntRel", "NoRel", "Hypophora")
@@ -97,10 +97,10 @@ def known_senses(labels: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(senses))
 
 
-def mostly_pdtb(labels: Sequence[str]) -> bool:
-    """Whether most labels are PDTB senses written in full, rather than another inventory's."""
-    given = [label for label in labels if not is_placeholder(label)]
-    return 2 * sum(canonical(_folded(label)) is not None for label in given) > len(given)
+def mostly_pdtb(labels: Iterable[str], level: int = 1) -> bool:
+    """Whether, cut to `level`, most labels are PDTB senses rather than another inventory's."""
+    given = [at_level(_folded(label), level) for label in labels if not is_placeholder(label)]
+    return 2 * sum(canonical(label) is not None for label in given) > len(given)
 
 
 def type_and_senses(

@@ -9,7 +9,7 @@ from explicitate.relations import Span
 Spans = tuple[Span, ...]
 
 _SPAN = re.compile(r"\s*(\d{1,12})\.\.(\d{1,12})\s*")
-_STRAY_COMMAS = re.compile(r"[,，、](?: ?[,，、]|(?= ?[.。](?!\w)))")
+_STRAY_COMMAS = re.compile(r"[,，、] ?(?:[,，、]|(?=[.。](?!\w)))")
 
 
 def parse_spans(written: str) -> Spans:

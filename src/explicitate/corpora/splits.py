@@ -40,7 +40,10 @@ def split_in_name(name: str) -> str | None:
 
 def default_scheme(corpus: Corpus) -> str | None:
     """None for a corpus that has its own splits, or that is to be used whole."""
-    if corpus.splits or corpus.test_only or corpus.format in ("table", "disrpt", "discogem"):
+    if corpus.splits or corpus.test_only or corpus.format in ("table", "disrpt"):
+        return None
+    # Their list of splits is missing, and a seeded split would pass for the published one.
+    if corpus.name in ("gdtb", "discogem"):
         return None
     documents = {relation.document for relation in corpus.relations}
     if all(map(_WSJ.search, documents)):
