@@ -1,0 +1,93 @@
+"""Explicitation against the paper's plain loop, on the same pairs in the same run.
+
+    python benchmarks/explicitation.py CORPUS --classifier DIR --pairs 20
+
+DIR is a folder that `explicitate train explicit` wrote. The plain loop reads one candidate at a
+time: a classifier pass for each connective and, for a causal LM, an LM pass for each too.
+Exits 1 if a label differs or a ratio misses its target.
+"""
+
+import argparse
+import resource
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import torch
+
+from explicitate.corpora.reading import read_corpus
+from explicitate.models.base import Runtime
+from explicitate.models.explicitation.classifiers import segments
+from explicitate.models.explicitation.composing import Choices, compose
+from explicitate.models.explicitation.lexicons import read_lexicon
+from explicitate.models.explicitation.sampling import clean_pair, sample
+from explicitate.models.explicitation.scorers import CausalScorer
+from explicitate.models.loading import load_model
+from explicitate.senses import most_likely
+
+MASKED_TARGET, CAUSAL_TARGET = 8, 3
+
+
+def plain_scores(scorer, pair):
+    if not isinstance(scorer, CausalScorer):
+        # One pass in the paper too. Ours stands in for it, which favours the plain loop.
+        return torch.tensor(scorer.score([pair])[0])
+    scores = []
+    for text in scorer.candidates(scorer.gap(pair)):
+        ids = scorer.tokenizer(text, return_tensors="pt")["input_ids"]
+        logits = scorer.network(ids, use_cache=False).logits[0, :-1]
+        scores.append(-torch.nn.functional.cross_entropy(logits, ids[0, 1:], reduction="sum"))
+    return torch.stack(scores)
+
+
+@torch.inference_mode()
+def plain_label(model, pair):
+    classifier, total = model.classifier, 0
+    candidates = [(pair[0], connective, pair[1]) for connective in model.scorer.connectives]
+    texts = segments(candidates, classifier.tokenizer, classifier.max_tokens)
+    for text, weight in zip(texts, plain_scores(model.scorer, pair).softmax(dim=0)):
+        batch = classifier.tokenizer(*text, return_tensors="pt")
+        total = total + weight * classifier.network(**batch).logits[0].softmax(dim=0)
+    return most_likely(dict(zip(classifier.senses, total.tolist())))
+
+
+def measure(lm, classifier, pairs):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch) / "model"
+        compose(folder, Choices(lm, read_lexicon("paper"), classifier), Runtime())
+        model = load_model(folder, Runtime())
+        model.predict([("The weights load.", "The clock starts.")])
+        start = time.perf_counter()
+        fast = [prediction.sense for prediction in model.predict(pairs)]
+        middle = time.perf_counter()
+        plain = [plain_label(model, pair) for pair in pairs]
+        end = time.perf_counter()
+    target = CAUSAL_TARGET if isinstance(model.scorer, CausalScorer) else MASKED_TARGET
+    ratio, same = (end - middle) / (middle - start), sum(a == b for a, b in zip(fast, plain))
+    print(
+        f"{lm}: {(middle - start) / len(pairs):.2f} s a pair against "
+        f"{(end - middle) / len(pairs):.2f} s, {ratio:.1f} times as fast (target {target}); "
+        f"{same} of {len(pairs)} labels identical"
+    )
+    return ratio >= target and same == len(pairs)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("corpus")
+    parser.add_argument("--classifier", required=True)
+    parser.add_argument("--lm", action="append", help="Default: RoBERTa-base and GPT2.")
+    parser.add_argument("--pairs", type=int, default=20)
+    arguments = parser.parse_args()
+    relations = sample(read_corpus(arguments.corpus).select("dev"), arguments.pairs, seed=0)
+    pairs = [clean_pair(relation) for relation in relations]
+    met = [
+        measure(lm, arguments.classifier, pairs) for lm in arguments.lm or ["RoBERTa-base", "GPT2"]
+    ]
+    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB")
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,97 @@
+"""`explicitate probe`: language models compared by the connectives that they choose."""
+
+from dataclasses import asdict, replace
+from typing import Annotated
+
+from typer import Argument, Option
+
+from explicitate.cli import explicitation_options as shared
+from explicitate.cli import options
+from explicitate.cli.app import app
+from explicitate.cli.reports import Destination, ReportFormat
+from explicitate.cli.terminal import note, showing_progress
+from explicitate.models.base import Runtime
+from explicitate.version import __version__
+
+
+@app.command()
+def probe(
+    source: Annotated[
+        str, Argument(metavar="CORPUS", help="A corpus with inserted connectives and senses.")
+    ],
+    lms: shared.LanguageModels = None,
+    split: Annotated[
+        str | None, Option("--split", help="A split, or all. Default: test, where there is one.")
+    ] = None,
+    connectives: shared.Connectives = "paper",
+    classifier: shared.Classifier = None,
+    template: shared.Template = "paper",
+    prior: shared.Prior = None,
+    sample: shared.Sample = None,
+    causal_tokens: shared.CausalTokens = None,
+    figure: shared.Figure = None,
+    output: options.Output = None,
+    report_format: ReportFormat = None,
+    as_json: options.Json = False,
+    corpus_format: options.CorpusFormat = None,
+    encoding: options.Encoding = None,
+    seed: options.Seed = 0,
+    device: options.Device = "cpu",
+    threads: options.Threads = None,
+    quiet: options.Quiet = False,
+) -> None:
+    """Compare language models by the connectives that they put in a corpus's gaps."""
+    from explicitate.corpora.reading import read_corpus
+    from explicitate.evaluation.label_sets import FOUR_WAY
+    from explicitate.experiments.paper2021 import probing, ranking
+    from explicitate.experiments.paper2021.figure import check_figure, draw_confusions
+    from explicitate.models.explicitation import sampling
+    from explicitate.models.explicitation.classifiers import CountClassifier
+    from explicitate.models.explicitation.composing import estimate_prior, find_lm
+    from explicitate.models.explicitation.lexicons import read_lexicon
+    from explicitate.models.explicitation.recipe import explicit_classifier
+    from explicitate.models.explicitation.scorers import open_scorer
+
+    destination, runtime = Destination(output, report_format, as_json), Runtime(device, threads)
+    if figure:
+        check_figure(figure)
+    lexicon = read_lexicon(connectives)
+    for remark in lexicon.notes:
+        note(remark, quiet=quiet)
+    corpus = read_corpus(source, corpus_format=corpus_format, encoding=encoding)
+    split = split or ("test" if "test" in corpus.splits else "all")
+    scorable = probing.scorable(corpus, split)
+    probing.require_inserted_connectives(corpus, scorable)
+    relations = sampling.sample(scorable, sample, seed)
+    counts = CountClassifier(lexicon.connectives)
+    labeller = explicit_classifier(classifier, runtime)[0] if classifier else counts
+    ranking.label_matrix(labeller, FOUR_WAY)
+    reference = read_corpus(prior) if prior else None
+
+    probes = {}
+    with showing_progress(quiet):
+        scorers = {
+            name: open_scorer(find_lm(name), lexicon.connectives, runtime, template, causal_tokens)
+            for name in ranking.name_lms(lms or ["RoBERTa-base"])
+        }
+        for name, scorer in scorers.items():
+            means = estimate_prior(scorer, reference, seed) if reference else None
+            ranked = ranking.rank(scorer, relations, means)
+            probes[name] = probing.probe(ranked, relations, counts, labeller)
+
+    signature = (
+        f"{corpus.name} {corpus.fingerprint}; split {split}; {len(relations):,} of its "
+        f"{len(corpus.select(split)):,} implicit relations; connectives {lexicon.name}; "
+        f"classifier {classifier or 'counts'}; template {template}; prior {prior or 'none'}; "
+        f"causal tokens {causal_tokens or 'all'}; seed {seed}; explicitate {__version__}"
+    )
+    always = probing.always(relations, tuple(lexicon.connectives), counts)
+    agreement = replace(probing.agreement_table(always, probes), notes=[f"Signature: {signature}"])
+    record = {
+        "signature": signature,
+        "baselines": {name: asdict(row) for name, row in always.items()},
+        "models": {n: {"revision": scorers[n].lm.revision, **asdict(p)} for n, p in probes.items()},
+    }
+    destination.write([agreement, probing.shift_table(probes)], record)
+    if figure:
+        draw_confusions(probes, figure)

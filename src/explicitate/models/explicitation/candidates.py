@@ -1,0 +1,82 @@
+"""From a pair to the text that a transformer reads, with a connective or a mask in the gap."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from explicitate.relations import Pair
+
+# No token is this long on average, so text past it need not be tokenised in order to be cut.
+_CHARACTERS_PER_TOKEN = 32
+_BATCH_TOKENS = 768
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The text on each side of the place where a connective would stand."""
+
+    before: str
+    after: str
+    truncated: bool
+
+
+def open_gap(pair: Pair, tokenizer: Any, max_tokens: int) -> Gap:
+    """Cut a pair to `max_tokens` far from the gap: at the start of Arg1 and the end of Arg2."""
+    limit = max_tokens * _CHARACTERS_PER_TOKEN
+    before = as_text(pair[0][-limit:], tokenizer)
+    after = as_text(_continuing(pair[1][:limit]), tokenizer)
+    left, right = tokenizer(
+        [before, after], add_special_tokens=False, return_offsets_mapping=True, verbose=False
+    )["offset_mapping"]
+    keep_left = max(max_tokens // 2, max_tokens - len(right))
+    keep_right = max_tokens - min(len(left), keep_left)
+    if len(left) > keep_left:
+        before = before[left[-keep_left][0] :].lstrip()
+    if len(right) > keep_right:
+        after = after[: right[keep_right - 1][1]]
+    return Gap(before, after, len(left) + len(right) > max_tokens or max(map(len, pair)) > limit)
+
+
+def as_text(text: str, tokenizer: Any) -> str:
+    """Break up any literal special token, such as `[MASK]`, so that it is read as text."""
+    for token in tokenizer.all_special_tokens:
+        text = text.replace(token, f"{token[0]} {token[1:]}")
+    return text
+
+
+def spelled_after(before: str, connective: str) -> str:
+    """The connective as running text has it: with a capital after the end of a sentence."""
+    return capitalised(connective) if re.search(r"[.!?…]\W*$", before[-8:]) else connective
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def like_lengths(lengths: Sequence[int]) -> Iterator[list[int]]:
+    """Batches of indices, each of similar lengths and of a bounded number of padded tokens."""
+    batch: list[int] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * lengths[index] > _BATCH_TOKENS:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+def padded_batches(
+    tokenizer: Any, texts: Sequence[str] | Sequence[Pair]
+) -> Iterator[tuple[list[int], Any]]:
+    """Texts, or pairs of segments, as padded tensors, each batch with the indices of its rows."""
+    lengths = [len(ids) for ids in tokenizer(list(texts))["input_ids"]]
+    for rows in like_lengths(lengths):
+        yield rows, tokenizer([texts[row] for row in rows], padding=True, return_tensors="pt")
+
+
+def _continuing(text: str) -> str:
+    """Lower the first letter, as in mid-sentence; "I" and acronyms keep theirs."""
+    if re.match(r"I\b", text) or text[1:2].isupper():
+        return text
+    return text[:1].lower()[:1] + text[1:]

@@ -1,0 +1,190 @@
+"""Fine-tuning a transformer on labelled candidates. A job that is killed resumes."""
+
+import hashlib
+import json
+import random
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors.torch import load_file, save_file
+
+from explicitate.files import atomic_directory, atomic_file, cache_directory
+from explicitate.models.base import Runtime
+from explicitate.models.explicitation.checkpoints import Checkpoint, find_checkpoint, silenced
+from explicitate.models.explicitation.classifiers import (
+    Candidate,
+    TrainedClassifier,
+    probabilities,
+    segments,
+)
+from explicitate.progress import task
+
+# Part of the key of a finished job: raise it when a change here would alter the weights.
+_VERSION = 1
+# Examples are sorted by length within this many batches, which saves padding and keeps them mixed.
+_BATCHES_SORTED_TOGETHER = 20
+
+Example = tuple[Candidate, str]
+Tensors = dict[str, torch.Tensor]
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    encoder: str
+    epochs: int
+    batch: int
+    learning_rate: float
+    warm_up_steps: int
+    steps_between_checks: int
+    #: How many tokens of the two arguments are read, counted outwards from the gap.
+    max_tokens: int
+    train_embeddings: bool = True
+
+
+PRESETS = {
+    preset.name: preset
+    for preset in (
+        Preset("paper", "google-bert/bert-large-uncased", 10, 16, 5e-6, 1000, 500, 256),
+        Preset("small", "sentence-transformers/all-MiniLM-L6-v2", 1, 16, 3e-4, 25, 150, 32, False),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """The checkpoint that did best on the development examples; its accuracy is in percent."""
+
+    classifier: TrainedClassifier
+    dev_accuracy: float
+
+
+def fine_tune(
+    train: Sequence[Example], dev: Sequence[Example], preset: Preset, seed: int, runtime: Runtime
+) -> Fitted:
+    """The job lives in the cache, under a hash of all that decides it, so it is only run once."""
+    encoder = find_checkpoint(preset.encoder)
+    decisive = [_VERSION, encoder.revision, asdict(preset), seed, train, dev]
+    job = cache_directory("classifiers", hashlib.sha256(json.dumps(decisive).encode()).hexdigest())
+    finished, state = job / "finished", job / "state.safetensors"
+    if not finished.exists():
+        with torch.random.fork_rng():
+            run = _Run(encoder, train, dev, preset, seed, runtime)
+            run.train(state)
+        with atomic_directory(finished) as partial, silenced():
+            run.network.config.dev_accuracy = run.best_accuracy
+            run.network.save_pretrained(partial)
+            encoder.tokenizer().save_pretrained(partial)
+        for leftover in job.glob("*.safetensors"):
+            leftover.unlink()
+    accuracy = json.loads((finished / "config.json").read_bytes())["dev_accuracy"]
+    return Fitted(TrainedClassifier(finished, preset.max_tokens, runtime), accuracy)
+
+
+class _Run:
+    def __init__(
+        self,
+        encoder: Checkpoint,
+        train: Sequence[Example],
+        dev: Sequence[Example],
+        preset: Preset,
+        seed: int,
+        runtime: Runtime,
+    ) -> None:
+        self.preset, self.seed = preset, seed
+        self.senses = sorted({sense for _, sense in train})
+        self.tokenizer = encoder.tokenizer()
+        self.texts, self.dev_texts = (
+            segments([candidate for candidate, _ in part], self.tokenizer, preset.max_tokens)
+            for part in (train, dev)
+        )
+        self.labels = torch.tensor([self.senses.index(sense) for _, sense in train])
+        self.dev_senses = [sense for _, sense in dev]
+        torch.manual_seed(seed)
+        self.network: Any = encoder.network(
+            transformers.AutoModelForSequenceClassification,
+            runtime,
+            new_head=True,
+            id2label=dict(enumerate(self.senses)),
+            label2id={sense: index for index, sense in enumerate(self.senses)},
+        )
+        self.network.get_input_embeddings().requires_grad_(preset.train_embeddings)
+        self.weights: Tensors = {
+            n: w for n, w in self.network.named_parameters() if w.requires_grad
+        }
+        self.optimiser = torch.optim.AdamW(self.weights.values(), fused=True)
+        self.best: Tensors = {}
+        self.best_accuracy = -1.0
+
+    def train(self, state: Path) -> None:
+        """Leaves the best weights in `network`."""
+        batches = self._batches()
+        done = self._restore(state) if state.exists() else 0
+        with task("Fine-tuning", len(batches) - done) as advance:
+            for step, rows in enumerate(batches[done:], done + 1):
+                self._step(step, len(batches), rows)
+                if step % self.preset.steps_between_checks == 0 or step == len(batches):
+                    self._check()
+                    self._save(state, step)
+                advance(1)
+        self.network.load_state_dict(self.best, strict=False)
+
+    def _batches(self) -> list[list[int]]:
+        lengths = [len(ids) for ids in self.tokenizer(self.texts)["input_ids"]]
+        generator, size = random.Random(self.seed), self.preset.batch
+        batches = []
+        for _ in range(self.preset.epochs):
+            rows = generator.sample(range(len(lengths)), len(lengths))
+            span = size * _BATCHES_SORTED_TOGETHER
+            for start in range(0, len(rows), span):
+                alike = sorted(rows[start : start + span], key=lengths.__getitem__)
+                group = [alike[first : first + size] for first in range(0, len(alike), size)]
+                batches += generator.sample(group, len(group))
+        return batches
+
+    def _step(self, step: int, steps: int, rows: list[int]) -> None:
+        # A seed for each step gives a resumed job the same dropout as an unbroken one.
+        torch.manual_seed(self.seed << 32 | step)
+        warm_up = self.preset.warm_up_steps
+        share = step / warm_up if step <= warm_up else (steps - step + 1) / (steps - warm_up)
+        self.optimiser.param_groups[0]["lr"] = self.preset.learning_rate * share
+        batch = self.tokenizer([self.texts[row] for row in rows], padding=True, return_tensors="pt")
+        device = self.network.device
+        logits = self.network.train()(**batch.to(device)).logits
+        torch.nn.functional.cross_entropy(logits, self.labels[rows].to(device)).backward()
+        torch.nn.utils.clip_grad_norm_(self.weights.values(), 1.0)
+        self.optimiser.step()
+        self.optimiser.zero_grad()
+
+    def _check(self) -> None:
+        answers = probabilities(self.network.eval(), self.tokenizer, self.dev_texts).argmax(axis=1)
+        right = sum(self.senses[answer] == gold for answer, gold in zip(answers, self.dev_senses))
+        if (accuracy := 100 * right / len(answers)) > self.best_accuracy:
+            self.best_accuracy = accuracy
+            self.best = {n: w.detach().to("cpu", copy=True) for n, w in self.weights.items()}
+
+    def _save(self, state: Path, step: int) -> None:
+        tensors = {"progress": torch.tensor([step, self.best_accuracy], dtype=torch.float64)}
+        for name, weight in self.weights.items():
+            parts = {"now": weight, "best": self.best[name], **self.optimiser.state[weight]}
+            tensors |= {f"{part}/{name}": tensor.contiguous() for part, tensor in parts.items()}
+        with atomic_file(state) as partial:
+            save_file(tensors, partial)
+
+    def _restore(self, state: Path) -> int:
+        tensors = load_file(state)
+        step, self.best_accuracy = tensors.pop("progress").tolist()
+        for key, tensor in tensors.items():
+            part, _, name = key.partition("/")
+            weight = self.weights[name]
+            if part == "now":
+                weight.data.copy_(tensor)
+            elif part == "best":
+                self.best[name] = tensor.clone()
+            else:
+                self.optimiser.state[weight][part] = tensor.to(weight.device, copy=True)
+        return int(step)

@@ -1,0 +1,134 @@
+"""The models that an explicitation folder opens as."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from explicitate.models.base import Model, Runtime
+from explicitate.models.connectives import connective_for
+from explicitate.models.explicitation.candidates import open_gap
+from explicitate.models.explicitation.checkpoints import find_checkpoint
+from explicitate.models.explicitation.classifiers import CountClassifier, TrainedClassifier
+from explicitate.models.explicitation.recipe import Ranker, read_recipe
+from explicitate.models.explicitation.scorers import open_scorer
+from explicitate.models.explicitation.voting import Numbers, lead_at_every_level, vote, weigh
+from explicitate.models.folder import ModelFolder
+from explicitate.models.languages import detect_language, normalise_language
+from explicitate.relations import Pair, Prediction, prediction_from
+from explicitate.senses import sum_to_level
+
+_ALTERNATIVES = 5
+_EXPLAINED = 10
+
+
+class ExplicitationModel(Model):
+    """A prediction's `details` has `votes`, the heaviest connectives with what each adds to each
+    class, and `mass_left`, the weight of those that were not classified.
+    """
+
+    def __init__(
+        self,
+        folder: ModelFolder,
+        ranker: Ranker,
+        classifier: TrainedClassifier | None,
+        runtime: Runtime,
+    ) -> None:
+        self.name, self.fingerprint = folder.name, folder.fingerprint
+        lm = find_checkpoint(ranker.lm, ranker.revision)
+        self.scorer = open_scorer(lm, ranker.connectives, runtime, ranker.template)
+        self.classifier = classifier or CountClassifier(ranker.connectives)
+        self.senses = self.classifier.senses
+        self.window = self.scorer.chunk
+        self._ranker = ranker
+        # Looking up counts costs nothing, so only a transformer is stopped early.
+        self._lead = lead_at_every_level(self.senses) if classifier and not ranker.exact else None
+        # Neither a tokenizer nor a network with a hook on it can serve two threads at once.
+        self._lock = threading.Lock()
+
+    def _label(self, pairs: Sequence[Pair], language: str | None) -> list[Prediction]:
+        language = language and normalise_language(language)
+        with self._lock:
+            scores = self.scorer.score(pairs)
+            weights = weigh(scores, self._ranker.rule, self._ranker.prior)
+            votes = vote(
+                pairs,
+                self.scorer.connectives,
+                weights,
+                self.classifier.classify,
+                len(self.senses),
+                self._lead,
+            )
+            cut = [self.scorer.gap(pair).truncated for pair in pairs]
+        predictions = map(self._prediction, np.exp(scores), weights, votes.shares, votes.left, cut)
+        if language and self._ranker.language not in (None, language):
+            return [_with_usual_connective(prediction, language) for prediction in predictions]
+        return list(predictions)
+
+    def _prediction(
+        self, likelihoods: Numbers, weights: Numbers, shares: Numbers, left: float, cut: bool
+    ) -> Prediction:
+        connectives = self.scorer.connectives
+        totals = shares.sum(axis=0) / shares.sum()
+        prediction = prediction_from(dict(zip(self.senses, totals.tolist())), truncated=cut)
+        # The connective to show is chosen without the prior, which favours the rarest words.
+        support = shares[:, self.senses.index(prediction.sense or "")]
+        fit = likelihoods * np.divide(
+            support, weights, out=np.zeros_like(weights), where=support > 0
+        )
+        ranked = {connectives[c]: float(fit[c] / fit.sum()) for c in _largest(fit, _ALTERNATIVES)}
+        votes = [
+            {
+                "connective": connectives[c],
+                "probability": float(likelihoods[c]),
+                "weight": float(weights[c]),
+                "adds": sum_to_level(dict(zip(self.senses, shares[c].tolist())), 1),
+            }
+            for c in _largest(shares.sum(axis=1), _EXPLAINED)
+        ]
+        details = {"votes": votes, "mass_left": float(left)}
+        return replace(
+            prediction, connective=next(iter(ranked), None), connectives=ranked, details=details
+        )
+
+
+class SupervisedModel(Model):
+    """The paper's supervised baseline: the classifier reads the pair with no connective."""
+
+    def __init__(self, folder: ModelFolder, classifier: TrainedClassifier) -> None:
+        self.name, self.fingerprint = folder.name, folder.fingerprint
+        self.senses = classifier.senses
+        self._classifier = classifier
+        self._lock = threading.Lock()
+
+    def _label(self, pairs: Sequence[Pair], language: str | None) -> list[Prediction]:
+        language = language and normalise_language(language)
+        classifier = self._classifier
+        with self._lock:
+            found = classifier.classify([(arg1, "", arg2) for arg1, arg2 in pairs])
+            gaps = [open_gap(pair, classifier.tokenizer, classifier.max_tokens) for pair in pairs]
+        return [
+            _with_usual_connective(
+                prediction_from(dict(zip(self.senses, row.tolist())), truncated=gap.truncated),
+                language or detect_language(" ".join(pair)) or "en",
+            )
+            for pair, row, gap in zip(pairs, found, gaps)
+        ]
+
+
+def open_model(folder: ModelFolder, runtime: Runtime) -> Model:
+    recipe = read_recipe(folder, runtime)
+    if recipe.ranker:
+        return ExplicitationModel(folder, recipe.ranker, recipe.classifier, runtime)
+    assert recipe.classifier
+    return SupervisedModel(folder, recipe.classifier)
+
+
+def _with_usual_connective(prediction: Prediction, language: str) -> Prediction:
+    connective = connective_for(prediction.sense or "", language)
+    return replace(prediction, connective=connective, connectives={})
+
+
+def _largest(values: Numbers, count: int) -> list[int]:
+    return [int(i) for i in np.argsort(-values, kind="stable")[:count] if values[i] > 0]

@@ -1,0 +1,110 @@
+"""Training the paper's two classifiers on corpora: of explicit relations, and of implicit ones."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from explicitate.corpora.corpus import Corpus
+from explicitate.corpora.order import in_connective_order
+from explicitate.corpora.splits import SEEDED, with_scheme
+from explicitate.errors import InputError
+from explicitate.models.base import Runtime
+from explicitate.models.explicitation.composing import write_explicitation
+from explicitate.models.explicitation.connectives import paper_connectives
+from explicitate.models.explicitation.fine_tuning import PRESETS, Example, Fitted, Preset, fine_tune
+from explicitate.models.explicitation.lexicons import lowered
+from explicitate.models.explicitation.recipe import Ranker, Recipe, write_recipe
+from explicitate.models.explicitation.sampling import clean_pair, refuse_test_corpus
+from explicitate.models.folder import check_replaceable
+from explicitate.relations import Relation
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Examples of one relation `type`. `left_out` counts, by reason, those that are not used."""
+
+    type: str
+    train: list[Example]
+    dev: list[Example]
+    left_out: dict[str, int]
+
+
+def choose_preset(name: str, encoder: str | None = None, epochs: int | None = None) -> Preset:
+    if name.lower() not in PRESETS:
+        raise InputError(f"The preset is {' or '.join(PRESETS)}, not '{name}'.")
+    preset = PRESETS[name.lower()]
+    return replace(preset, encoder=encoder or preset.encoder, epochs=epochs or preset.epochs)
+
+
+def gather(corpora: Sequence[Corpus], type: str, label: Callable[[str], str | None]) -> Examples:
+    """Train and dev splits as examples. A corpus with no dev split gives a tenth of its own."""
+    examples = Examples(type, [], [], {})
+    for corpus in corpora:
+        refuse_test_corpus(corpus)
+        relations = [r for r in corpus.select(types=[type]) if r.split in (None, "train", "dev")]
+        if not relations:
+            raise InputError(
+                f"{corpus.name} has no {type.lower()} relations outside its test split. "
+                "Train on a corpus that has some; `explicitate stats` counts them."
+            )
+        for relation, for_dev in zip(relations, _for_dev(corpus, relations)):
+            sense = label(relation.sense) if relation.sense else None
+            if (reason := _unusable(relation)) or not sense:
+                reason = reason or "no sense in the label set"
+                examples.left_out[reason] = examples.left_out.get(reason, 0) + 1
+                continue
+            arg1, arg2 = clean_pair(relation)
+            connective = lowered(relation.connective or "") if type == "Explicit" else ""
+            (examples.dev if for_dev else examples.train).append(((arg1, connective, arg2), sense))
+    senses = {sense for _, sense in examples.train}
+    if len(senses) < 2 or not examples.dev:
+        reasons = "".join(f"; {n} left out: {why}" for why, n in examples.left_out.items())
+        raise InputError(
+            f"There are {len(examples.train)} {type.lower()} relations with {len(senses)} senses "
+            f"to train on, and {len(examples.dev)} for development{reasons}. Training needs two "
+            "senses and a development example. Give a larger corpus."
+        )
+    return examples
+
+
+def train_model(
+    path: Path,
+    corpora: Sequence[Corpus],
+    examples: Examples,
+    preset: Preset,
+    seed: int,
+    runtime: Runtime,
+) -> Fitted:
+    """Write a model folder. A classifier of explicit relations gets the paper's setting."""
+    check_replaceable(path)
+    fitted = fine_tune(examples.train, examples.dev, preset, seed, runtime)
+    classifier = fitted.classifier
+    sources = "; ".join(f"{c.name} ({c.fingerprint}, licence: {c.licence})" for c in corpora)
+    learnt = (
+        f"{preset.encoder}, fine-tuned (preset {preset.name}, epochs {preset.epochs}, seed {seed}) "
+        f"on {len(examples.train):,} {examples.type.lower()} relations of {sources}; "
+        f"accuracy on {len(examples.dev):,} for development: {fitted.dev_accuracy:.1f}"
+    )
+    if examples.type == "Explicit":
+        recipe = Recipe(Ranker(paper_connectives(), "en"), classifier)
+        write_explicitation(path, recipe, classifier.senses, learnt)
+    else:
+        about = {"description": "A transformer fine-tuned on implicit relations."}
+        write_recipe(path, Recipe(None, classifier), classifier.senses, about, [learnt])
+    return fitted
+
+
+def _for_dev(corpus: Corpus, relations: Sequence[Relation]) -> list[bool]:
+    if not any(relation.split == "dev" for relation in relations):
+        relations = with_scheme(replace(corpus, relations=tuple(relations)), SEEDED).relations
+    return [relation.split == "dev" for relation in relations]
+
+
+def _unusable(relation: Relation) -> str | None:
+    if not all(clean_pair(relation)):
+        return "an empty argument"
+    if relation.type == "Explicit" and not relation.connective:
+        return "no connective"
+    if relation.type == "Explicit" and not in_connective_order(relation):
+        return "not in the order Arg1, connective, Arg2"
+    return None

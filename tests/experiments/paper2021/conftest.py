@@ -1,0 +1,1 @@
+from tests.models.explicitation.fixtures import made  # noqa: F401

@@ -1,0 +1,37 @@
+"""Fixtures shared by the tests of the method and of the 2021 experiments."""
+
+from dataclasses import replace
+from functools import partial
+from types import SimpleNamespace
+
+import pytest
+
+from explicitate.corpora.reading import read_corpus
+from explicitate.models.base import Runtime
+from explicitate.models.explicitation.training import choose_preset, gather, train_model
+from explicitate.senses import at_level
+from tests.models.explicitation import tiny
+
+
+@pytest.fixture(scope="session")
+def made(tmp_path_factory):
+    """Three tiny language models, a corpus, and a model trained on its explicit relations."""
+    root = tmp_path_factory.mktemp("explicitation")
+    made = SimpleNamespace(
+        **{kind: tiny.save_lm(root / kind, kind) for kind in ("bert", "roberta", "gpt2")},
+        encoder=tiny.save_lm(root / "encoder", "bert", spread=0.1),
+        corpus=tiny.save_corpus(root / "corpus.jsonl", tiny.rows()),
+        explicit=root / "explicit",
+    )
+    made.preset = replace(
+        choose_preset("small", str(made.encoder), epochs=25),
+        learning_rate=0.02,
+        warm_up_steps=5,
+        steps_between_checks=25,
+    )
+    corpora = [read_corpus(made.corpus)]
+    made.examples = gather(corpora, "Explicit", partial(at_level, level=2))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EXPLICITATE_CACHE", str(root / "cache"))
+        made.fitted = train_model(made.explicit, corpora, made.examples, made.preset, 0, Runtime())
+    return made

@@ -1,0 +1,148 @@
+import numpy as np
+import pytest
+import torch
+import transformers
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from explicitate.errors import InputError, ModelError
+from explicitate.models.base import Runtime
+from explicitate.models.explicitation.candidates import open_gap
+from explicitate.models.explicitation.checkpoints import find_checkpoint
+from explicitate.models.explicitation.connectives import paper_connectives, pdtb_connectives
+from explicitate.models.explicitation.scorers import open_scorer
+from tests.models.explicitation import tiny
+
+CONNECTIVES = ["and", "but", "for example"]
+PAIR = ("The bus came late.", "My sister stayed home.")
+
+
+def scorer_of(folder, connectives=CONNECTIVES, **options):
+    return open_scorer(find_checkpoint(str(folder)), connectives, Runtime(), **options)
+
+
+def normalised(probabilities):
+    return np.array(probabilities) / sum(probabilities)
+
+
+@pytest.mark.parametrize(
+    ("kind", "template", "before", "mask", "end"),
+    [
+        ("bert", "paper", "[CLS] The bus came late . [SEP]", "[MASK]", "[SEP]"),
+        ("roberta", "paper", "<s> The bus came late . </s> </s>", "<mask>", "</s>"),
+        ("roberta", "running", "<s> The bus came late .", "<mask>", "</s>"),
+    ],
+)
+def test_masked_scores_are_the_probabilities_at_the_mask(made, kind, template, before, mask, end):
+    folder = getattr(made, kind)
+    ids = transformers.AutoTokenizer.from_pretrained(folder).get_vocab()
+    network = transformers.AutoModelForMaskedLM.from_pretrained(folder).eval()
+
+    def probability(*words):
+        first = before.split()
+        tokens = [*first, *[mask] * len(words), "my", "sister", "stayed", "home", ".", end]
+        segments = [int(kind == "bert" and n >= len(first)) for n in range(len(tokens))]
+        with torch.no_grad():
+            inputs = torch.tensor([[ids[token] for token in tokens]])
+            found = network(inputs, token_type_ids=torch.tensor([segments])).logits[0].softmax(1)
+        return np.prod([found[len(first) + n, ids[word]].item() for n, word in enumerate(words)])
+
+    expected = [
+        probability("and") + probability("And"),
+        probability("but") + probability("But"),
+        probability("for", "example") + probability("For", "example"),
+    ]
+    [scores] = scorer_of(folder, template=template).score([PAIR])
+    assert np.exp(scores) == pytest.approx(normalised(expected), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("pair", "tokens", "text"),
+    [
+        (PAIR, None, "The bus came late . {capital} my sister stayed home ."),
+        (PAIR, 2, "The bus came late . {capital} my sister"),
+        (("cat", "slept"), None, "cat {lower} slept"),
+    ],
+)
+def test_causal_scores_are_the_probabilities_of_whole_candidates(made, pair, tokens, text):
+    vocabulary = transformers.AutoTokenizer.from_pretrained(made.gpt2).get_vocab()
+    network = transformers.AutoModelForCausalLM.from_pretrained(made.gpt2).eval()
+
+    def probability(connective):
+        words = text.format(capital=connective.capitalize(), lower=connective).split()
+        ids = [vocabulary[word] for word in words]
+        with torch.no_grad():
+            found = network(torch.tensor([ids])).logits[0].softmax(1)
+        return np.prod([found[n, following].item() for n, following in enumerate(ids[1:])])
+
+    [scores] = scorer_of(made.gpt2, causal_tokens=tokens).score([pair])
+    assert np.exp(scores) == pytest.approx(normalised([*map(probability, CONNECTIVES)]), rel=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "gpt2"])
+def test_padding_and_batch_order_change_nothing(made, kind):
+    scorer = scorer_of(getattr(made, kind))
+    alone = np.concatenate([scorer.score([pair]) for pair in tiny.PAIRS])
+    assert np.ptp(alone, axis=0).max() > 0.1
+    assert scorer.score(tiny.PAIRS) == pytest.approx(alone, abs=1e-4)
+    assert scorer.score(tiny.PAIRS[::-1])[::-1] == pytest.approx(alone, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("kind", "literal", "spaced"),
+    [
+        ("bert", "[MASK]", "[ MASK ]"),
+        ("bert", "[SEP]", "[ SEP ]"),
+        ("roberta", "<mask>", "< mask >"),
+    ],
+)
+@pytest.mark.parametrize("template", ["paper", "running"])
+def test_a_literal_special_token_stays_text(made, kind, literal, spaced, template):
+    pairs = [(f"the {text} slept", f"a {text} rose") for text in (literal, spaced)]
+    first, second = scorer_of(getattr(made, kind), template=template).score(pairs)
+    assert first == pytest.approx(second, abs=1e-5)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=25)
+@given(st.integers(1, 30), st.integers(1, 30), st.integers(2, 40))
+def test_a_long_pair_is_cut_far_from_the_gap(made, first, second, limit):
+    tokenizer = find_checkpoint(str(made.bert)).tokenizer()
+    words = list(paper_connectives())
+    pair = " ".join(words[:first]), " ".join(words[-second:])
+    gap = open_gap(pair, tokenizer, limit)
+    assert gap.before and pair[0].endswith(gap.before)
+    assert gap.after and pair[1].startswith(gap.after)
+    assert len(f"{gap.before} {gap.after}".split()) == min(limit, first + second)
+    assert gap.truncated == (first + second > limit)
+
+
+def test_cached_scores_need_no_weights_and_keep_settings_apart(made):
+    fresh = scorer_of(made.bert).cached_score(tiny.PAIRS)
+    again = scorer_of(made.bert)
+    again.network = None
+    assert again.cached_score(tiny.PAIRS) == pytest.approx(fresh)
+    running = scorer_of(made.bert, template="running").cached_score(tiny.PAIRS)
+    assert running != pytest.approx(fresh)
+
+
+def test_a_connective_outside_the_vocabulary_is_named(made):
+    with pytest.raises(InputError, match=r"cannot express.*: 但是\."):
+        scorer_of(made.bert, ["and", "但是"])
+
+
+def test_a_model_that_is_no_language_model_is_named(tmp_path):
+    folder = tiny.save_lm(tmp_path, "bert", transformers.AutoModel)
+    with pytest.raises(ModelError, match="is a BertModel, which is neither a masked nor a causal"):
+        scorer_of(folder)
+
+
+def test_weights_that_could_run_code_are_refused(tmp_path):
+    (tmp_path / "pytorch_model.bin").touch()
+    with pytest.raises(ModelError, match=r"has no model\.safetensors"):
+        find_checkpoint(str(tmp_path))
+
+
+def test_the_counts_are_those_of_pdtb2():
+    assert len(paper_connectives()) == 65
+    one_word = [counts for word, counts in pdtb_connectives().items() if " " not in word]
+    assert sum(sum(counts.values()) for counts in one_word) == 17_481

@@ -1,0 +1,98 @@
+from contextlib import contextmanager
+from dataclasses import replace
+
+import pytest
+
+import explicitate
+from explicitate.corpora.corpus import Corpus
+from explicitate.errors import InputError
+from explicitate.models.base import Runtime
+from explicitate.models.explicitation.fine_tuning import fine_tune
+from explicitate.models.explicitation.training import gather
+from explicitate.progress import listening
+from explicitate.relations import Relation
+from explicitate.senses import at_level
+from tests.models.explicitation import tiny
+
+
+def counting(steps, limit=None):
+    """Listen to a job's progress, and interrupt it after `limit` steps."""
+
+    def advance(count):
+        steps.append(count)
+        if len(steps) == limit:
+            raise KeyboardInterrupt
+
+    @contextmanager
+    def listener(description, total):
+        yield advance
+
+    return listening(listener)
+
+
+def test_the_classifier_learns_what_connectives_mean(made):
+    classifier = made.fitted.classifier
+    found = classifier.classify(
+        [("the cat rose", word, "a friend slept") for word in tiny.SENSE_OF]
+    )
+    expected = [at_level(sense, 2) for sense in tiny.SENSE_OF.values()]
+    assert [classifier.senses[row.argmax()] for row in found] == expected
+    assert made.fitted.dev_accuracy == 100
+
+
+def test_an_interrupted_job_resumes_and_ends_with_the_same_weights(made, tmp_path, monkeypatch):
+    preset = replace(made.preset, epochs=8, steps_between_checks=4)
+
+    def run(cache, steps, limit=None):
+        monkeypatch.setenv("EXPLICITATE_CACHE", str(tmp_path / cache))
+        with counting(steps, limit):
+            fitted = fine_tune(made.examples.train, made.examples.dev, preset, 3, Runtime())
+        return (fitted.classifier.folder / "model.safetensors").read_bytes()
+
+    unbroken, resumed, again = [], [], []
+    expected = run("a", unbroken)
+    with pytest.raises(KeyboardInterrupt):
+        run("b", [], limit=6)
+    assert run("b", resumed) == run("b", again) == expected
+    assert (len(unbroken), len(resumed), len(again)) == (24, 20, 0)
+
+
+def test_only_relations_in_the_papers_order_and_outside_the_test_split_are_used():
+    def relation(split="train", sense="Temporal", **fields):
+        usual = {"connectives": ("Then",), "arg1_spans": ((0, 1),), "arg2_spans": ((7, 9),)}
+        return Relation("a", "b", "Explicit", (sense,), split=split, **usual | fields)
+
+    relations = (
+        relation(connective_spans=((2, 6),)),
+        relation(sense="Comparison"),
+        relation(arg2_first=True),
+        relation(connective_spans=((8, 9),)),
+        relation(connectives=()),
+        relation("dev"),
+        relation("test"),
+    )
+    corpus = Corpus("mine", "table", relations)
+    examples = gather([corpus], "Explicit", str)
+    assert examples.train == [(("a", "then", "b"), "Temporal"), (("a", "then", "b"), "Comparison")]
+    assert len(examples.dev) == 1
+    assert examples.left_out == {"not in the order Arg1, connective, Arg2": 2, "no connective": 1}
+    with pytest.raises(InputError, match="mine is for testing only"):
+        gather([replace(corpus, test_only=True)], "Explicit", str)
+
+
+def test_a_corpus_with_no_explicit_relations_is_named(cli, made, tmp_path):
+    corpus = tiny.save_corpus(tmp_path / "implicit.jsonl", tiny.rows(types=["Implicit"]))
+    outcome = cli("train", "explicit", corpus, "--encoder", made.encoder, "-o", tmp_path / "m")
+    assert outcome.code == 2 and "implicit.jsonl has no explicit relations" in outcome.err
+
+
+def test_train_supervised_writes_a_model_that_is_no_explicit_classifier(cli, made, tmp_path):
+    folder = tmp_path / "supervised"
+    flags = "--encoder", made.encoder, "--level", 1, "-o", folder
+    assert "Training on 48 relations" in cli("train", "supervised", made.corpus, *flags).err
+    short, long = explicitate.load(folder).predict([tiny.PAIRS[0], ("the cat " * 40, "slept")])
+    assert (short.status, long.status, short.level2) == ("ok", "truncated", None)
+    assert sum(short.probabilities.values()) == pytest.approx(1) and short.connective
+    assert "the cat" not in (folder / "README.md").read_text()
+    outcome = cli("compose", "--lm", made.bert, "--classifier", folder, "-o", tmp_path / "m")
+    assert outcome.code == 2 and "no trained classifier of explicit relations" in outcome.err
