@@ -118,6 +118,7 @@ SAVES = {
     "plain": lambda text: text.encode(),
     "mark": lambda text: codecs.BOM_UTF8 + text.encode(),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
     "notepad": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
 }
 

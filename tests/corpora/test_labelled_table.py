@@ -43,6 +43,7 @@ def test_pdtb_senses_however_they_are_typed(read):
 def test_an_inventory_of_ones_own_is_kept(read):
     own = ["Cause", "elaboration", "ELABORATION", "conditional", "priežastis"]
     assert senses(read(*own)) == ["Cause", "elaboration", "elaboration", *own[3:]]
+    assert senses(read("Cause (weak)", "Cause (strong)")) == ["Cause (weak)", "Cause (strong)"]
     added = ["Expansion", "cause", "Comparison", "Temporal", "Expansion", "Other", "other"]
     assert senses(read(*added))[1::4] == ["Contingency.Cause", "Other"]
 
@@ -67,6 +68,8 @@ def test_optional_columns(read):
     [r] = read(row).relations
     assert (r.type, r.arg2, r.connective, r.id) == ("Explicit", "we slid.", "so", "r7")
     assert (r.document, r.split, r.language) == ("bus", "dev", "en")
+    with pytest.raises(InputError, match="line 2: the language 'Lithuanian' is not a code"):
+        read(row | {"language": "Lithuanian"})
 
 
 def test_a_corrected_table_of_annotate(read):

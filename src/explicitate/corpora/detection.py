@@ -75,7 +75,8 @@ def _first_line(file: Path) -> str:
     with file.open("rb") as stream:
         start = stream.read(1 << 14)
     wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return start.decode("utf-16" if wide else "utf-8-sig", "replace").lstrip().partition("\n")[0]
+    text = start.decode("utf-16" if wide else "utf-8-sig", "replace")
+    return re.split("[\r\n]", text.lstrip(), maxsplit=1)[0]
 
 
 def _format_of(file: Path, line: str) -> str | None:
@@ -92,7 +93,7 @@ def _format_of(file: Path, line: str) -> str | None:
         return "conll"
     if file.suffix.lower() == ".rels":
         return "disrpt"
-    names = {name.strip('" \r') for name in re.split("[\t,;]", line.lower())}
+    names = {name.strip('" ') for name in re.split("[\t,;]", line.lower())}
     return next((name for name, columns in _HEADERS if names >= set(columns)), None)
 
 

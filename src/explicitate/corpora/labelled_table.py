@@ -97,6 +97,15 @@ def _type(cells: Cells, given: list[str]) -> str:
     return "Implicit" if kind in labels.SENSELESS_TYPES and overruled else kind
 
 
+def _language(written: str) -> str | None:
+    code = re.fullmatch(r"([a-z]{2,3})([-_]\w+)*", written.lower())
+    if written and not code:
+        raise InputError(
+            f"the language '{written[:40]}' is not a code. Write one such as lt or tr."
+        )
+    return code[1] if code else None
+
+
 def _relation(cells: Cells, given: list[str], inventory: Inventory, line: int) -> Relation:
     kind = _type(cells, given)
     senses = [inventory.sense(label) for label in given if not labels.is_placeholder(label)]
@@ -113,6 +122,6 @@ def _relation(cells: Cells, given: list[str], inventory: Inventory, line: int) -
         id=cells["id"] or str(line),
         # Without a document each row stands alone, so that a split by document still works.
         document=cells["document"] or f"row {line}",
-        language=re.split("[-_]", cells["language"].lower())[0] or None,
+        language=_language(cells["language"]),
         split=_SPLITS.get(split, split) or None,
     )

@@ -14,6 +14,7 @@ SENSELESS_TYPES = ("EntRel", "NoRel", "Hypophora")
 #: The type of a relation whose corpus does not tell implicit from explicit.
 UNTYPED = "Untyped"
 
+_TED_MDB_GLOSS = re.compile(r"\((?:arg\d-gives-evidence|hypophora)\)")
 _TYPE_BY_NAME = {name.lower(): name for name in TYPES}
 
 # What corpora write in the place of a sense: None for no label, or else a type that has no sense.
@@ -58,8 +59,7 @@ SHORT_NAMES = _by_short_name()
 
 
 def _folded(label: str) -> str:
-    # TED-MDB glosses some labels in parentheses.
-    return label.partition("(")[0].strip().lower()
+    return _TED_MDB_GLOSS.sub("", label.lower()).strip()
 
 
 def relation_type(name: str) -> str:

@@ -22,7 +22,7 @@ def read_text(file: Path, encoding: str | None) -> str:
     elif encoding is None:
         encoding = "latin-1" if file.name.lower().startswith("wsj_") else "utf-8"
     try:
-        return data.decode(encoding).replace("\r\n", "\n")
+        return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
     except LookupError:
         raise InputError(f"There is no encoding '{encoding}'. Try utf-8 or cp1252.") from None
     except UnicodeDecodeError as error:
