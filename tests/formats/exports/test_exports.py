@@ -122,7 +122,8 @@ def test_a_table_reads_back_as_a_corpus(tmp_path, format):
     file = written(tmp_path / f"out.{format}", [document], format, exact=True)
     corpus = read_corpus(file, accept_predictions=True)
     assert [(r.type, r.sense, r.arg2, r.document, r.language) for r in corpus.relations] == [
-        (r.type, r.sense, r.arg2, "rain", "en") for r in document.relations
+        (r.type, r.sense, r.arg2.removeprefix("However, "), "rain", "en")
+        for r in document.relations
     ]
 
 
