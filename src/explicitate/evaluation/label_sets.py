@@ -27,13 +27,12 @@ class LabelSet:
         return look_up(self.table, self.translate(sense))
 
     def distribution(self, senses: Mapping[str, float]) -> dict[str, float]:
-        """Probabilities summed by label and scaled to 1; empty if no sense has a label."""
+        """Probabilities summed by label. Senses that have no label add to none."""
         totals: dict[str, float] = {}
         for sense, probability in senses.items():
-            if probability > 0 and (label := self.label_of(sense)):
+            if label := self.label_of(sense):
                 totals[label] = totals.get(label, 0.0) + probability
-        whole = sum(totals.values())
-        return {label: total / whole for label, total in totals.items()}
+        return totals
 
 
 def _themselves(*senses: str) -> dict[str, str]:

@@ -4,8 +4,6 @@ Decisions are boolean arrays of relations by labels, so one label a relation and
 yes-or-no answers share every formula. Leading axes, such as resamples or runs, are kept.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,13 +12,6 @@ Numbers = NDArray[np.float64]
 
 # The second-to-last axis of counts.
 HITS, PREDICTED, GOLD = range(3)
-
-
-def one_hot(answers: Sequence[str | None], labels: Sequence[str]) -> Flags:
-    """One row for each answer. An answer that is none of `labels` gives a row of False."""
-    column = {label: index for index, label in enumerate(labels)}
-    indices = np.array([column.get(answer or "", -1) for answer in answers], dtype=int)
-    return indices[:, None] == np.arange(len(labels))
 
 
 def outcomes(gold: Flags, predicted: Flags) -> Flags:

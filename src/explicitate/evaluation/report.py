@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from explicitate.tables.cells import guard_formula
+
 
 @dataclass(frozen=True)
 class Table:
@@ -31,14 +33,9 @@ def _escaped(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
     return [[escape(cell) for cell in row] for row in (table.header, *table.cells)]
 
 
-def _spreadsheet_text(text: str) -> str:
-    # A spreadsheet would run such a cell as a formula, unless it is a plain number.
-    return f"'{text}" if re.match(r"(?![+-][\d.]+$)[=+\-@\t\r]", text) else text
-
-
 def _csv(table: Table) -> Iterator[str]:
-    title, *notes = ([_spreadsheet_text(text)] for text in (table.title, *table.notes))
-    for row in (title, *_escaped(table, _spreadsheet_text), *notes):
+    title, *notes = ([guard_formula(text)] for text in (table.title, *table.notes))
+    for row in (title, *_escaped(table, guard_formula), *notes):
         line = io.StringIO()
         csv.writer(line).writerow(row)
         yield line.getvalue().removesuffix("\r\n")

@@ -86,7 +86,8 @@ class Comparison:
 class Evaluation:
     """One system on one corpus. Scores compare if their signatures differ only in the system.
 
-    `score` is the mean of `parts` where these are languages, and otherwise pools them.
+    Where the corpus has several `languages`, `score` is their mean. `level2` goes beside a
+    4-way score if both the corpus and the system have that level.
     """
 
     corpus: str
@@ -95,8 +96,9 @@ class Evaluation:
     system: str
     signature: str
     score: Score
-    parts: Mapping[str, Score] = field(repr=False)
-    mean_of_parts: bool = field(repr=False)
+    languages: Mapping[str, Score] = field(repr=False)
+    level2: Score | None = field(repr=False)
+    thresholds: Mapping[str, float] = field(repr=False)
     calibration: Calibration | None = field(repr=False)
     comparison: Comparison | None = field(repr=False)
     notes: tuple[str, ...] = field(repr=False)

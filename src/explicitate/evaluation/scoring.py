@@ -6,6 +6,7 @@ one for each language, are scored as their mean.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -21,6 +22,9 @@ from explicitate.relations import Prediction, Relation
 RULES = ("first", "any")
 NO_LABEL = "(none)"
 
+#: A model's prediction, or bare senses joined by semicolons.
+Answer = Prediction | str
+
 
 @dataclass(frozen=True)
 class Judgement:
@@ -30,6 +34,10 @@ class Judgement:
     first: Flags
     acceptable: Flags
     predicted: Flags
+
+    def rows(self, kept: Sequence[bool]) -> "Judgement":
+        arrays = (self.first, self.acceptable, self.predicted)
+        return Judgement(self.label_set, *(flags[np.array(kept)] for flags in arrays))
 
     def gold_for(self, predicted: Flags) -> Flags:
         """A right answer is credited to its own label; a wrong one counts against the first."""
@@ -51,39 +59,37 @@ class Judgement:
         return metrics.count(self.gold, self.predicted)
 
 
-def answer(prediction: Prediction | str, label_set: LabelSet) -> tuple[str | None, float | None]:
-    """The label that a prediction or a bare sense comes to, and its probability if known."""
-    if isinstance(prediction, str):
-        return label_set.label_of(prediction), None
-    if summed := label_set.distribution(prediction.sense_probabilities):
-        return max(summed.items(), key=lambda entry: entry[1])
-    label = label_set.label_of(prediction.sense)
-    return label, prediction.probabilities.get(label or "")
+def check_rule(rule: str) -> None:
+    if rule not in RULES:
+        raise InputError(f"The rule for several senses is {' or '.join(RULES)}, not '{rule}'.")
+
+
+def senses_in(answer: Answer) -> list[str]:
+    """The senses that an answer names: none for an empty one."""
+    text = answer if isinstance(answer, str) else answer.sense or ""
+    return [sense for sense in text.split(";") if sense]
 
 
 def judge(
     relations: Sequence[Relation],
-    predictions: Sequence[Prediction | str],
+    answers: Sequence[Answer],
     label_set: LabelSet,
     rule: str = "first",
 ) -> Judgement:
-    """Judge one label a relation. An answer outside the label set is wrong."""
-    answers = [answer(prediction, label_set)[0] for prediction in predictions]
-    return judge_decisions(relations, metrics.one_hot(answers, label_set.labels), label_set, rule)
+    """Judge one answer a relation. An answer outside the label set is wrong.
 
-
-def judge_decisions(
-    relations: Sequence[Relation], predicted: Flags, label_set: LabelSet, rule: str = "first"
-) -> Judgement:
-    """Judge a row of decisions for each relation, leaving out those that have no label."""
-    if rule not in RULES:
-        raise InputError(f"The rule for several senses is {' or '.join(RULES)}, not '{rule}'.")
+    Only an answer's first sense counts, except one against the rest, where each is a yes.
+    """
+    if len(answers) != len(relations):
+        raise InputError(
+            f"There are {len(answers)} predictions for {len(relations)} relations. "
+            "Give one for each relation, in order."
+        )
+    check_rule(rule)
+    counted = None if label_set is ONE_AGAINST_REST else 1
+    predicted = _flags([senses_in(answer)[:counted] for answer in answers], label_set)
     first = gold_flags(relations, label_set)
-    acceptable = first.copy()
-    if rule == "any":
-        for row, relation in zip(acceptable, relations):
-            labels = set(map(label_set.label_of, relation.senses))
-            row[:] = [label in labels for label in label_set.labels]
+    acceptable = first if rule == "first" else _flags([r.senses for r in relations], label_set)
     kept = first.any(axis=1)
     if not kept.any():
         raise InputError(
@@ -95,7 +101,16 @@ def judge_decisions(
 
 def gold_flags(relations: Sequence[Relation], label_set: LabelSet) -> Flags:
     """The label of each relation's first sense."""
-    return metrics.one_hot([label_set.label_of(r.sense) for r in relations], label_set.labels)
+    return _flags([relation.senses[:1] for relation in relations], label_set)
+
+
+def _flags(rows: Sequence[Sequence[str]], label_set: LabelSet) -> Flags:
+    label_of = cache(label_set.label_of)
+    flags = np.zeros((len(rows), len(label_set.labels)), dtype=bool)
+    for row, senses in enumerate(rows):
+        for label in filter(None, map(label_of, senses)):
+            flags[row, label_set.labels.index(label)] = True
+    return flags
 
 
 def score(*parts: Judgement, seed: int = 0) -> Score:

@@ -1,0 +1,166 @@
+"""Scoring a system on a corpus: which relations, which labels, and the signature that says so."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from explicitate.corpora.corpus import Corpus
+from explicitate.errors import InputError
+from explicitate.evaluation import scoring
+from explicitate.evaluation.calibration import calibration
+from explicitate.evaluation.label_sets import FOUR_WAY, ONE_AGAINST_REST, LabelSet, label_set_at
+from explicitate.evaluation.results import Comparison, Evaluation, Score
+from explicitate.evaluation.scoring import Answer, Judgement, senses_in
+from explicitate.evaluation.selection import Selection, dev_relations
+from explicitate.evaluation.systems import Answers, System, answers_of, predictions_of
+from explicitate.evaluation.thresholds import decide, tune_thresholds
+from explicitate.models.base import Model
+from explicitate.relations import Prediction, Relation
+from explicitate.senses import depth
+from explicitate.version import __version__
+
+
+def score_predictions(
+    relations: Sequence[Relation],
+    predictions: Sequence[Answer],
+    *,
+    level: int = 1,
+    rule: str = "first",
+    seed: int = 0,
+) -> Score:
+    """Score one prediction for each relation. Several languages give their mean."""
+    label_set = label_set_at(level, [relation.sense for relation in relations if relation.sense])
+    parts = _by_language(relations, predictions, label_set, rule)
+    return scoring.score(*parts.values(), seed=seed)
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """Everything but the system that decides a score.
+
+    `dev` sets a model's one-against-rest thresholds; by default the scored corpus's dev split does.
+    """
+
+    selection: Selection
+    rule: str = "first"
+    dev: Sequence[Corpus] = ()
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        scoring.check_rule(self.rule)
+        if self.dev and self.selection.label_set is not ONE_AGAINST_REST:
+            raise InputError(
+                "Dev data sets thresholds, which only one-against-rest has. "
+                "Add --labels one-against-rest, or leave --dev out."
+            )
+
+    def answers_of(self, system: System) -> Answers:
+        relations, label_set = self.selection.relations, self.selection.label_set
+        if label_set is not ONE_AGAINST_REST or not isinstance(system, Model):
+            return answers_of(system, relations, label_set)
+        corpora = self.dev or [self.selection.corpus]
+        dev = dev_relations(corpora, self.selection)
+        thresholds = tune_thresholds(dev, predictions_of(system, dev))
+        plain = answers_of(system, relations, label_set)
+        cuts = ", ".join(f"{name} {cut:.3f}" for name, cut in thresholds.items())
+        names = ", ".join(corpus.name for corpus in corpora)
+        return replace(
+            plain,
+            signature=f"{plain.signature}|dev:{'+'.join(c.fingerprint for c in corpora)}",
+            items=decide([item for item in plain.items if not isinstance(item, str)], thresholds),
+            notes=[f"{system.name} says yes from these probabilities: {cuts}. Set on {names} dev."],
+            thresholds=thresholds,
+        )
+
+    def evaluate(self, answers: Answers, against: Answers | None = None) -> Evaluation:
+        selection = self.selection
+        parts = self._judge(answers)
+        comparison = None
+        if against:
+            theirs = list(self._judge(against).values())
+            comparison = Comparison(
+                against.system,
+                self._signature(against),
+                scoring.score(*theirs, seed=self.seed),
+                scoring.compare(list(parts.values()), theirs, self.seed),
+            )
+        notes = [
+            *selection.notes,
+            *self._notes(answers),
+            *(self._notes(against) if against else ()),
+        ]
+        return Evaluation(
+            corpus=selection.corpus.name,
+            split=selection.split,
+            label_set=selection.label_set.name,
+            system=answers.system,
+            signature=self._signature(answers),
+            score=scoring.score(*parts.values(), seed=self.seed),
+            languages={
+                selection.language_names.get(code, code): scoring.score(part, seed=self.seed)
+                for code, part in parts.items()
+                if len(parts) > 1
+            },
+            level2=self._level2(answers.items),
+            thresholds=answers.thresholds,
+            calibration=calibration(
+                selection.relations, answers.items, selection.label_set, self.rule
+            ),
+            comparison=comparison,
+            notes=tuple(notes),
+        )
+
+    def _judge(self, answers: Answers) -> dict[str, Judgement]:
+        label_set = self.selection.label_set
+        parts = _by_language(self.selection.relations, answers.items, label_set, self.rule)
+        given = sorted({sense for item in answers.items for sense in senses_in(item)})
+        if given and not any(map(label_set.label_of, given)):
+            raise InputError(
+                f"{answers.system} answers {', '.join(given[:4])}, and none of its answers is in "
+                f"the label set {label_set.name}: {', '.join(label_set.labels[:4])}... "
+                "Score it at another --level, or on a corpus that has its labels."
+            )
+        return parts
+
+    def _level2(self, answers: Sequence[Answer]) -> Score | None:
+        relations = self.selection.relations
+        if self.selection.label_set is not FOUR_WAY:
+            return None
+        label_set = label_set_at(2, [sense for r in relations for sense in r.senses[:1]])
+        deep = any(depth(sense) > 1 for answer in answers for sense in senses_in(answer))
+        if not deep or not scoring.gold_flags(relations, label_set).any():
+            return None
+        parts = _by_language(relations, answers, label_set, self.rule)
+        return scoring.score(*parts.values(), seed=self.seed)
+
+    def _signature(self, answers: Answers) -> str:
+        selection = self.selection
+        return (
+            f"corpus:{selection.corpus.fingerprint}|split:{selection.split}"
+            f"|types:{'+'.join(selection.types)}|labels:{selection.label_set.name}"
+            f"|rule:{self.rule}|{answers.signature}|seed:{self.seed}|version:{__version__}"
+        )
+
+    def _notes(self, answers: Answers) -> list[str]:
+        label_set = self.selection.label_set
+        counts: Counter[str] = Counter()
+        for item in answers.items:
+            if isinstance(item, Prediction) and item.status == "truncated":
+                counts["were cut to fit the model"] += 1
+            if label_set is ONE_AGAINST_REST:
+                continue
+            if not (senses := senses_in(item)):
+                counts["have no answer, which counts as wrong"] += 1
+            elif label_set.label_of(senses[0]) is None:
+                counts["have an answer outside the label set, which counts as wrong"] += 1
+        counted = [f"{answers.system}: {n} of the pairs {what}." for what, n in counts.items()]
+        return [*answers.notes, *counted]
+
+
+def _by_language(
+    relations: Sequence[Relation], answers: Sequence[Answer], label_set: LabelSet, rule: str
+) -> dict[str, Judgement]:
+    whole = scoring.judge(relations, answers, label_set, rule)
+    scored = scoring.gold_flags(relations, label_set).any(axis=1)
+    codes = [r.language or "unknown" for r, kept in zip(relations, scored) if kept]
+    return {code: whole.rows([each == code for each in codes]) for code in dict.fromkeys(codes)}

@@ -1,0 +1,95 @@
+"""Which relations of a corpus are scored, and on which labels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from explicitate.corpora.corpus import Corpus
+from explicitate.corpora.labels import UNTYPED
+from explicitate.corpora.reading import parts
+from explicitate.errors import InputError
+from explicitate.evaluation.label_sets import LabelSet, label_set_at, label_set_named
+from explicitate.relations import Relation
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`relations` includes any that the label set leaves out, so that answers line up with it."""
+
+    corpus: Corpus
+    split: str
+    types: tuple[str, ...]
+    label_set: LabelSet
+    relations: Sequence[Relation]
+    language_names: Mapping[str, str]
+    notes: Sequence[str]
+
+
+def usual_split(corpus: Corpus) -> str:
+    return "test" if "test" in corpus.splits and not corpus.test_only else "all"
+
+
+def choose_label_set(corpus: Corpus, level: int, labels: str | None) -> LabelSet:
+    if labels is None:
+        return label_set_at(level, [r.sense for r in corpus.relations if r.sense])
+    if level != 1:
+        raise InputError("--labels and --level both choose the label set. Give one of them.")
+    return label_set_named(labels)
+
+
+def select(
+    corpus: Corpus,
+    *,
+    split: str | None = None,
+    level: int = 1,
+    labels: str | None = None,
+    types: Sequence[str] = (),
+) -> Selection:
+    """`split` may also name a language of TED-MDB. Without `types`, implicit relations count."""
+    label_set = choose_label_set(corpus, level, labels)
+    languages = {
+        name: part for name, part in parts(corpus).items() if name not in (*corpus.splits, "all")
+    }
+    split = split or usual_split(corpus)
+    split = split.title() if split.title() in languages else split.lower()
+    candidates = languages.get(split) or corpus.select(split, types=None)
+    chosen = _types(sorted({r.type for r in candidates if r.senses}), types, corpus.name)
+    relations = [r for r in candidates if r.type in chosen and r.senses]
+    outside = sum(label_set.label_of(relation.sense) is None for relation in relations)
+    if outside == len(relations):
+        raise InputError(
+            f"No relation of {corpus.name} ({split}) has a sense in the label set "
+            f"{label_set.name}. Score it at --level 1, or with other --labels."
+        )
+    notes = [f"Left out, as their sense is not in {label_set.name}: {outside:,}."] * bool(outside)
+    if UNTYPED in chosen:
+        notes.append(f"{corpus.name} does not tell implicit from explicit, so both are scored.")
+    names = {part[0].language or name: name for name, part in languages.items()}
+    return Selection(corpus, split, chosen, label_set, relations, names, notes)
+
+
+def _types(present: Sequence[str], asked: Sequence[str], corpus: str) -> tuple[str, ...]:
+    wanted = {name.lower() for name in asked or [UNTYPED if UNTYPED in present else "Implicit"]}
+    if missing := sorted(wanted - {"all", *map(str.lower, present)}):
+        raise InputError(
+            f"{corpus} has no relation of the type '{missing[0]}' with a sense to score. "
+            f"Choose with --type: {', '.join([*present, 'all'])}."
+        )
+    return tuple(name for name in present if wanted & {name.lower(), "all"})
+
+
+def dev_relations(corpora: Sequence[Corpus], scored: Selection) -> list[Relation]:
+    """The dev splits that thresholds are set on. They share no relation with what is scored."""
+    relations = []
+    for corpus in corpora:
+        if corpus.test_only or "dev" not in corpus.splits:
+            raise InputError(
+                f"One-against-rest sets its thresholds on dev data, and {corpus.name} has no dev "
+                "split. Name a corpus that has one with --dev, such as GDTB."
+            )
+        relations += corpus.select("dev", scored.types)
+    if not set(relations).isdisjoint(scored.relations):
+        raise InputError(
+            "The thresholds would be set on relations that are scored. "
+            "Score --split test, or name another corpus with --dev."
+        )
+    return relations
