@@ -96,6 +96,8 @@ def lines(file: IO[bytes], encoding: str, name: str) -> Iterator[str]:
 class _Borrowed(io.BufferedIOBase):
     """A view of a file that leaves it open, where `TextIOWrapper` would close it."""
 
+    name = ""
+
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
 
