@@ -23,6 +23,7 @@ def paragraphs(text, language="en"):
     ("language", "marked"),
     [
         ("en", "Dr. Lee met Mr. J. Ortiz at 3.30 p.m. on Monday. | They talked."),
+        ("en", "Ms. Lee waited 5 ms. | The light came on."),
         ("en", "See Fig. 3 and No. 7. | I said no. | She left."),
         ("en", "He wrote to me. | I did not answer. | So did I. | It ended."),
         ("en", "J.K. Rowling toured the U.S. | The halls were full."),

@@ -60,7 +60,10 @@ def lexicon_of(language: str | None) -> Lexicon:
         senses,
         ambiguous=_phrases(entry.get("ambiguous", "")),
         medial=_phrases(entry.get("medial", "")),
-        abbreviations=frozenset(fold(entry.get("abbreviations", "")).split()),
+        abbreviations=frozenset(
+            fold(word) if word.islower() else word
+            for word in entry.get("abbreviations", "").split()
+        ),
         before_numbers=frozenset(fold(entry.get("before_numbers", "")).split()),
         dotted_ordinals=entry.get("dotted_ordinals", False),
     )

@@ -101,7 +101,7 @@ def _is_shortened(words: list[str], following: str, lexicon: Lexicon) -> bool:
     """Whether the last word is an abbreviation, an initial or an ordinal number."""
     word = words[-1]
     return bool(
-        lexicon.abbreviations & {fold(word), fold("".join(words[-2:]))}
+        lexicon.abbreviations & {word, fold(word), fold("".join(words[-2:]))}
         or (following.isdigit() and fold(word) in lexicon.before_numbers)
         or (lexicon.dotted_ordinals and _ORDINAL.fullmatch(word))
         or (len(word) == 1 and word.isupper() and word != "I")
