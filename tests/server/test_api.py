@@ -1,0 +1,146 @@
+import csv
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import pytest
+
+from explicitate.models.base import Runtime
+from explicitate.models.loading import load_model
+from explicitate.server.listening import open_port
+from explicitate.server.messages import MAX_PAIRS
+from tests.server.running import running
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+PAIR = {"arg1": "The road was icy.", "arg2": "The bus came late."}
+JSON = {"Content-Type": "application/json"}
+
+
+def check_against_the_command_line(cli, model):
+    table, text = EXAMPLES / "pairs.csv", EXAMPLES / "texts" / "biblioteka.txt"
+    pairs = list(csv.DictReader(table.read_text("utf-8").splitlines()))
+    rows = cli("predict", table, "--format", "jsonl", "-m", model).out.splitlines()
+    document = json.loads(cli("annotate", text, "--format", "jsonl", "-m", model).out)
+    with running(load_model(model, Runtime(threads=1))) as client:
+        predictions = client.post("/v1/predict", json={"pairs": pairs}).json()["predictions"]
+        annotated = client.post("/v1/annotate", json={"text": text.read_text("utf-8")}).json()
+    for pair, prediction, row in zip(pairs, predictions, rows, strict=True):
+        assert pair | prediction == pytest.approx(json.loads(row), abs=1e-4)
+    for served, written in zip(annotated["relations"], document["relations"], strict=True):
+        assert served == written | {"confidence": pytest.approx(written["confidence"], abs=1e-4)}
+    assert predictions and annotated["relations"]
+    assert annotated["language"] == "lt"
+
+
+def test_answers_equal_the_command_lines(cli, tiny_model):
+    check_against_the_command_line(cli, tiny_model)
+
+
+@pytest.mark.real_model
+def test_the_real_models_answers_equal_the_command_lines(cli):
+    check_against_the_command_line(cli, "base")
+
+
+def test_every_pair_is_answered_in_order(client):
+    pairs = [PAIR, {"arg1": " ", "arg2": "b"}, {"arg1": "a" * 2000, "arg2": "b"}]
+    answer = client.post("/v1/predict", json={"pairs": pairs, "language": "Lithuanian"}).json()
+    assert [p["pred_status"] for p in answer["predictions"]] == ["ok", "empty", "truncated"]
+    assert answer["predictions"][0]["pred_connective"] == "todėl"
+    assert client.post("/v1/predict", json={"pairs": []}).json() == {"predictions": []}
+
+
+def test_offsets_count_code_points_and_half_a_surrogate_pair_comes_back(client):
+    text = "🙂 The road was \ud83d icy. The bus came late."
+    answer = client.post("/v1/annotate", content=json.dumps({"text": text}), headers=JSON)
+    [relation] = answer.json()["relations"]
+    for argument in (relation["arg1"], relation["arg2"]):
+        assert text[argument["start"] : argument["end"]] == argument["text"]
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "start"),
+    [
+        ("predict", "{}", "pairs: Field required"),
+        ("predict", '{"pairs": [{"arg1": "a"}]}', "pairs[0].arg2: Field required"),
+        ("predict", '{"pairs": [{"arg1": 1, "arg2": "b"}]}', "pairs[0].arg1: "),
+        ("predict", '{"pairs": [["a", "b"]]}', "pairs[0]: "),
+        ("predict", '{"pairs": [], "model": "large"}', "model: "),
+        ("predict", '{"pairs": [], "language": "no such"}', "language: "),
+        ("predict", '{"pairs": [', "body: Not JSON at character 11"),
+        ("predict", "[]", "body: Send a JSON object"),
+        ("predict", "", "body: Send a JSON object"),
+        ("predict", json.dumps({"pairs": [PAIR] * (MAX_PAIRS + 1)}), "pairs: List should have at"),
+        ("annotate", '{"text": null}', "text: "),
+        ("annotate", '{"text": "a", "path": "notes.txt"}', "path: "),
+    ],
+    ids=lambda value: value[:40],
+)
+def test_a_malformed_request_is_told_its_field(client, route, body, start):
+    answer = client.post(f"/v1/{route}", content=body, headers=JSON)
+    assert answer.status_code == 422
+    assert answer.json()["detail"].startswith(start)
+    assert len(answer.text) < 400
+
+
+@pytest.mark.parametrize("body", [b"\xff\xfe\xfa", b"[" * 100_000, b'{"\\ud800": 1}'], ids=len)
+def test_a_body_that_cannot_be_parsed_is_the_clients_fault(client, body):
+    assert client.post("/v1/predict", content=body, headers=JSON).status_code in (400, 422)
+
+
+def test_json_sent_as_a_form_is_told_the_header(client):
+    headers = {"Content-Type": "application/x-www-form-urlencoded"}
+    answer = client.post("/v1/predict", content=json.dumps({"pairs": [PAIR]}), headers=headers)
+    assert "Content-Type: application/json" in answer.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("text", "unit"),
+    [("a" * 500_001, "characters"), ("It rained. " * (MAX_PAIRS + 2), "pairs of sentences")],
+    ids=["characters", "sentences"],
+)
+def test_a_text_past_the_limit_is_refused(client, text, unit):
+    answer = client.post("/v1/annotate", json={"text": text})
+    assert answer.status_code == 413
+    assert unit in answer.json()["detail"]
+
+
+def test_openapi_lists_the_public_routes_alone(client):
+    paths = client.get("/openapi.json").json()["paths"]
+    assert set(paths) == {"/v1/predict", "/v1/annotate", "/healthz"}
+
+
+def test_serve_listens_on_loopback_takes_its_token_and_stops_cleanly(tiny_model, monkeypatch):
+    monkeypatch.setenv("EXPLICITATE_TOKEN", "sesame")
+    command = [sys.executable, "-m", "explicitate", "serve", "--port", "0", "-m", tiny_model]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            url = next(line for line in server.stderr if line.startswith("Serving")).split()[3]
+            assert url.startswith("http://127.0.0.1:")
+            with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
+                assert client.get("/healthz").json()["model"] == tiny_model.name
+                assert client.post("/v1/predict", json={"pairs": [PAIR]}).status_code == 401
+                client.headers["Authorization"] = "Bearer sesame"
+                assert client.post("/v1/predict", json={"pairs": [PAIR]}).status_code == 200
+            server.send_signal(signal.SIGINT)
+            assert server.wait(30) == 0
+            assert server.stderr.read() == ""
+        finally:
+            server.kill()
+
+
+def test_a_port_in_use_is_named(cli):
+    with open_port("127.0.0.1", 0) as taken:
+        port = taken.getsockname()[1]
+        outcome = cli("serve", "--port", port)
+    assert outcome.code == 2
+    assert f"port {port}" in outcome.err
+
+
+@pytest.mark.parametrize("token", ["", "two words", "žodis"])
+def test_a_token_that_no_header_can_carry_is_refused(cli, token):
+    outcome = cli("serve", "--port", 0, "--token", token)
+    assert outcome.code == 2
+    assert "A token is" in outcome.err
