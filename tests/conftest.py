@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from explicitate.cli.main import run
+from tests import tiny
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -31,6 +32,17 @@ def _cache_apart_from_the_users(request, scratch_cache, monkeypatch):
     # Real models keep the user's cache, so that their encoder is prepared only once.
     if not request.node.get_closest_marker("real_model"):
         monkeypatch.setenv("EXPLICITATE_CACHE", str(scratch_cache))
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    return tiny.write_encoder(tmp_path_factory.mktemp("encoders") / "tiny-encoder")
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory, tiny_encoder):
+    """The folder of a gap model that has random weights and needs no network."""
+    return tiny.write_model(tmp_path_factory.mktemp("models") / "tiny", tiny_encoder)
 
 
 @dataclass

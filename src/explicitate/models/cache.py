@@ -3,8 +3,9 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 import numpy as np
@@ -15,6 +16,22 @@ from explicitate.files import cache_directory
 from explicitate.progress import task
 
 Item = TypeVar("Item")
+
+_caching = ContextVar("caching", default=False)
+
+
+@contextmanager
+def caching() -> Iterator[None]:
+    """Let models keep their vectors on disk inside the block, as suits scoring a corpus."""
+    token = _caching.set(True)
+    try:
+        yield
+    finally:
+        _caching.reset(token)
+
+
+def is_caching() -> bool:
+    return _caching.get()
 
 
 def cached_vectors(

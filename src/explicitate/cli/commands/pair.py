@@ -1,0 +1,50 @@
+"""`explicitate pair`: one pair, readable."""
+
+from typing import Annotated
+
+from typer import Argument
+
+from explicitate.cli import options
+from explicitate.cli.app import app
+from explicitate.cli.terminal import note, print_json, say, showing_progress
+from explicitate.formats.columns import prediction_columns, prediction_values
+from explicitate.models.base import Runtime
+from explicitate.models.loading import DEFAULT_MODEL, load_model
+from explicitate.relations import Prediction
+
+_BAR = 20
+
+
+@app.command()
+def pair(
+    arg1: Annotated[str, Argument(help="The text that comes first.")],
+    arg2: Annotated[str, Argument(help="The text that follows it.")],
+    model: options.ModelName = DEFAULT_MODEL,
+    language: options.Language = None,
+    json: options.Json = False,
+    device: options.Device = "cpu",
+    threads: options.Threads = None,
+    quiet: options.Quiet = False,
+) -> None:
+    """Label one pair of texts."""
+    with showing_progress(quiet):
+        loaded = load_model(model, Runtime(device, threads))
+        [prediction] = loaded.predict([(arg1, arg2)], language=language)
+    if json:
+        values = prediction_values(prediction, loaded.classes)
+        columns = dict(zip(prediction_columns(loaded.classes), values))
+        print_json({"arg1": arg1, "arg2": arg2, **columns})
+    elif prediction.status == "empty":
+        say("No label: an argument is empty.")
+    else:
+        _show(arg1, arg2, prediction)
+    if prediction.status == "truncated":
+        note("The pair is long, so the model read only the part near the gap.", quiet=quiet)
+
+
+def _show(arg1: str, arg2: str, prediction: Prediction) -> None:
+    say(f"{arg1} [{prediction.connective or '…'}] {arg2}")
+    say(f"{prediction.sense}\n")
+    width = max(map(len, prediction.probabilities))
+    for name, share in sorted(prediction.probabilities.items(), key=lambda item: -item[1]):
+        say(f"{name:<{width}}  {share:.2f}  {'█' * round(_BAR * share)}".rstrip())
