@@ -9,8 +9,9 @@ Connectives = Annotated[
     str,
     Option(
         "--connectives",
-        help="paper (65 of one word), pdtb (96, some of several words), or a file: a word list "
-        "(.txt), a table with the columns connective, sense and count, or a DiMLex lexicon (.xml).",
+        help="paper (65 of one word), paper+purpose (and 'in order'), pdtb (96, some of several "
+        "words), or a file: a word list (.txt), a table with the columns connective, sense and "
+        "count, or a DiMLex lexicon (.xml).",
     ),
 ]
 Classifier = Annotated[

@@ -24,10 +24,11 @@ def made(tmp_path_factory):
         explicit=root / "explicit",
     )
     made.preset = replace(
-        choose_preset("small", str(made.encoder), epochs=25),
-        learning_rate=0.02,
+        choose_preset("small", str(made.encoder), epochs=10),
+        learning_rate=0.003,
+        frozen_layers=1,
         warm_up_steps=5,
-        steps_between_checks=25,
+        steps_between_checks=15,
     )
     corpora = [read_corpus(made.corpus)]
     made.examples = gather(corpora, "Explicit", partial(at_level, level=2))

@@ -17,6 +17,7 @@ def entry(word, *senses, parts=None, kind="single"):
 
 def test_the_named_lists():
     assert len(read_lexicon("Paper").connectives) == 65
+    assert list(read_lexicon("paper+purpose").connectives)[65:] == ["in order"]
     assert "on the other hand" in read_lexicon("pdtb").connectives
 
 

@@ -143,10 +143,16 @@ def test_pair_explains_the_votes(cli, compose, two_words, tmp_path):
     assert so.split()[-2] == f"{prediction.probabilities['Contingency']:.3f}"
 
 
+def test_pair_cannot_explain_another_method(cli, tiny_model):
+    outcome = cli("pair", *tiny.PAIRS[0], "--model", tiny_model, "--explain")
+    assert outcome.code == 2 and "Add --model explicitation" in outcome.err
+
+
 def test_the_built_in_folder_is_read_as_it_was_written():
     folder = find_folder("explicitation")
     ranker = read_recipe(folder, Runtime()).ranker
-    assert (ranker.revision, ranker.connectives) == (DEFAULT_LM_REVISION, paper_connectives())
+    assert ranker.revision == DEFAULT_LM_REVISION
+    assert all(ranker.connectives[word] == senses for word, senses in paper_connectives().items())
     assert sum(ranker.prior) == pytest.approx(1, abs=1e-3)
     assert sum(file.stat().st_size for file in folder.path.iterdir()) < 1_000_000
 

@@ -55,7 +55,8 @@ def estimate_cost(study: Study, runtime: Runtime) -> list[Step]:
         for job in jobs
         for candidate, _ in job.train
     ]
-    training = 6 * body * sum(tokens) * preset.epochs
+    learning = max(0, 1 - preset.frozen_layers / config.num_hidden_layers)
+    training = (2 + 4 * learning) * body * sum(tokens) * preset.epochs
     labelling = 2 * body * sum(tokens) / len(tokens) * candidates * len(study.examples["Explicit"])
     minutes = study.runs * (training + labelling) / per_minute
     return [*steps, Step(preset.encoder, minutes, absent * (body + embeddings) * 4e-6)]

@@ -155,8 +155,9 @@ def _overview(study: Study, found: Findings, main: str) -> Table:
     versions = "; ".join(f"{name} {v[:12]}" for name, v in (corpora | found.versions).items())
     notes = [
         "Every score is in percent. A figure in parentheses is the published one, from a "
-        f"classifier trained on PDTB 2; all others were measured in this run, and {_NOT_RUN} was "
-        "not. F1 is macro-F1 over the labels that occur; ± is the standard deviation over runs; "
+        f"classifier trained on PDTB 2; all others were measured in this run. {_NOT_RUN} means "
+        "not run, or no such relation. F1 is macro-F1 over the labels that occur; "
+        "± is the standard deviation over runs; "
         "the interval is the first run's 95% bootstrap interval. A language model's name alone "
         "is the top-1 rule, and + Margin the marginal rule.",
         *_differences(study, found),
@@ -197,7 +198,8 @@ def _differences(study: Study, found: Findings) -> Iterator[str]:
         )
     yield (
         "The tables with sense counts are not in the paper. There a connective's senses are its "
-        "counts among PDTB 2's explicit relations, whatever the arguments"
+        "counts among PDTB 2's explicit relations, whatever the arguments, and a gold "
+        "connective that PDTB 2 lacks counts as wrong"
         + "".join(f"; the row {name} is that model on its own" for name in found.models)
         + "."
     )
@@ -208,6 +210,11 @@ def _training(study: Study, found: Findings) -> Iterator[str]:
     setting = f"{preset.encoder}, epochs: {preset.epochs}, at most {preset.max_tokens} tokens"
     if preset != paper:
         setting += f" round the gap, where the paper has {paper.encoder}, epochs: {paper.epochs}"
+    if preset.head_at_gap:
+        setting += (
+            f". Its lowest {preset.frozen_layers} layers are frozen, and its head reads the first "
+            "token after the gap, not [CLS]"
+        )
     if len(study.examples["Explicit"]) == 1:
         setting += ". One classifier of level-2 senses serves for 4-way and 11-way, not two"
     yield f"Classifiers: {setting}."

@@ -68,13 +68,13 @@ class TrainedClassifier(Classifier):
         self._runtime = runtime
         self.max_tokens = max_tokens
         self.tokenizer = self._checkpoint.tokenizer()
-        labels = self._checkpoint.config().id2label
-        self.senses = tuple(labels[index] for index in range(len(labels)))
+        config = self._checkpoint.config()
+        self.senses = tuple(config.id2label[index] for index in range(config.num_labels))
+        self._head_at_gap = config.architectures[0].endswith("ForTokenClassification")
 
     @cached_property
     def network(self) -> Any:
-        kind = transformers.AutoModelForSequenceClassification
-        return self._checkpoint.network(kind, self._runtime)
+        return self._checkpoint.network(network_kind(self._head_at_gap), self._runtime)
 
     def classify(self, candidates: Sequence[Candidate]) -> NDArray[np.float32]:
         texts = segments(candidates, self.tokenizer, self.max_tokens)
@@ -96,9 +96,25 @@ def segments(candidates: Sequence[Candidate], tokenizer: Any, max_tokens: int) -
     return texts
 
 
+def network_kind(head_at_gap: bool) -> Any:
+    """The head reads the first token after the gap or, as in the paper, `[CLS]`."""
+    if head_at_gap:
+        return transformers.AutoModelForTokenClassification
+    return transformers.AutoModelForSequenceClassification
+
+
+def logits(network: Any, batch: Any) -> torch.Tensor:
+    found = network(**batch.to(network.device)).logits
+    if found.dim() == 2:
+        return found
+    parts = [batch.sequence_ids(row) for row in range(len(found))]
+    # A tokenizer can drop the whole of a segment, such as a lone accent.
+    return found[range(len(found)), [ids.index(1) if 1 in ids else 0 for ids in parts]]
+
+
 def probabilities(network: Any, tokenizer: Any, texts: Sequence[Pair]) -> NDArray[np.float32]:
     found = np.empty((len(texts), network.config.num_labels), dtype=np.float32)
     with torch.inference_mode():
         for rows, batch in padded_batches(tokenizer, texts):
-            found[rows] = network(**batch.to(network.device)).logits.softmax(dim=1).cpu().numpy()
+            found[rows] = logits(network, batch).softmax(dim=1).cpu().numpy()
     return found

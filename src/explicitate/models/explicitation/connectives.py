@@ -27,3 +27,8 @@ def paper_connectives() -> Connectives:
         for connective, senses in pdtb_connectives().items()
         if " " not in connective and connective != "lest"
     }
+
+
+def with_purpose() -> Connectives:
+    """The paper's, and PDTB 3's "in order": no single word fits a gap before an infinitive."""
+    return {**paper_connectives(), "in order": {"Contingency.Purpose.Arg2-as-goal": 1}}

@@ -2,14 +2,15 @@
 
 import hashlib
 import json
+import math
 import random
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
 from safetensors.torch import load_file, save_file
 
 from explicitate.files import atomic_directory, atomic_file, cache_directory
@@ -18,6 +19,8 @@ from explicitate.models.explicitation.checkpoints import Checkpoint, find_checkp
 from explicitate.models.explicitation.classifiers import (
     Candidate,
     TrainedClassifier,
+    logits,
+    network_kind,
     probabilities,
     segments,
 )
@@ -43,15 +46,38 @@ class Preset:
     steps_between_checks: int
     #: How many tokens of the two arguments are read, counted outwards from the gap.
     max_tokens: int
-    train_embeddings: bool = True
+    #: So many of the lowest layers, and the embeddings with them, stay as they are.
+    frozen_layers: int = 0
+    #: In a few hundred steps, `[CLS]` does not learn where the connective is.
+    head_at_gap: bool = False
+    #: The head's learning rate, as a multiple of the encoder's.
+    head_speed: float = 1
 
 
 PRESETS = {
-    preset.name: preset
-    for preset in (
-        Preset("paper", "google-bert/bert-large-uncased", 10, 16, 5e-6, 1000, 500, 256),
-        Preset("small", "sentence-transformers/all-MiniLM-L6-v2", 1, 16, 3e-4, 25, 150, 32, False),
-    )
+    "paper": Preset(
+        name="paper",
+        encoder="google-bert/bert-large-uncased",
+        epochs=10,
+        batch=16,
+        learning_rate=5e-6,
+        warm_up_steps=1000,
+        steps_between_checks=500,
+        max_tokens=256,
+    ),
+    "small": Preset(
+        name="small",
+        encoder="sentence-transformers/all-MiniLM-L6-v2",
+        epochs=1,
+        batch=16,
+        learning_rate=2e-4,
+        warm_up_steps=10,
+        steps_between_checks=150,
+        max_tokens=32,
+        frozen_layers=3,
+        head_at_gap=True,
+        head_speed=25,
+    ),
 }
 
 
@@ -106,17 +132,22 @@ class _Run:
         self.dev_senses = [sense for _, sense in dev]
         torch.manual_seed(seed)
         self.network: Any = encoder.network(
-            transformers.AutoModelForSequenceClassification,
+            network_kind(preset.head_at_gap),
             runtime,
             new_head=True,
             id2label=dict(enumerate(self.senses)),
             label2id={sense: index for index, sense in enumerate(self.senses)},
         )
-        self.network.get_input_embeddings().requires_grad_(preset.train_embeddings)
+        for name, weight in self.network.base_model.named_parameters():
+            weight.requires_grad_(_layer_of(name) >= preset.frozen_layers)
         self.weights: Tensors = {
             n: w for n, w in self.network.named_parameters() if w.requires_grad
         }
-        self.optimiser = torch.optim.AdamW(self.weights.values(), fused=True)
+        prefix = f"{self.network.base_model_prefix}."
+        body = [weight for name, weight in self.weights.items() if name.startswith(prefix)]
+        head = [weight for name, weight in self.weights.items() if not name.startswith(prefix)]
+        groups = [{"params": body, "speed": 1}, {"params": head, "speed": preset.head_speed}]
+        self.optimiser = torch.optim.AdamW(groups, fused=True)
         self.best: Tensors = {}
         self.best_accuracy = -1.0
 
@@ -151,11 +182,11 @@ class _Run:
         torch.manual_seed(self.seed << 32 | step)
         warm_up = self.preset.warm_up_steps
         share = step / warm_up if step <= warm_up else (steps - step + 1) / (steps - warm_up)
-        self.optimiser.param_groups[0]["lr"] = self.preset.learning_rate * share
+        for group in self.optimiser.param_groups:
+            group["lr"] = self.preset.learning_rate * group["speed"] * share
         batch = self.tokenizer([self.texts[row] for row in rows], padding=True, return_tensors="pt")
-        device = self.network.device
-        logits = self.network.train()(**batch.to(device)).logits
-        torch.nn.functional.cross_entropy(logits, self.labels[rows].to(device)).backward()
+        found = logits(self.network.train(), batch)
+        torch.nn.functional.cross_entropy(found, self.labels[rows].to(found.device)).backward()
         torch.nn.utils.clip_grad_norm_(self.weights.values(), 1.0)
         self.optimiser.step()
         self.optimiser.zero_grad()
@@ -188,3 +219,10 @@ class _Run:
             else:
                 self.optimiser.state[weight][part] = tensor.to(weight.device, copy=True)
         return int(step)
+
+
+def _layer_of(name: str) -> float:
+    """The number of a weight's layer. Embeddings go with the lowest, and the rest are above all."""
+    if number := re.search(r"\.(\d+)\.", name):
+        return int(number[1])
+    return 0 if "embeddings" in name else math.inf

@@ -14,6 +14,7 @@ from explicitate.models.explicitation.connectives import (
     Connectives,
     paper_connectives,
     pdtb_connectives,
+    with_purpose,
 )
 from explicitate.senses import PDTB2, PDTB3, to_pdtb3
 from explicitate.tables.decoding import decode
@@ -21,7 +22,7 @@ from explicitate.tables.reading import open_table
 
 MAX_CONNECTIVES = 1000
 
-_NAMED = {"paper": paper_connectives, "pdtb": pdtb_connectives}
+_NAMED = {"paper": paper_connectives, "paper+purpose": with_purpose, "pdtb": pdtb_connectives}
 # Lexicons write senses in every way, and misspell them, but the last word is seldom wrong.
 _BY_LAST_NAME = {
     re.sub(r"[\W_]", "", sense.rpartition(".")[2].lower()): to_pdtb3(sense)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from explicitate.models.base import Model, Runtime
+from explicitate.models.cache import is_caching
 from explicitate.models.connectives import connective_for
 from explicitate.models.explicitation.candidates import open_gap
 from explicitate.models.explicitation.checkpoints import find_checkpoint
@@ -50,7 +51,7 @@ class ExplicitationModel(Model):
     def _label(self, pairs: Sequence[Pair], language: str | None) -> list[Prediction]:
         language = language and normalise_language(language)
         with self._lock:
-            scores = self.scorer.score(pairs)
+            scores = (self.scorer.cached_score if is_caching() else self.scorer.score)(pairs)
             weights = weigh(scores, self._ranker.rule, self._ranker.prior)
             votes = vote(
                 pairs,

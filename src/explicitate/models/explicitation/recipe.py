@@ -47,6 +47,8 @@ class Recipe:
 def read_recipe(folder: ModelFolder, runtime: Runtime) -> Recipe:
     try:
         ranker, classifier = folder.settings["ranker"], folder.settings["classifier"]
+        if not ranker and not classifier:
+            raise TypeError("it has neither a ranker nor a classifier")
         return Recipe(
             ranker and Ranker(**ranker),
             classifier
