@@ -1,0 +1,110 @@
+"""Setting aside the broken rows of a text table, where `open_table` would refuse all of it.
+
+`open_table` stays the judge of a row. It is shown runs of rows under the file's header, and a run
+that it refuses is halved until the fault stands alone.
+"""
+
+import csv
+import io
+import json
+import re
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+from explicitate.errors import InputError
+from explicitate.tables import limits
+from explicitate.tables.header import find_header
+from explicitate.tables.reading import open_table
+
+_RUN = 256
+
+
+@dataclass(frozen=True)
+class BrokenRow:
+    line: int
+    reason: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Salvage:
+    encoding: str
+    required: Sequence[str]
+    report: Callable[[BrokenRow], None]
+
+    def copy_sound_rows(self, source: Path, target: Path, *, json_lines: bool) -> bool:
+        """Broken rows become blank lines, so numbers stay. False if there is no header to go by."""
+        with self._text(source, "r") as lines, self._text(target, "w") as copy:
+            if json_lines:
+                # Twice, since a lone object is read as JSON rather than as JSON Lines.
+                head = 2 * [json.dumps(dict.fromkeys(self.required, "")) + "\n"]
+                records, line = ([text] for text in lines), 1
+            elif (found := self._header(lines)) and not self._fault(found[0]):
+                head, separator = found
+                copy.writelines(head)
+                records, line = _delimited_records(lines, separator), len(head) + 1
+            else:
+                return False
+            while run := list(islice(records, _RUN)):
+                copy.writelines(self._sift(head, run, line))
+                line += sum(map(len, run))
+        return True
+
+    def _header(self, lines: Iterator[str]) -> tuple[list[str], str] | None:
+        """The lines down to the header, and the separator that parts it."""
+        head = []
+        for line in islice(lines, limits.HEADER_ROWS):
+            head.append(line)
+            for separator in ",\t;|":
+                cells = next(csv.reader([line], delimiter=separator))
+                if find_header([(len(head), cells)], self.required).complete:
+                    return head, separator
+        return None
+
+    def _sift(self, head: list[str], run: list[list[str]], line: int) -> list[str]:
+        lines = [text for record in run for text in record]
+        if not (fault := self._fault(head + lines)):
+            return lines
+        if len(run) == 1:
+            # The message counts from the top of the run, so its place is left out.
+            reason = re.sub(r"^The table(, line \d+(, column \d+)?)?", "The row", fault)
+            self.report(BrokenRow(line, reason, "".join(lines).rstrip("\r\n")))
+            return len(lines) * ["\r\n"]
+        first, second = run[: len(run) // 2], run[len(run) // 2 :]
+        middle = line + sum(map(len, first))
+        return self._sift(head, first, line) + self._sift(head, second, middle)
+
+    def _fault(self, lines: list[str]) -> str | None:
+        file = io.BytesIO("".join(lines).encode(self.encoding, "surrogateescape"))
+        try:
+            with open_table(file, required=self.required, encoding=self.encoding):
+                return None
+        except InputError as error:
+            return str(error)
+
+    def _text(self, path: Path, mode: str) -> IO[str]:
+        return path.open(mode, encoding=self.encoding, errors="surrogateescape", newline="")
+
+
+def _delimited_records(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
+    """The lines of each record. One whose quotation marks go wrong ends with its first line."""
+    again: deque[str] = deque()
+
+    def take(record: list[str]) -> Iterator[str]:
+        while line := again.popleft() if again else next(lines, ""):
+            record.append(line)
+            yield line
+
+    while True:
+        record: list[str] = []
+        try:
+            if next(csv.reader(take(record), delimiter=separator, strict=True), None) is None:
+                return
+        except csv.Error:
+            again.extendleft(reversed(record[1:]))
+            del record[1:]
+        yield record

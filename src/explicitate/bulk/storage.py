@@ -1,0 +1,112 @@
+"""Files and folders on any filesystem that pyarrow has."""
+
+import hashlib
+import posixpath
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
+
+import pyarrow as pa
+from pyarrow import fs
+
+from explicitate.errors import InputError
+
+COMPRESSED = (".gz", ".bz2", ".zst", ".lz4")
+
+
+@dataclass(frozen=True)
+class Place:
+    filesystem: fs.FileSystem
+    path: str
+
+    @classmethod
+    def at(cls, location: str) -> "Place":
+        """`location` is a local path, or a URI such as `s3://bucket/folder`."""
+        if "://" not in location:
+            return cls(fs.LocalFileSystem(), Path(location).expanduser().resolve().as_posix())
+        try:
+            filesystem, path = fs.FileSystem.from_uri(location)
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(
+                f"{error}. Give a path, or a URI that pyarrow knows, such as s3://bucket/folder."
+            ) from error
+        return cls(filesystem, path.rstrip("/"))
+
+    def __str__(self) -> str:
+        return self.path
+
+    def __truediv__(self, name: str) -> "Place":
+        return replace(self, path=posixpath.join(self.path, name))
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.path)
+
+    @property
+    def parent(self) -> "Place":
+        return replace(self, path=posixpath.dirname(self.path))
+
+    def is_file(self) -> bool:
+        return self.filesystem.get_file_info(self.path).is_file
+
+    def is_folder(self) -> bool:
+        return self.filesystem.get_file_info(self.path).type == fs.FileType.Directory
+
+    def is_within(self, folder: "Place") -> bool:
+        same_kind = self.filesystem.type_name == folder.filesystem.type_name
+        return same_kind and f"{self.path}/".startswith(f"{folder.path}/")
+
+    def names(self) -> set[str]:
+        """What lies directly in this folder; nothing, if it does not exist."""
+        selector = fs.FileSelector(self.path, allow_not_found=True)
+        return {entry.base_name for entry in self.filesystem.get_file_info(selector)}
+
+    def walk(self) -> list[str]:
+        """The files at any depth, as sorted paths relative to this folder."""
+        entries = self.filesystem.get_file_info(fs.FileSelector(self.path, recursive=True))
+        files = (entry for entry in entries if entry.type != fs.FileType.Directory)
+        return sorted(posixpath.relpath(entry.path, self.path) for entry in files)
+
+    def read(self) -> bytes:
+        with self.filesystem.open_input_file(self.path) as file:
+            return file.read()
+
+    @contextmanager
+    def local_file(self) -> Iterator[Path]:
+        """The file itself or, if it is remote or compressed, a plain copy on this machine."""
+        if self.filesystem.type_name == "local" and not self.path.endswith(COMPRESSED):
+            yield Path(self.path)
+            return
+        with TemporaryDirectory() as folder:
+            copy = Path(folder, "copy")
+            with self.filesystem.open_input_stream(self.path) as stream, copy.open("wb") as file:
+                shutil.copyfileobj(stream, file)
+            yield copy
+
+    def sha256(self) -> str:
+        with self.filesystem.open_input_file(self.path) as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    def make_folder(self) -> None:
+        self.filesystem.create_dir(self.path)
+
+    def remove_folder(self) -> None:
+        if self.is_folder():
+            self.filesystem.delete_dir(self.path)
+
+    def remove(self) -> None:
+        if self.is_file():
+            self.filesystem.delete_file(self.path)
+
+    @contextmanager
+    def writing(self, *, by_way_of: "Place") -> Iterator[IO[bytes]]:
+        """The file appears whole or not at all. A kill can leave a scrap in `by_way_of`."""
+        partial = by_way_of / f".partial-{uuid.uuid4().hex}"
+        with self.filesystem.open_output_stream(partial.path) as file:
+            yield file
+        self.filesystem.move(partial.path, self.path)

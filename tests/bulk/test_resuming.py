@@ -1,0 +1,148 @@
+import json
+import shutil
+import sys
+from itertools import count
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+from explicitate.bulk import worker
+from explicitate.bulk.job import OutputFolder, Settings
+from explicitate.bulk.run import prepare
+from explicitate.bulk.storage import Place
+from explicitate.bulk.worker import Worker
+from explicitate.models.base import Runtime
+from explicitate.models.loading import find_folder
+from tests.bulk.results import identities, numbered, rows
+
+FILES = {"a.csv": numbered(3), "b.csv": numbered(2, start=3)}
+FORMAT_1 = Path(__file__).parents[1] / "frozen" / "bulk_format_1"
+
+
+def check_complete(folder):
+    assert [row["id"] for row in rows(folder)] == list("01234")
+    others = {path.name for path in folder.iterdir()} - set(identities(folder))
+    assert others == {"_job.json", "_errors.jsonl", "_SUCCESS"}
+
+
+def test_stopped_at_any_write_it_resumes_and_redoes_no_shard(bulk, tmp_path, monkeypatch):
+    out, writing = tmp_path / "out", Place.writing
+    for fatal in count():
+        writes = count()
+
+        def stopping(place, by_way_of, writes=writes, fatal=fatal):
+            if next(writes) == fatal:
+                Path(by_way_of.path, ".partial-scrap").write_text("PAR1")
+                raise SystemExit(9)
+            return writing(place, by_way_of=by_way_of)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(Place, "writing", stopping)
+            if bulk(FILES).code == 0:
+                break
+        finished = identities(out)
+        assert not (out / "_SUCCESS").exists()
+        assert bulk().code == 0
+        check_complete(out)
+        assert finished.items() <= identities(out).items()
+        shutil.rmtree(out)
+    assert fatal == 13
+
+
+def test_a_finished_job_is_left_alone_and_a_deleted_shard_is_made_again(bulk, tmp_path):
+    out = tmp_path / "out"
+    bulk(FILES)
+    finished = identities(out)
+    assert "5 (5 by an earlier run)" in bulk(FILES).err
+    assert identities(out) == finished
+    (out / finished.popitem()[0]).unlink()
+    assert bulk().code == 0
+    check_complete(out)
+    assert finished.items() <= identities(out).items()
+
+
+@pytest.mark.parametrize(
+    ("files", "flags", "words"),
+    [
+        ({"a.csv": numbered(3).replace("rained", "snowed")}, [], "a.csv has changed"),
+        ({"c.csv": numbered(1)}, [], "c.csv is new"),
+        ({}, ["--language", "German"], "another --language: none, not de"),
+        ({}, ["--shard-rows", 3], "another --shard-rows: 2, not 3"),
+        ({}, ["--arg1", "id"], "another --arg1"),
+    ],
+)
+def test_another_job_is_refused(bulk, tmp_path, files, flags, words):
+    bulk(FILES)
+    finished = identities(tmp_path / "out")
+    outcome = bulk(files, *flags)
+    assert outcome.code == 2
+    assert words in outcome.err
+    assert identities(tmp_path / "out") == finished
+
+
+def test_another_model_is_refused_but_a_moved_one_is_not(bulk, tiny_model, tmp_path):
+    bulk(FILES)
+    copy = shutil.copytree(tiny_model, tmp_path / "copy")
+    assert bulk({}, "-m", copy).code == 0
+    manifest = json.loads((copy / "model.json").read_text())
+    manifest["senses"].reverse()
+    (copy / "model.json").write_text(json.dumps(manifest))
+    outcome = bulk({}, "-m", copy)
+    assert outcome.code == 2
+    assert "another --model" in outcome.err
+
+
+def test_a_shard_that_kills_its_workers_is_given_up_until_the_next_run(
+    tiny_model, tmp_path, monkeypatch
+):
+    (tmp_path / "a.csv").write_text(numbered(1))
+    output = OutputFolder(Place.at(str(tmp_path / "out")))
+    settings = Settings(find_folder(tiny_model).fingerprint, 2)
+    [shard] = output.unfinished(prepare(Place.at(str(tmp_path / "a.csv")), output, settings))
+
+    def attempt(run):
+        return Worker(str(tiny_model), Runtime(), settings, output, run)({"shard": shard})["error"]
+
+    with monkeypatch.context() as patch:
+        patch.setattr(worker, "load_model", lambda *arguments: sys.exit(9))
+        for _ in range(5):
+            with pytest.raises(SystemExit):
+                attempt("first")
+        assert f"Workers died 5 times on {shard}" in attempt("first")
+    assert attempt("second") == ""
+
+
+def test_a_worker_with_another_model_writes_nothing(tiny_model, tmp_path):
+    (tmp_path / "a.csv").write_text(numbered(1))
+    output = OutputFolder(Place.at(str(tmp_path / "out")))
+    job = prepare(Place.at(str(tmp_path / "a.csv")), output, Settings("another", 2))
+    [shard] = output.unfinished(job)
+    result = Worker(str(tiny_model), Runtime(), job.settings, output, "run")({"shard": shard})
+    assert "not the one that the job was begun with" in result["error"]
+    assert identities(tmp_path / "out") == {}
+
+
+@pytest.mark.parametrize(
+    ("content", "words"), [('{"format": 2}', "Upgrade explicitate"), ('{"form', "is damaged")]
+)
+def test_a_job_file_that_cannot_be_followed_is_named(bulk, tmp_path, content, words):
+    bulk(FILES)
+    (tmp_path / "out" / "_job.json").write_text(content)
+    outcome = bulk()
+    assert outcome.code == 2
+    assert words in outcome.err
+
+
+def test_a_half_done_job_of_format_1_is_finished(bulk, tiny_model, tmp_path):
+    shutil.copytree(FORMAT_1, tmp_path, dirs_exist_ok=True)
+    out = tmp_path / "out"
+    job = out / "_job.json"
+    job.write_text(job.read_text().replace("FINGERPRINT", find_folder(tiny_model).fingerprint))
+    [frozen] = identities(out).items()
+    assert "5 (2 by an earlier run)" in bulk().err
+    check_complete(out)
+    assert frozen in identities(out).items()
+    assert {pq.read_schema(part) for part in out.glob("part-*")} == {
+        pq.read_schema(out / frozen[0])
+    }
