@@ -18,7 +18,7 @@ import torch
 
 from explicitate.corpora.reading import read_corpus
 from explicitate.models.base import Runtime
-from explicitate.models.explicitation.classifiers import segments
+from explicitate.models.explicitation.classifiers import logits, segments
 from explicitate.models.explicitation.composing import Choices, compose
 from explicitate.models.explicitation.lexicons import read_lexicon
 from explicitate.models.explicitation.sampling import clean_pair, sample
@@ -36,8 +36,8 @@ def plain_scores(scorer, pair):
     scores = []
     for text in scorer.candidates(scorer.gap(pair)):
         ids = scorer.tokenizer(text, return_tensors="pt")["input_ids"]
-        logits = scorer.network(ids, use_cache=False).logits[0, :-1]
-        scores.append(-torch.nn.functional.cross_entropy(logits, ids[0, 1:], reduction="sum"))
+        found = scorer.network(ids, use_cache=False).logits[0, :-1]
+        scores.append(-torch.nn.functional.cross_entropy(found, ids[0, 1:], reduction="sum"))
     return torch.stack(scores)
 
 
@@ -48,7 +48,7 @@ def plain_label(model, pair):
     texts = segments(candidates, classifier.tokenizer, classifier.max_tokens)
     for text, weight in zip(texts, plain_scores(model.scorer, pair).softmax(dim=0)):
         batch = classifier.tokenizer(*text, return_tensors="pt")
-        total = total + weight * classifier.network(**batch).logits[0].softmax(dim=0)
+        total = total + weight * logits(classifier.network, batch)[0].softmax(dim=0)
     return most_likely(dict(zip(classifier.senses, total.tolist())))
 
 

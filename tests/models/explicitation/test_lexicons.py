@@ -66,6 +66,7 @@ def test_dimlex_senses_are_read_in_every_spelling_and_what_is_left_out_is_named(
         ("a.xml", "<dimlex>", "is not XML"),
         ("a.csv", "connective,sense\nbet,contrast\nnes,why\n", "line 3: 'why' is not a PDTB"),
         ("a.csv", "connective,sense,count\nbet,contrast,nan\n", "line 2: the count is 'nan'"),
+        ("a.csv", "connective,sense,count\nbet,contrast,3\nTotal,,3\n", "line 3: '' is not"),
         ("a.csv", "connective,sense\n,contrast\n", "line 2 has no connective"),
     ],
 )

@@ -160,7 +160,7 @@ def test_the_built_in_folder_is_read_as_it_was_written():
 @pytest.mark.real_model
 def test_the_built_in_model_labels_plain_cases():
     pairs = [
-        ("The road was icy.", "The bus came late."),
+        ("He missed the exam.", "He was ill."),
         ("She locked the door.", "She walked to the station."),
     ]
     predictions = explicitate.load("explicitation").predict(pairs)

@@ -90,21 +90,24 @@ def compose(path: Path, choices: Choices, runtime: Runtime) -> None:
         )
     lm = find_lm(choices.lm)
     scorer = open_scorer(lm, lexicon.connectives, runtime, choices.template)
+    prior, estimated = None, None
+    if corpus:
+        prior = estimate_prior(scorer, corpus, choices.seed)
+        estimated = (
+            f"on the text, not the labels, of up to {_PRIOR_PAIRS} training pairs of "
+            f"{corpus.name} ({corpus.fingerprint}), seed {choices.seed}"
+        )
     ranker = Ranker(
-        lexicon.connectives,
-        lexicon.language,
-        lm.name,
-        lm.revision,
-        choices.template,
-        choices.rule,
-        choices.exact,
-        corpus and estimate_prior(scorer, corpus, choices.seed),
+        connectives=lexicon.connectives,
+        language=lexicon.language,
+        lm=lm.name,
+        revision=lm.revision,
+        template=choices.template,
+        rule=choices.rule,
+        exact=choices.exact,
+        prior=prior,
     )
-    prior = corpus and (
-        f"on the text, not the labels, of up to {_PRIOR_PAIRS} training pairs of {corpus.name} "
-        f"({corpus.fingerprint}), seed {choices.seed}"
-    )
-    write_explicitation(path, Recipe(ranker, classifier), senses, learnt, prior)
+    write_explicitation(path, Recipe(ranker, classifier), senses, learnt, estimated)
 
 
 def write_explicitation(

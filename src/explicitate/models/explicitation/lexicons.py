@@ -82,7 +82,8 @@ def _read_table(path: Path, encoding: str | None) -> Lexicon:
             if not (word := lowered(row.text(connective))):
                 raise InputError(f"{where} has no connective. Fill it in, or delete the row.")
             counts = senses.setdefault(word, {})
-            if label := sense_column and row.text(sense_column).strip():
+            if sense_column:
+                label = row.text(sense_column).strip()
                 if (sense := pdtb_sense(label)) is None:
                     raise InputError(
                         f"{where}: '{label:.80}' is not a PDTB sense. "
