@@ -11,6 +11,7 @@ from explicitate.evaluation.label_sets import LabelSet
 from explicitate.evaluation.prediction_files import Speller, read_predictions
 from explicitate.evaluation.scoring import Answer, senses_in
 from explicitate.models.base import Model, Runtime
+from explicitate.models.cache import caching
 from explicitate.models.loading import load_model
 from explicitate.progress import task
 from explicitate.relations import Prediction, Relation
@@ -52,7 +53,7 @@ def answers_of(system: System, relations: Sequence[Relation], label_set: LabelSe
 
 def predictions_of(model: Model, relations: Sequence[Relation]) -> list[Prediction]:
     predictions = []
-    with task(f"Labelling with {model.name}", len(relations)) as advance:
+    with caching(), task(f"Labelling with {model.name}", len(relations)) as advance:
         for prediction in model.stream(relation.pair for relation in relations):
             predictions.append(prediction)
             advance(1)

@@ -1,0 +1,40 @@
+"""From the binary classifiers' scores to one label with probabilities."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+_PRIOR_WEIGHTS = (0.0, 0.25, 0.5, 0.75, 1.0)
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A softmax of each classifier's logit plus its class's offset, over a temperature."""
+
+    offsets: list[float]
+    temperature: float
+
+    def probabilities(self, logits: Tensor) -> Tensor:
+        """Shape (pairs, classes), from logits of shape (classes, pairs)."""
+        return ((logits.T.double() + torch.tensor(self.offsets)) / self.temperature).softmax(1)
+
+
+def fit_decision(logits: Tensor, gold: Tensor, shares: Tensor) -> tuple[Decision, float]:
+    """The decision for dev `logits` and `gold` class numbers, and its macro-F1 on them.
+
+    Balanced training hides how common a class is. The offsets put back as much of the training
+    `shares` as gives the best macro-F1; the temperature, which changes no label, fits the loss.
+    """
+    from sklearn.metrics import f1_score
+
+    def macro_f1(offsets: Tensor) -> float:
+        return 100 * float(f1_score(gold, (logits.T + offsets).argmax(1), average="macro"))
+
+    offsets = max((weight * shares.log() for weight in _PRIOR_WEIGHTS), key=macro_f1)
+
+    def loss(temperature: float) -> float:
+        return float(torch.nn.functional.cross_entropy((logits.T + offsets) / temperature, gold))
+
+    temperature = min((2 ** (step / 8) for step in range(-16, 41)), key=loss)
+    return Decision(offsets.tolist(), temperature), macro_f1(offsets)

@@ -1,0 +1,81 @@
+"""A transfer model at work."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+
+from explicitate.errors import ModelError, require_extra
+from explicitate.models.base import Model, Runtime
+from explicitate.models.cache import is_caching
+from explicitate.models.connectives import connective_for
+from explicitate.models.folder import ModelFolder
+from explicitate.models.languages import detect_language, normalise_language
+from explicitate.models.transfer.encoders import Precomputed, open_encoder
+from explicitate.relations import Pair, Prediction, prediction_from
+
+WEIGHTS = "networks.safetensors"
+
+
+class TransferModel(Model):
+    """A prediction's `details` has `one_against_rest`: each binary classifier's own score."""
+
+    def __init__(self, folder: ModelFolder, runtime: Runtime) -> None:
+        from safetensors.torch import load_file
+
+        from explicitate.models.transfer.decision import Decision
+        from explicitate.models.transfer.network import Networks
+
+        self.name, self.fingerprint, self.senses = folder.name, folder.fingerprint, folder.senses
+        try:
+            encoder, revision = folder.settings["encoder"], folder.settings["revision"]
+            self._decision = Decision(**folder.settings["decision"])
+            stored = load_file(folder.path / WEIGHTS)
+            self._networks = Networks(**{name: tensor.float() for name, tensor in stored.items()})
+        except (KeyError, TypeError, OSError) as error:
+            raise ModelError(
+                f"The model in {folder.path} is incomplete ({error}). Copy the whole folder again."
+            ) from error
+        self._encoder = open_encoder(encoder, runtime, revision)
+        if self._encoder.revision != revision:
+            # A file of vectors has to grow with every new text; an encoder must stay as it was.
+            if not isinstance(self._encoder, Precomputed):
+                raise ModelError(
+                    f"The encoder {encoder} has changed since {self.name} was trained on it. "
+                    "Restore it, or train the model again."
+                )
+            self.fingerprint += f"+{self._encoder.revision[:6]}"
+        # A tokenizer cannot serve two threads at once.
+        self._lock = threading.Lock()
+
+    def _label(self, pairs: Sequence[Pair], language: str | None) -> list[Prediction]:
+        import torch
+
+        from explicitate.models.transfer.network import three_operations
+
+        language = normalise_language(language) if language else None
+        with self._lock:
+            vectors, cut = self._encoder.encode_pairs(pairs, cached=is_caching())
+        if vectors.shape[2] != (width := self._networks.hidden.shape[2] // 3):
+            raise ModelError(
+                f"{self._encoder.name} gives vectors of {vectors.shape[2]} numbers, and "
+                f"{self.name} was trained on {width}. Use the same encoder, or train again."
+            )
+        logits = self._networks.logits(three_operations(torch.from_numpy(vectors)))
+        rows = zip(self._decision.probabilities(logits).tolist(), logits.T.sigmoid().tolist())
+        predictions = []
+        for (arg1, arg2), truncated, (shares, scores) in zip(pairs, cut, rows):
+            prediction = prediction_from(dict(zip(self.senses, shares)), truncated=truncated)
+            written_in = language or detect_language(f"{arg1[-500:]} {arg2[:500]}")
+            predictions.append(
+                replace(
+                    prediction,
+                    connective=connective_for(prediction.sense or "", written_in),
+                    details={"one_against_rest": dict(zip(self.senses, scores))},
+                )
+            )
+        return predictions
+
+
+def open_model(folder: ModelFolder, runtime: Runtime) -> Model:
+    require_extra("torch", "torch", purpose=f"The model {folder.name}")
+    return TransferModel(folder, runtime)
