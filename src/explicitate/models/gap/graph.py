@@ -52,8 +52,7 @@ class _Builder:
         self._constants: list[Any] = []
 
     def build(self, layers: Sequence[int], advance: Advance) -> Any:
-        gain, shift = map(self._constant, self._checkpoint.norm("embeddings"))
-        states = self._op("LayerNormalization", "embedded", gain, shift, epsilon=self._epsilon)
+        states = self._norm("embedded", "embeddings")
         kept = []
         for layer in range(1, max(layers) + 1):
             states = self._layer(states, f"encoder.layer.{layer - 1}", last=layer == max(layers))
@@ -93,16 +92,16 @@ class _Builder:
     def _add_and_norm(self, inputs: str, residual: str, name: str) -> str:
         dense = self._checkpoint.linear(f"{name}.dense")
         [product] = self._products(inputs, dense, smooth=False)
-        constants = map(self._constant, (*self._checkpoint.norm(name), dense.bias))
-        return self._op(
-            "SkipLayerNormalization",
-            *(product, residual, *constants),
-            epsilon=self._epsilon,
-            domain=_FUSED,
-        )
+        # These three steps are faster on a CPU than the fused SkipLayerNormalization.
+        shifted = self._op("Add", product, self._constant(dense.bias))
+        return self._norm(self._op("Add", shifted, residual), name)
+
+    def _norm(self, inputs: str, name: str) -> str:
+        gain, shift = map(self._constant, self._checkpoint.norm(name))
+        return self._op("LayerNormalization", inputs, gain, shift, epsilon=self._epsilon)
 
     def _products(self, inputs: str, *linears: Linear, smooth: bool) -> list[str]:
-        """`inputs` times each weight, without the bias, which the next fused step adds."""
+        """`inputs` times each weight, without the bias, which the next step adds."""
         weights = [linear.weight for linear in linears]
         if not self._int8:
             return [self._op("MatMul", inputs, self._constant(weight)) for weight in weights]

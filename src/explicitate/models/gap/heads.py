@@ -54,6 +54,9 @@ class Heads:
             return Linear(tensors[f"{name}.weight"], tensors[f"{name}.bias"])
 
         by_task = {task: Head(tuple(names), layer(task)) for task, names in labels.items()}
+        for task, head in by_task.items():
+            if len(head.labels) != len(head.output.bias):
+                raise ValueError(f"the {task} labels do not match the weights")
         return cls(tensors["mean"], tensors["scale"], layer("hidden"), by_task)
 
 

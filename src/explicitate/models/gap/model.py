@@ -35,33 +35,36 @@ class GapModel(Model):
             vectors = self._encoder.encode_cached(pairs)
         else:
             vectors = self._encoder.encode(tokens)
+        features = self._heads.features(vectors)
+        senses, words, types = (
+            _distributions(self._heads, task, features) for task in ("sense", "connective", "type")
+        )
         predictions = []
-        for pair, read, answer in zip(pairs, tokens, answers(self._heads, vectors)):
-            prediction = prediction_from(answer["sense"], truncated=read.truncated)
-            connectives = _connectives(
-                prediction.sense or "",
-                answer.get("connective", {}),
-                language or detect_language(f"{pair[0][-500:]} {pair[1][:500]}"),
-            )
+        for row, (first, second) in enumerate(pairs):
+            prediction = prediction_from(senses[row], truncated=tokens[row].truncated)
+            spoken = language or detect_language(f"{first[-500:]} {second[:500]}")
+            connectives = _connectives(prediction.sense or "", words[row], spoken)
             predictions.append(
                 replace(
                     prediction,
                     connective=next(iter(connectives), None),
                     connectives=connectives,
-                    type_probabilities=answer.get("type", {}),
+                    type_probabilities=types[row],
                 )
             )
         return predictions
 
 
-def answers(heads: Heads, vectors: Array) -> list[dict[str, dict[str, float]]]:
-    """For each vector, every head's probability of each of its labels."""
-    features = heads.features(vectors)
-    columns = {
-        task: [dict(zip(head.labels, row)) for row in head.probabilities(features).tolist()]
-        for task, head in heads.by_task.items()
-    }
-    return [dict(zip(columns, row)) for row in zip(*columns.values())]
+def sense_predictions(heads: Heads, features: Array) -> list[Prediction]:
+    """Predictions that hold senses alone, which is all that scoring needs."""
+    senses = _distributions(heads, "sense", features)
+    return [prediction_from(distribution, truncated=False) for distribution in senses]
+
+
+def _distributions(heads: Heads, task: str, features: Array) -> list[dict[str, float]]:
+    if not (head := heads.by_task.get(task)):
+        return [{} for _ in features]
+    return [dict(zip(head.labels, row)) for row in head.probabilities(features).tolist()]
 
 
 def _connectives(sense: str, likely: Mapping[str, float], language: str | None) -> dict[str, float]:
@@ -83,7 +86,7 @@ def read_parts(folder: ModelFolder) -> tuple[EncoderSpec, Heads]:
     try:
         spec = EncoderSpec.from_json(folder.settings["encoder"])
         heads = Heads.load(folder.path, {"sense": folder.senses, **folder.settings["labels"]})
-    except (KeyError, TypeError, OSError) as error:
+    except (KeyError, TypeError, ValueError, OSError) as error:
         raise ModelError(
             f"The model in {folder.path} is incomplete ({error}). Copy the whole folder again."
         ) from error

@@ -1,4 +1,7 @@
-"""From a pair of texts to the tokens `<s> Arg1 <mask> Arg2 </s>`."""
+"""From a pair of texts to the tokens `<s> Arg1 <mask>, Arg2 </s>`.
+
+The comma makes the gap one for a connective, rather than for any word that can open a sentence.
+"""
 
 import unicodedata
 from dataclasses import dataclass
@@ -50,8 +53,8 @@ class Template:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._start, self._end, _, self._mask = map(self._tokenizer.token_to_id, _SPECIAL)
-        self._word_start = self._tokenizer.token_to_id("▁")
-        self._room = max_tokens - 3
+        self._word_start, self._comma = map(self._tokenizer.token_to_id, "▁,")
+        self._room = max_tokens - 4
 
     def __call__(self, pair: Pair) -> Tokens:
         first, second = around_the_gap(pair)
@@ -62,7 +65,7 @@ class Template:
         truncated = len(before) + len(after) > self._room or max(len(first), len(second)) > reach
         before = before[-max(self._room // 2, self._room - len(after)) :]
         after = after[: self._room - len(before)]
-        ids = [self._start, *before, self._mask, *after, self._end]
+        ids = [self._start, *before, self._mask, self._comma, *after, self._end]
         return Tokens(ids, gap=1 + len(before), truncated=truncated)
 
     def _encode(self, text: str) -> list[int]:

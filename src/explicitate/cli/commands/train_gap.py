@@ -1,0 +1,103 @@
+"""`explicitate train gap`: a new gap model, or one adapted to a user's labels."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from explicitate.cli import options
+from explicitate.cli.app import train
+from explicitate.cli.reports import Destination
+from explicitate.cli.terminal import note, showing_progress
+from explicitate.errors import InputError
+from explicitate.models.base import Runtime
+from explicitate.models.folder import check_replaceable
+from explicitate.models.loading import find_folder
+
+
+@train.command()
+def gap(
+    sources: Annotated[
+        list[str], Argument(metavar="CORPUS...", help="Corpora, or tables of labelled pairs.")
+    ],
+    output: options.OutputFolder,
+    start: Annotated[
+        str | None, Option("--from", help="Adapt this gap model, such as base, to the labels.")
+    ] = None,
+    accept_predictions: Annotated[
+        bool, Option("--accept-predictions", help="Count an uncorrected prediction as a label.")
+    ] = False,
+    encoder: Annotated[
+        str | None, Option(help="base (the default), large, or a RoBERTa's hub id or folder.")
+    ] = None,
+    layers: Annotated[str | None, Option(help="The encoder's layers to read, as in 8,10.")] = None,
+    explicit_only: Annotated[
+        bool, Option("--explicit-only", help="Use no implicit label: remove connectives instead.")
+    ] = False,
+    limit: Annotated[
+        int | None, Option(min=1, help="Use at most this many implicit pairs of each corpus.")
+    ] = None,
+    report: Annotated[
+        list[str] | None, Option(help="Afterwards, score a corpus's test data for the model card.")
+    ] = None,
+    arg1: Annotated[str | None, Option(help="A table's column of first texts.")] = None,
+    arg2: Annotated[str | None, Option(help="A table's column of second texts.")] = None,
+    label: Annotated[str | None, Option(help="A table's column of labels.")] = None,
+    sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None,
+    corpus_format: options.CorpusFormat = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+    seed: options.Seed = 0,
+    device: options.Device = "cpu",
+    threads: options.Threads = None,
+    quiet: options.Quiet = False,
+) -> None:
+    """Train heads on a frozen multilingual encoder. Vectors are cached for a second run."""
+    from dataclasses import asdict
+
+    from explicitate.corpora.reading import read_corpus
+    from explicitate.experiments.gap import adaptation, card, training
+    from explicitate.models.gap.choosing import choose_encoder
+    from explicitate.models.gap.encoder import Encoder
+    from explicitate.models.gap.model import read_parts, save_model
+
+    if start and (encoder or layers or explicit_only):
+        raise InputError(
+            "--from keeps that model's encoder and learns from every label. "
+            "Leave out --encoder, --layers and --explicit-only."
+        )
+    check_replaceable(output)
+    runtime = Runtime(device, threads)
+    named = {"arg1": arg1, "arg2": arg2, "label": label}
+    corpora = [
+        read_corpus(
+            source,
+            corpus_format=corpus_format,
+            encoding=encoding,
+            sheet=sheet,
+            columns={role: heading for role, heading in named.items() if heading},
+            accept_predictions=accept_predictions,
+        )
+        for source in dict.fromkeys(sources)
+    ]
+    tests = [read_corpus(source) for source in report or []]
+    with showing_progress(quiet):
+        if start:
+            folder = find_folder(start)
+            spec, heads = read_parts(folder)
+            reader = Encoder(spec, runtime)
+            trained = adaptation.adapt_and_validate(corpora, reader, heads, limit=limit, seed=seed)
+            origin = f"Adapted from the model {folder.name}, whose card and licences apply too."
+        else:
+            reader = Encoder(choose_encoder(encoder or "base", layers), runtime)
+            trained = training.train(
+                corpora, reader, explicit_only=explicit_only, limit=limit, seed=seed
+            )
+            origin = trained.method
+        results = [card.held_out(corpus, reader, trained.heads) for corpus in tests]
+    tables = [*trained.tables, *([card.held_out_table(results)] if results else [])]
+    about = {"description": f"Heads on {reader.spec.source}, read at the gap."}
+    text = card.write_card(reader.spec, origin, tables)
+    save_model(output, reader.spec, trained.heads, about=about, card=text)
+    record = [asdict(table) | {"rows": table.cells} for table in tables]
+    Destination(None, None, as_json).write(tables, record)
+    note(f"Wrote {output}. Use it with --model {output}", quiet=quiet)

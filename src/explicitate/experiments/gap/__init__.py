@@ -1,0 +1,1 @@
+"""Training gap models: the choices made on dev data, the scores, and the model card."""

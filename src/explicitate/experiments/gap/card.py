@@ -1,0 +1,80 @@
+"""The model card: what a model learnt from, how it scores, and where it is weak."""
+
+from collections.abc import Sequence
+
+from explicitate.corpora.corpus import Corpus
+from explicitate.evaluation.protocol import Protocol
+from explicitate.evaluation.report import Table, render
+from explicitate.evaluation.results import Evaluation, Score
+from explicitate.evaluation.selection import select
+from explicitate.evaluation.systems import Answers
+from explicitate.models.base import clean
+from explicitate.models.gap.encoder import Encoder
+from explicitate.models.gap.heads import Heads
+from explicitate.models.gap.model import sense_predictions
+from explicitate.models.gap.spec import EncoderSpec
+
+Scored = tuple[str, Score]
+
+_WEAKNESSES = """\
+## Known weaknesses
+
+- It reads two texts and no context, and at most {tokens} tokens around the gap.
+- Rare classes are its weakest, and finer senses are less reliable than the class.
+- Probabilities are calibrated on the corpora above. In other genres and languages, and in any
+  language that has no score here, check a sample by hand.
+- The licences above are those of the training text, of which the model holds none. Whether they
+  reach the weights is unsettled, so take advice before commercial use.
+"""
+
+
+def score_table(title: str, scores: Sequence[Scored], notes: Sequence[str] = ()) -> Table:
+    labels = sorted({label for _, score in scores for label in score.labels})
+    rows = [
+        [
+            *(name, score.relations, score.macro_f1, score.accuracy and score.accuracy.value),
+            next(iter(score.baselines.values())).macro_f1,
+            *(score.labels[label].f1 if label in score.labels else None for label in labels),
+        ]
+        for name, score in scores
+    ]
+    legend = (
+        "Percent, with 95% intervals. The baseline is the macro-F1 of always giving the commonest "
+        "label, and each class has its F1."
+    )
+    header = ["", "Pairs", "Macro-F1", "Accuracy", "Baseline", *labels]
+    return Table(title, header, rows, [legend, *notes])
+
+
+def held_out(corpus: Corpus, encoder: Encoder, heads: Heads) -> Evaluation:
+    """Scores on a corpus's test relations, for the card. Nothing is chosen by them."""
+    selection = select(corpus)
+    pairs = [
+        (clean(first), clean(second)) for first, second in (r.pair for r in selection.relations)
+    ]
+    predictions = sense_predictions(heads, heads.features(encoder.encode_cached(pairs)))
+    return Protocol(selection).evaluate(Answers("this model", "", predictions))
+
+
+def held_out_table(evaluations: Sequence[Evaluation]) -> Table:
+    scores, notes = [], []
+    for found in evaluations:
+        name = f"{found.corpus}, {'mean' if found.languages else found.split}"
+        scores += [(name, found.score)]
+        scores += [(f"{found.corpus}, {part}", score) for part, score in found.languages.items()]
+        if found.level2 and found.level2.accuracy and found.calibration:
+            notes.append(
+                f"{name}: accuracy at level 2 is {found.level2.accuracy.value:.1f}, and the "
+                f"expected calibration error is {found.calibration.error:.1f} points."
+            )
+    return score_table("Test scores", scores, notes)
+
+
+def write_card(spec: EncoderSpec, origin: str, tables: Sequence[Table]) -> str:
+    revision = f" at revision {spec.revision}" if spec.revision else ""
+    introduction = (
+        f"# A gap model for explicitate\n\nHeads on the frozen encoder {spec.source}{revision}, "
+        f"which read the mask at layers {', '.join(map(str, spec.layers))}. {origin}\n"
+    )
+    weaknesses = _WEAKNESSES.format(tokens=spec.max_tokens)
+    return "\n".join([introduction, render(tables, "markdown"), weaknesses])

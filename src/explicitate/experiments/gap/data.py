@@ -1,0 +1,62 @@
+"""The examples that a training run uses, and the refusal of too few."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from explicitate.corpora.corpus import Corpus
+from explicitate.errors import InputError
+from explicitate.evaluation.report import Table
+from explicitate.models.gap.examples import Example, shuffled
+from explicitate.relations import Relation
+from explicitate.senses import at_level
+
+FOLDS = 5
+_FEWEST, _FEWEST_OF_A_CLASS = 20, 3
+
+
+def check_enough(examples: Sequence[Example], corpora: Sequence[Corpus]) -> None:
+    counts = Counter(at_level(example.sense, 1) for example in examples if example.sense)
+    usable = sum(count >= _FEWEST_OF_A_CLASS for count in counts.values())
+    if counts.total() < _FEWEST or usable < 2:
+        found = ", ".join(f"{name} {count}" for name, count in sorted(counts.items())[:12])
+        raise InputError(
+            f"{', '.join(corpus.name for corpus in corpora)}: {counts.total()} labelled pairs to "
+            f"train on ({found or 'none'}). Training needs {_FEWEST}, with {_FEWEST_OF_A_CLASS} "
+            "in each of two classes. Label more pairs, or add a corpus."
+        )
+
+
+def folds_of(examples: Sequence[Example], seed: int) -> list[int]:
+    """A fold for each example. Copies of a pair share one, as does a document if there are many."""
+    documents = [f"{example.corpus} {example.document}" for example in examples]
+    largest = max(Counter(documents).values())
+    by_document = len(set(documents)) >= FOLDS and 2 * largest <= len(examples)
+    first_seen: dict[object, str] = {}
+    units = [
+        first_seen.setdefault(example.pair, document if by_document else str(example.pair))
+        for example, document in zip(examples, documents)
+    ]
+    order = sorted(set(units), key=lambda unit: shuffled(unit, seed))
+    if len(order) < FOLDS:
+        raise InputError(
+            f"The {len(examples)} labelled pairs are copies of only {len(order)}. "
+            "Label more pairs that differ."
+        )
+    fold = {unit: rank % FOLDS for rank, unit in enumerate(order)}
+    return [fold[unit] for unit in units]
+
+
+def as_relations(examples: Sequence[Example]) -> list[Relation]:
+    return [Relation(*e.pair, senses=(e.sense or "",), language=e.language) for e in examples]
+
+
+def data_table(corpora: Sequence[Corpus], examples: Sequence[Example]) -> Table:
+    counts = Counter((example.corpus, example.kind) for example in examples)
+    kinds = sorted({kind for _, kind in counts})
+    rows = [[c.name, *(counts[c.name, kind] for kind in kinds), c.licence] for c in corpora]
+    notes = [
+        f"Not used from {corpus.name}, {reason}: {count:,}."
+        for corpus in corpora
+        for reason, count in corpus.dropped.items()
+    ]
+    return Table("Training examples", ["Corpus", *kinds, "Licence"], rows, notes)

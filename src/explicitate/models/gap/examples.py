@@ -1,0 +1,108 @@
+"""What a gap model can learn from the relations of a corpus."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from explicitate.corpora.corpus import Corpus
+from explicitate.corpora.order import in_connective_order
+from explicitate.errors import InputError
+from explicitate.models.base import clean
+from explicitate.models.connectives import translations
+from explicitate.relations import Pair, Relation
+from explicitate.senses import to_pdtb3
+
+IMPLICIT, REMOVED, MARKED, SENSELESS = (
+    "implicit",
+    "explicit, connective removed",
+    "explicit or AltLex, as written",
+    "EntRel or NoRel",
+)
+
+
+@dataclass(frozen=True)
+class Example:
+    """`targets` gives, for each task that the example teaches, the weights of its labels."""
+
+    pair: Pair
+    kind: str
+    corpus: str
+    document: str
+    language: str | None
+    targets: Mapping[str, Mapping[str, float]]
+
+    @property
+    def sense(self) -> str | None:
+        senses = self.targets.get("sense", {})
+        return max(senses, key=senses.__getitem__, default=None)
+
+
+def examples_of(corpus: Corpus, split: str) -> list[Example]:
+    """Those of one split. A relation in no split is for training."""
+    if corpus.test_only:
+        raise InputError(
+            f"{corpus.name} is a test set, and scores on it would mean nothing after training on "
+            "it. Train on another corpus, and use this one with `evaluate`."
+        )
+    chosen = (r for r in corpus.relations if (r.split or "train") == split)
+    found = (example for relation in chosen for example in _examples(relation, corpus.name))
+    return [example for example in found if all(example.pair)]
+
+
+def at_most(examples: Sequence[Example], limits: Mapping[str, int | None]) -> list[Example]:
+    """A fixed sample of each kind in each corpus. A smaller sample lies within a larger one."""
+    groups = defaultdict(list)
+    for example in sorted(examples, key=lambda example: shuffled(str(example.pair))):
+        groups[example.corpus, example.kind].append(example)
+    return [e for (_, kind), group in sorted(groups.items()) for e in group[: limits.get(kind)]]
+
+
+def shuffled(name: str, seed: int = 0) -> bytes:
+    """A sort key that looks random, and is the same on every machine."""
+    return hashlib.sha256(f"{seed} {name}".encode()).digest()
+
+
+def _examples(relation: Relation, corpus: str) -> Iterator[Example]:
+    first, second = map(clean, relation.pair)
+    plain = Example((first, second), IMPLICIT, corpus, relation.document, relation.language, {})
+    if relation.type in ("EntRel", "NoRel"):
+        yield replace(plain, kind=SENSELESS, targets={"type": {relation.type: 1}})
+    if not relation.senses:
+        return
+    sense = {"sense": _senses(relation)}
+    word = (relation.connective or "").lower()
+    connective = {"connective": {word: 1.0}} if word in translations() else {}
+    if relation.type == "Implicit":
+        yield replace(plain, targets={**sense, **connective, "type": {"Implicit": 1}})
+    elif relation.type.startswith("AltLex"):
+        yield replace(plain, kind=MARKED, targets={**sense, "type": {"AltLex": 1}})
+    elif relation.type == "Explicit" and in_connective_order(relation):
+        yield replace(plain, kind=REMOVED, targets={**sense, **connective})
+        # Types are asked of adjacent sentences, so only these can teach Explicit.
+        if word and second and first.endswith(tuple(".?!。？！")):
+            written = (first, clean(f"{relation.connective} {second}"))
+            targets = {**sense, "type": {"Explicit": 1.0}}
+            yield replace(plain, pair=written, kind=MARKED, targets=targets)
+
+
+def _senses(relation: Relation) -> dict[str, float]:
+    """A crowd's distribution, or else the senses, each half as heavy as the one before."""
+    given = relation.distribution or {s: 0.5**rank for rank, s in enumerate(relation.senses)}
+    weights: dict[str, float] = defaultdict(float)
+    for sense, weight in given.items():
+        named = to_pdtb3(sense)
+        weights[_reversed(named) if relation.arg2_first else named] += weight / sum(given.values())
+    return dict(weights)
+
+
+_OPPOSITES = {"Arg1-as": "Arg2-as", "Reason": "Result", "Precedence": "Succession"}
+
+
+def _reversed(sense: str) -> str:
+    """The same sense with the arguments exchanged, since the model's Arg1 always comes first."""
+    for one, other in _OPPOSITES.items():
+        for old, new in ((one, other), (other, one)):
+            if f".{old}" in sense:
+                return sense.replace(f".{old}", f".{new}")
+    return sense

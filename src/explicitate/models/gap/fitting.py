@@ -1,0 +1,129 @@
+"""Fitting the heads together, in NumPy, so that training needs no torch either."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from explicitate.models.gap.checkpoint import Array, Linear
+from explicitate.models.gap.examples import Example
+from explicitate.models.gap.heads import Head, Heads
+from explicitate.models.gap.targets import Targets
+from explicitate.progress import task
+
+_BATCH = 128
+_FEWEST_STEPS = 300
+_FEWEST_OF_A_LANGUAGE = 50
+
+
+@dataclass(frozen=True)
+class Recipe:
+    units: int = 256
+    epochs: int = 8
+    rate: float = 5e-4
+    decay: float = 0.5
+    dropout: float = 0.5
+
+
+def fit_heads(
+    examples: Sequence[Example],
+    vectors: Array,
+    targets: Mapping[str, Targets],
+    recipe: Recipe,
+    seed: int,
+) -> Heads:
+    """Heads whose logits are evidence alone: the caller adds a prior over the labels.
+
+    Each source's own prior is added while fitting. A head therefore gains nothing from telling
+    the corpora apart, and does not learn that Chinese, say, means Temporal.
+    """
+    mean, scale = vectors.mean(axis=0), vectors.std(axis=0) + 1e-6
+    inputs = (vectors - mean) / scale
+    languages = _language_directions(examples, inputs)
+    inputs -= inputs @ languages.T @ languages
+    priors = {name: np.empty((len(inputs), len(t.labels)), "f4") for name, t in targets.items()}
+    for rows in _rows_by([(example.corpus, example.kind) for example in examples]):
+        for name, wanted in targets.items():
+            priors[name][rows] = 0 if name == "type" else wanted.log_prior(rows)
+    first, bias, second = _descend(inputs, targets, np.hstack([*priors.values()]), recipe, seed)
+    first -= languages.T @ (languages @ first)
+    units, by_task = recipe.units, {}
+    for name, columns in _columns(targets).items():
+        weight = np.vstack([first[:, units:][:, columns], second[:, columns]])
+        by_task[name] = Head(targets[name].labels, Linear(weight, bias[units:][columns]))
+    return Heads(mean, scale, Linear(first[:, :units], bias[:units]), by_task)
+
+
+def _rows_by(keys: Sequence[object]) -> list[Array]:
+    rows = defaultdict(list)
+    for row, key in enumerate(keys):
+        rows[key].append(row)
+    return [np.array(group) for group in rows.values()]
+
+
+def _language_directions(examples: Sequence[Example], inputs: Array) -> Array:
+    """Orthonormal directions along which one corpus's languages differ. Heads ignore them."""
+    differences = [np.zeros((0, inputs.shape[1]), dtype=inputs.dtype)]
+    for source in _rows_by([(example.corpus, example.kind) for example in examples]):
+        languages = _rows_by([examples[row].language for row in source])
+        means = [
+            inputs[source[r]].mean(axis=0) for r in languages if len(r) >= _FEWEST_OF_A_LANGUAGE
+        ]
+        differences += [(mean - means[0])[None] for mean in means[1:]]
+    return np.linalg.qr(np.vstack(differences).T).Q.T
+
+
+def _columns(targets: Mapping[str, Targets]) -> dict[str, slice]:
+    ends = np.cumsum([len(wanted.labels) for wanted in targets.values()])
+    return {name: slice(end - len(targets[name].labels), end) for name, end in zip(targets, ends)}
+
+
+def _descend(
+    inputs: Array, targets: Mapping[str, Targets], priors: Array, recipe: Recipe, seed: int
+) -> list[Array]:
+    """AdamW with a falling rate. `first` feeds the hidden units and, beside them, the logits."""
+    random = np.random.default_rng(seed)
+    (count, size), units, outputs = inputs.shape, recipe.units, priors.shape[1]
+    first = np.zeros((size, units + outputs), "f4")
+    first[:, :units] = random.normal(scale=0.5 / np.sqrt(size), size=(size, units))
+    bias, second = np.zeros(units + outputs, "f4"), np.zeros((units, outputs), "f4")
+    optimisers = [_Adam(first, recipe.decay), _Adam(bias, 0), _Adam(second, recipe.decay)]
+    steps = max(_FEWEST_STEPS, recipe.epochs * count // _BATCH)
+    epochs = [random.permutation(count) for _ in range(steps * _BATCH // count + 1)]
+    batches = np.concatenate(epochs)[: steps * _BATCH].reshape(steps, _BATCH)
+    # Drawing a fresh dropout mask costs as much as the step itself, so steps share a pool.
+    pool = (random.random((16 * _BATCH, size + units)) >= recipe.dropout).astype("f4")
+    pool /= 1 - recipe.dropout
+    with task("Fitting the heads", steps) as advance:
+        for step, rows in enumerate(batches):
+            kept = pool[random.integers(len(pool), size=_BATCH)]
+            batch = inputs[rows] * kept[:, :size]
+            sums = batch @ first + bias
+            gates = (sums[:, :units] > 0) * kept[:, size:]
+            hidden = sums[:, :units] * gates
+            logits = sums[:, units:] + hidden @ second + priors[rows]
+            errors = np.hstack(
+                [targets[name].loss(logits[:, c], rows)[1] for name, c in _columns(targets).items()]
+            )
+            behind = np.hstack([errors @ second.T * gates, errors])
+            gradients = batch.T @ behind, behind.sum(axis=0), hidden.T @ errors
+            rate = recipe.rate * min((step + 1) / 30, 1 - step / steps)
+            for optimiser, gradient in zip(optimisers, gradients):
+                optimiser.step(gradient, rate)
+            advance(1)
+    return [first, bias, second]
+
+
+class _Adam:
+    """Without momentum, and with one scale for each column, which keeps a step cheap."""
+
+    def __init__(self, values: Array, decay: float) -> None:
+        self._values, self._decay = values, decay
+        self._squares, self._weight = np.zeros(values.shape[-1], "f4"), 0.0
+
+    def step(self, gradient: Array, rate: float) -> None:
+        squares = np.square(np.atleast_2d(gradient)).mean(axis=0)
+        self._squares, self._weight = 0.99 * self._squares + squares, 0.99 * self._weight + 1
+        self._values *= 1 - rate * self._decay
+        self._values -= gradient * (rate / (np.sqrt(self._squares / self._weight) + 1e-8))

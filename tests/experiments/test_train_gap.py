@@ -1,0 +1,104 @@
+import csv
+import json
+import random
+
+import pytest
+
+import explicitate
+
+# Labels that the tiny encoder can learn: the letters after the gap give them away.
+CUES = {"Comparison.Contrast": "xxxxxx", "Contingency.Cause.Result": "oooooo"}
+
+
+def write_table(path, cues=CUES, rows=60, **columns):
+    draw = random.Random(0)
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["arg1", "arg2", "sense", *columns])
+        for row in range(rows):
+            label = list(cues)[row % len(cues)]
+            writer.writerow([f"{draw.randrange(10**4)}.", cues[label], label, *columns.values()])
+    return path
+
+
+def senses(folder, cues=CUES):
+    return [p.sense for p in explicitate.load(folder).predict(("1234.", c) for c in cues.values())]
+
+
+@pytest.fixture
+def train(cli, tmp_path):
+    return lambda table, *flags: cli("train", "gap", table, "-o", tmp_path / "mine", *flags)
+
+
+def test_a_new_model_learns_the_labels_and_has_a_card(train, tiny_encoder, tmp_path):
+    table = write_table(tmp_path / "labels.csv")
+    assert train(table, "--encoder", tiny_encoder, "--report", table).code == 0
+    assert senses(tmp_path / "mine") == list(CUES)
+    card = (tmp_path / "mine" / "README.md").read_text()
+    assert all(part in card for part in ("labels.csv", "Dev scores", "Test scores", "weaknesses"))
+    assert "xxxxxx" not in card
+
+
+def test_a_seed_gives_the_same_model_again(train, tiny_encoder, tmp_path):
+    table, found = write_table(tmp_path / "labels.csv"), []
+    for seed in (1, 1, 2):
+        train(table, "--encoder", tiny_encoder, "--seed", seed)
+        found.append((tmp_path / "mine" / "heads.safetensors").read_bytes())
+    assert found[0] == found[1] != found[2]
+
+
+def test_adapting_reports_scores_before_and_after(train, tiny_model, tmp_path):
+    outcome = train(write_table(tmp_path / "labels.csv", rows=200), "--from", tiny_model, "--json")
+    before, after = json.loads(outcome.out)[1]["rows"]
+    assert (before[0], after[0]) == ("before", "after")
+    assert float(after[3]) > float(before[3]) + 20
+    assert senses(tmp_path / "mine") == list(CUES)
+    assert explicitate.load(tmp_path / "mine").classes == explicitate.load(tiny_model).classes
+
+
+def test_adapting_to_an_inventory_of_one_s_own(train, tiny_model, tmp_path):
+    cues = {"joke": "xxxxxx", "Aside": "oooooo"}
+    outcome = train(write_table(tmp_path / "labels.csv", cues), "--from", tiny_model)
+    assert "no score before" in outcome.out
+    assert senses(tmp_path / "mine", cues) == list(cues)
+    assert explicitate.load(tmp_path / "mine").classes == ("Aside", "joke")
+
+
+def test_explicit_only_is_the_same_whatever_the_implicit_labels(cli, tiny_encoder, tmp_path):
+    explicit = write_table(tmp_path / "explicit.csv", type="Explicit", connective="so")
+    found = []
+    for labels in (("Temporal", "Expansion"), ("Comparison", "Temporal")):
+        implicit = write_table(tmp_path / "implicit.csv", dict(zip(labels, CUES.values())))
+        flags = ["--explicit-only", "--encoder", tiny_encoder, "-o", tmp_path / "mine"]
+        assert cli("train", "gap", explicit, implicit, *flags).code == 0
+        found.append((tmp_path / "mine" / "heads.safetensors").read_bytes())
+    assert found[0] == found[1]
+    assert senses(tmp_path / "mine") == list(CUES)
+
+
+@pytest.mark.parametrize(
+    ("table", "counts"),
+    [
+        ({"cues": {"Temporal": "x"}}, "(Temporal 60)"),
+        ({"rows": 8}, "(Comparison 4, Contingency 4)"),
+    ],
+)
+def test_too_little_data_is_refused_with_the_counts(train, tiny_model, tmp_path, table, counts):
+    outcome = train(write_table(tmp_path / "labels.csv", **table), "--from", tiny_model)
+    assert outcome.code == 2
+    assert counts in outcome.err
+    assert not (tmp_path / "mine").exists()
+
+
+def test_a_folder_that_holds_other_files_is_not_replaced(train, tiny_model, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "thesis.tex").write_text("years of work")
+    assert train(write_table(tmp_path / "labels.csv"), "--from", tiny_model).code == 2
+    assert (tmp_path / "mine" / "thesis.tex").read_text() == "years of work"
+
+
+@pytest.mark.real_corpus
+def test_a_test_set_is_not_trained_on(train, tiny_model, data):
+    outcome = train(data / "ted-mdb", "--from", tiny_model)
+    assert outcome.code == 2
+    assert "is a test set" in outcome.err

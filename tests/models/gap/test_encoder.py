@@ -1,0 +1,114 @@
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import onnxruntime
+import pytest
+
+from explicitate.errors import InputError, ModelError
+from explicitate.models.base import Runtime
+from explicitate.models.gap.encoder import Encoder
+from explicitate.models.gap.prepared import prepared_folder
+from explicitate.models.gap.spec import WEIGHTS, WORDS, EncoderSpec
+
+PAIRS = [(f"The {word} road was icy.", "A bus came late.") for word in ("a", "b", "long", "old")]
+
+
+@pytest.fixture
+def spec(tiny_encoder, tmp_path, monkeypatch):
+    monkeypatch.setenv("EXPLICITATE_CACHE", str(tmp_path / "cache"))
+    return EncoderSpec(str(tiny_encoder), None, (1, 3))
+
+
+def encode(encoder, pairs):
+    return encoder.encode([encoder.tokenise(pair) for pair in pairs])
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 0.005), ("int8", 0.2)])
+def test_vectors_are_those_of_transformers(spec, precision, tolerance):
+    import torch
+    from transformers import AutoModel
+
+    encoder, reference = Encoder(spec, Runtime(), precision), AutoModel.from_pretrained(spec.source)
+    for pair, vector in zip(PAIRS, encode(encoder, PAIRS)):
+        tokens = encoder.tokenise(pair)
+        with torch.no_grad():
+            states = reference(torch.tensor([tokens.ids]), output_hidden_states=True).hidden_states
+        expected = np.concatenate([states[layer][0, tokens.gap] for layer in spec.layers])
+        assert np.abs(vector - expected).max() < tolerance
+
+
+def test_a_vector_depends_on_neither_batch_nor_threads(spec):
+    together = encode(Encoder(spec, Runtime(threads=3)), PAIRS * 20)
+    encoder = Encoder(spec, Runtime(threads=1))
+    alone = np.vstack([encode(encoder, [pair]) for pair in PAIRS] * 20)
+    assert np.array_equal(together, alone)
+    assert not np.array_equal(alone[0], alone[1])
+
+
+def test_cached_vectors_are_not_computed_again(spec, monkeypatch):
+    encoder = Encoder(spec, Runtime())
+    expected = encode(encoder, PAIRS)
+    assert np.array_equal(encoder.encode_cached(PAIRS), expected)
+    monkeypatch.setattr(encoder, "encode", lambda pairs: pytest.fail("encoded again"))
+    assert np.array_equal(encoder.encode_cached(PAIRS[::-1]), expected[::-1])
+
+
+def test_processes_that_start_together_prepare_one_encoder(spec, tiny_model, tmp_path):
+    command = [sys.executable, "-m", "explicitate", "pair", "a", "b", "--json", "-m", tiny_model]
+    started = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(3)]
+    assert len({process.communicate()[0] for process in started}) == 1
+    assert [process.returncode for process in started] == [0, 0, 0]
+    assert sum(entry.is_dir() for entry in (tmp_path / "cache" / "encoders").iterdir()) == 1
+
+
+def flip_a_byte(path):
+    data = bytearray(path.read_bytes())
+    data[-1] ^= 1
+    path.write_bytes(data)
+    os.utime(path, (1, 1))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda folder: (folder / WEIGHTS).unlink(),
+        lambda folder: (folder / WORDS).write_bytes(b"short"),
+        lambda folder: flip_a_byte(folder / WORDS),
+        lambda folder: (folder / "files.json").write_text("{"),
+    ],
+)
+def test_a_damaged_cache_is_named(spec, damage):
+    folder = prepared_folder(spec, "int8")
+    damage(folder)
+    with pytest.raises(ModelError, match="is damaged") as caught:
+        Encoder(spec, Runtime())
+    assert str(folder) in str(caught.value)
+
+
+def test_a_cache_copied_to_another_machine_works(spec, tmp_path, monkeypatch):
+    expected = encode(Encoder(spec, Runtime()), PAIRS)
+    shutil.copytree(tmp_path / "cache", tmp_path / "copy", copy_function=shutil.copyfile)
+    monkeypatch.setenv("EXPLICITATE_CACHE", str(tmp_path / "copy"))
+    monkeypatch.setattr("explicitate.models.gap.prepared.fetch", lambda *_: pytest.fail("fetched"))
+    assert np.array_equal(encode(Encoder(spec, Runtime()), PAIRS), expected)
+
+
+def test_first_use_without_a_network_says_what_to_do(spec, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(ModelError, match="first use of a model needs the network"):
+        Encoder(replace(spec, source="example/absent", revision="0" * 40), Runtime())
+
+
+def test_a_layer_that_the_encoder_lacks_is_refused(spec):
+    with pytest.raises(ModelError, match="has layers 1 to 3"):
+        Encoder(replace(spec, layers=(2, 9)), Runtime())
+
+
+def test_cuda_without_its_runtime_says_what_to_install(spec, monkeypatch):
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CPUExecutionProvider"])
+    with pytest.raises(InputError, match="onnxruntime-gpu"):
+        Encoder(spec, Runtime("cuda"))
