@@ -49,7 +49,7 @@ def test_an_explicit_relation_teaches_its_type_only_with_its_connective():
 
 def test_a_smaller_sample_lies_within_a_larger_one():
     examples = [example("A", text=str(n)) for n in range(50)]
-    assert at_most(examples[::-1], {IMPLICIT: 5}) == at_most(examples, {IMPLICIT: 20})[:5]
+    assert at_most(examples[::-1], 5) == at_most(examples, 20)[:5]
 
 
 def test_heads_do_not_learn_a_corpus_s_prior_from_its_look():

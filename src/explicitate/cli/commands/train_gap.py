@@ -34,7 +34,8 @@ def gap(
         bool, Option("--explicit-only", help="Use no implicit label: remove connectives instead.")
     ] = False,
     limit: Annotated[
-        int | None, Option(min=1, help="Use at most this many implicit pairs of each corpus.")
+        list[str] | None,
+        Option(metavar="NAME=N", help="Sample a corpus's implicit pairs, or the `other` kinds."),
     ] = None,
     report: Annotated[
         list[str] | None, Option(help="Afterwards, score a corpus's test data for the model card.")
@@ -55,7 +56,7 @@ def gap(
     from dataclasses import asdict
 
     from explicitate.corpora.reading import read_corpus
-    from explicitate.experiments.gap import adaptation, card, training
+    from explicitate.experiments.gap import adaptation, card, data, training
     from explicitate.models.gap.choosing import choose_encoder
     from explicitate.models.gap.encoder import Encoder
     from explicitate.models.gap.model import read_parts, save_model
@@ -79,18 +80,21 @@ def gap(
         )
         for source in dict.fromkeys(sources)
     ]
+    limits = data.read_limits(limit or [], corpora)
     tests = [read_corpus(source) for source in report or []]
     with showing_progress(quiet):
         if start:
             folder = find_folder(start)
             spec, heads = read_parts(folder)
             reader = Encoder(spec, runtime)
-            trained = adaptation.adapt_and_validate(corpora, reader, heads, limit=limit, seed=seed)
+            trained = adaptation.adapt_and_validate(
+                corpora, reader, heads, limits=limits, seed=seed
+            )
             origin = f"Adapted from the model {folder.name}, whose card and licences apply too."
         else:
             reader = Encoder(choose_encoder(encoder or "base", layers), runtime)
             trained = training.train(
-                corpora, reader, explicit_only=explicit_only, limit=limit, seed=seed
+                corpora, reader, explicit_only=explicit_only, limits=limits, seed=seed
             )
             origin = trained.method
         results = [card.held_out(corpus, reader, trained.heads) for corpus in tests]

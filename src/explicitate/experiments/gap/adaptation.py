@@ -1,17 +1,24 @@
 """A gap model from another and a user's labels, with cross-validated scores of the change."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from explicitate.corpora.corpus import Corpus
 from explicitate.evaluation.protocol import score_predictions
 from explicitate.experiments.gap.card import score_table
-from explicitate.experiments.gap.data import FOLDS, as_relations, check_enough, data_table, folds_of
+from explicitate.experiments.gap.data import (
+    FOLDS,
+    as_relations,
+    check_enough,
+    data_table,
+    folds_of,
+    gather,
+)
 from explicitate.experiments.gap.training import Trained
 from explicitate.models.gap.adapting import adapt, shares_labels
 from explicitate.models.gap.encoder import Encoder
-from explicitate.models.gap.examples import IMPLICIT, REMOVED, at_most, examples_of
+from explicitate.models.gap.examples import IMPLICIT, REMOVED
 from explicitate.models.gap.heads import Heads
 from explicitate.models.gap.model import sense_predictions
 from explicitate.progress import task
@@ -22,11 +29,10 @@ def adapt_and_validate(
     encoder: Encoder,
     start: Heads,
     *,
-    limit: int | None = None,
+    limits: Mapping[str, int],
     seed: int = 0,
 ) -> Trained:
-    found = [e for c in corpora for split in ("train", "dev") for e in examples_of(c, split)]
-    examples = at_most(found, {example.kind: limit for example in found})
+    examples = gather(corpora, "train", limits) + gather(corpora, "dev", limits)
     check_enough(examples, corpora)
     folds = np.array(folds_of(examples, seed))
     features = start.features(encoder.encode_cached([example.pair for example in examples]))

@@ -1,17 +1,45 @@
 """The examples that a training run uses, and the refusal of too few."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from explicitate.corpora.corpus import Corpus
 from explicitate.errors import InputError
 from explicitate.evaluation.report import Table
-from explicitate.models.gap.examples import Example, shuffled
+from explicitate.models.gap.examples import IMPLICIT, Example, at_most, examples_of, shuffled
 from explicitate.relations import Relation
 from explicitate.senses import at_level
 
 FOLDS = 5
 _FEWEST, _FEWEST_OF_A_CLASS = 20, 3
+_OTHER = "other"
+
+
+def read_limits(written: Sequence[str], corpora: Sequence[Corpus]) -> dict[str, int]:
+    """From `NAME=N`: the most implicit pairs of a corpus or, as `other`, of each other kind."""
+    names = [*(corpus.name for corpus in corpora), _OTHER]
+    limits = {}
+    for limit in written:
+        name, _, number = limit.rpartition("=")
+        if name not in names or not number.isdecimal():
+            raise InputError(
+                f"--limit takes NAME=N, not '{limit}'. NAME is one of: {', '.join(names)}."
+            )
+        limits[name] = int(number)
+    return limits
+
+
+def gather(corpora: Sequence[Corpus], split: str, limits: Mapping[str, int]) -> list[Example]:
+    """In dev, implicit pairs have no limit, and other kinds a fifth of theirs."""
+    gathered = []
+    for corpus in corpora:
+        found = examples_of(corpus, split)
+        for kind in sorted({example.kind for example in found}):
+            limit = limits.get(corpus.name if kind == IMPLICIT else _OTHER)
+            if split == "dev" and limit is not None:
+                limit = None if kind == IMPLICIT else limit // 5
+            gathered += at_most([example for example in found if example.kind == kind], limit)
+    return gathered
 
 
 def check_enough(examples: Sequence[Example], corpora: Sequence[Corpus]) -> None:

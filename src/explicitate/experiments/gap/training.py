@@ -10,12 +10,18 @@ from explicitate.evaluation import metrics
 from explicitate.evaluation.protocol import score_predictions
 from explicitate.evaluation.report import Table
 from explicitate.experiments.gap.card import Scored, score_table
-from explicitate.experiments.gap.data import as_relations, check_enough, data_table, folds_of
+from explicitate.experiments.gap.data import (
+    as_relations,
+    check_enough,
+    data_table,
+    folds_of,
+    gather,
+)
 from explicitate.models.base import clean
 from explicitate.models.gap import calibration
 from explicitate.models.gap.checkpoint import Array
 from explicitate.models.gap.encoder import Encoder
-from explicitate.models.gap.examples import IMPLICIT, REMOVED, Example, at_most, examples_of
+from explicitate.models.gap.examples import IMPLICIT, REMOVED, Example
 from explicitate.models.gap.fitting import Recipe, fit_heads
 from explicitate.models.gap.heads import Head, Heads, softmax
 from explicitate.models.gap.model import sense_predictions
@@ -26,11 +32,14 @@ from explicitate.senses import at_level
 _RAREST = 1 / 500
 _BALANCES = (0.0, 0.2, 0.4, 0.6)
 _UNLABELLED = 2000
+# Explicit relations teach less about implicit ones than implicit ones do.
+_OTHER_KINDS = 0.4
 
 
 @dataclass(frozen=True)
 class Trained:
     heads: Heads
+    #: What was chosen, and from what: a part of the card.
     method: str
     tables: Sequence[Table]
 
@@ -40,57 +49,61 @@ def train(
     encoder: Encoder,
     *,
     explicit_only: bool = False,
-    limit: int | None = None,
+    limits: Mapping[str, int],
     seed: int = 0,
 ) -> Trained:
-    """`limit` bounds the implicit examples of each corpus; every other kind gets a fifth of it."""
-    learnt, held = _split(corpora, explicit_only, limit, seed)
+    learnt, held = _split(corpora, explicit_only, limits, seed)
     vectors = encoder.encode_cached([example.pair for example in learnt + held])
     labels = _labels(learnt, held)
     targets = {task: Targets.of(learnt, task, names) for task, names in labels.items()}
+    aim = IMPLICIT if any(example.kind == IMPLICIT for example in held) else None
+    targets["sense"].weights[[aim not in (None, e.kind) for e in learnt]] *= _OTHER_KINDS
     heads = fit_heads(learnt, vectors[: len(learnt)], targets, Recipe(), seed)
     features = heads.features(vectors[len(learnt) :])
 
-    # The model is for pairs without a connective, so those alone set priors and temperatures.
-    aim = IMPLICIT if any(example.kind == IMPLICIT for example in held) else None
-    usual = np.array([aim in (None, example.kind) for example in learnt])
-    rows = [i for i, example in enumerate(held) if example.sense and aim in (None, example.kind)]
-    dev = [held[row] for row in rows]
-    by_task, method = {}, ""
+    by_task, choices = {}, []
     for task, head in heads.by_task.items():
-        examples, inputs = (held, features) if task == "type" else (dev, features[rows])
-        evidence = head.logits(inputs)
-        prior = np.zeros(len(head.labels)) if task == "type" else targets[task].log_prior(usual)
-        wanted = Targets.of(examples, task, head.labels)
-        sharpness = calibration.best_sharpness(evidence, prior, wanted)
-        if task == "sense":
-            if explicit_only:
-                unlabelled = sharpness * head.logits(_implicit_features(corpora, encoder, heads))
-                prior = calibration.estimated_prior(unlabelled, prior, head.labels)
-                method = "class shares estimated from the text of implicit pairs, without labels"
-            else:
-                balance = _best_balance(head, sharpness * evidence, prior, dev)
-                prior = calibration.flattened(prior, head.labels, balance)
-                method = f"class balance {balance}, for macro-F1 on dev data"
-            method = f"Temperature {1 / sharpness:.2f}, for likelihood on dev data; {method}."
+        prior = targets[task].log_prior(_typical(learnt, task, aim))
+        rows = _typical(held, task, aim)
+        dev, evidence = [held[row] for row in rows], head.logits(features[rows])
+        sharpness = calibration.best_sharpness(evidence, prior, Targets.of(dev, task, head.labels))
+        choice = f"The {task} head has temperature {1 / sharpness:.2f}"
+        if task == "sense" and explicit_only:
+            unlabelled = sharpness * head.logits(_implicit_features(corpora, encoder, heads))
+            prior = calibration.estimated_prior(unlabelled, prior, head.labels)
+            choice += ", and class shares estimated from implicit pairs without their labels"
+        elif task != "connective" and dev:
+            balance = _best_balance(head, task, sharpness * evidence, prior, dev)
+            prior = calibration.flattened(prior, head.labels, balance)
+            choice += f" and class balance {balance}"
         by_task[task] = calibration.rescaled(head, sharpness, prior)
+        choices.append(f"{choice}.")
     heads = replace(heads, by_task=by_task)
-    scores = _dev_scores(dev, heads, features[rows])
+
+    rows = _typical(held, "sense", aim)
+    scores = _dev_scores([held[row] for row in rows], heads, features[rows])
     title = "Dev scores" + (", on explicit relations without their connective" * explicit_only)
-    return Trained(heads, method, [data_table(corpora, learnt), score_table(title, scores)])
+    tables = [data_table(corpora, learnt), score_table(title, scores)]
+    return Trained(heads, " ".join(choices), tables)
+
+
+def _typical(examples: Sequence[Example], task: str, aim: str | None) -> Array:
+    """The rows that are like the pairs a head will meet, and so set its prior and temperature."""
+    if task == "type":
+        typed = {example.corpus for example in examples if example.kind != IMPLICIT}
+        like = [example.corpus in typed for example in examples]
+    else:
+        like = [aim in (None, example.kind) for example in examples]
+    return np.flatnonzero([fits and task in e.targets for fits, e in zip(like, examples)])
 
 
 def _split(
-    corpora: Sequence[Corpus], explicit_only: bool, limit: int | None, seed: int
+    corpora: Sequence[Corpus], explicit_only: bool, limits: Mapping[str, int], seed: int
 ) -> tuple[list[Example], list[Example]]:
-    def gather(split: str, most: int | None) -> list[Example]:
-        found = [example for corpus in corpora for example in examples_of(corpus, split)]
-        if explicit_only:
-            return at_most([e for e in found if e.kind == REMOVED], {REMOVED: most})
-        others = {example.kind: most and max(1, most // 5) for example in found}
-        return at_most(found, others | {IMPLICIT: most})
-
-    learnt, held = gather("train", limit), gather("dev", limit and max(1, limit // 5))
+    learnt, held = (
+        [e for e in gather(corpora, split, limits) if e.kind == REMOVED or not explicit_only]
+        for split in ("train", "dev")
+    )
     check_enough(learnt, corpora)
     if any(example.sense for example in held):
         return learnt, held
@@ -121,10 +134,12 @@ def _implicit_features(corpora: Sequence[Corpus], encoder: Encoder, heads: Heads
     return heads.features(encoder.encode_cached([pair for pair in pairs if all(pair)]))
 
 
-def _best_balance(head: Head, evidence: Array, log_prior: Array, dev: Sequence[Example]) -> float:
+def _best_balance(
+    head: Head, task: str, evidence: Array, log_prior: Array, dev: Sequence[Example]
+) -> float:
     classes = np.array([at_level(label, 1) for label in head.labels])
     names = np.unique(classes)
-    gold = np.array([at_level(example.sense or "", 1) for example in dev])[:, None] == names
+    gold = np.array([at_level(example.label(task) or "", 1) for example in dev])[:, None] == names
     corpus = np.array([example.corpus for example in dev])
 
     def mean_f1(balance: float) -> float:

@@ -9,7 +9,7 @@ from explicitate.models.gap.spec import EncoderSpec
 
 NAMED = {
     "base": EncoderSpec(
-        "FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089", (8, 10)
+        "FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089", (7, 9)
     ),
     "large": EncoderSpec(
         "FacebookAI/xlm-roberta-large", "c23d21b0620b635a76227c604d44e43a9f0ee389", (16, 20)

@@ -32,10 +32,13 @@ class Example:
     language: str | None
     targets: Mapping[str, Mapping[str, float]]
 
+    def label(self, task: str) -> str | None:
+        weights = self.targets.get(task, {})
+        return max(weights, key=weights.__getitem__, default=None)
+
     @property
     def sense(self) -> str | None:
-        senses = self.targets.get("sense", {})
-        return max(senses, key=senses.__getitem__, default=None)
+        return self.label("sense")
 
 
 def examples_of(corpus: Corpus, split: str) -> list[Example]:
@@ -50,12 +53,9 @@ def examples_of(corpus: Corpus, split: str) -> list[Example]:
     return [example for example in found if all(example.pair)]
 
 
-def at_most(examples: Sequence[Example], limits: Mapping[str, int | None]) -> list[Example]:
-    """A fixed sample of each kind in each corpus. A smaller sample lies within a larger one."""
-    groups = defaultdict(list)
-    for example in sorted(examples, key=lambda example: shuffled(str(example.pair))):
-        groups[example.corpus, example.kind].append(example)
-    return [e for (_, kind), group in sorted(groups.items()) for e in group[: limits.get(kind)]]
+def at_most(examples: Sequence[Example], limit: int | None) -> list[Example]:
+    """A fixed sample, in an order that the input's does not affect. Smaller samples nest in it."""
+    return sorted(examples, key=lambda example: shuffled(str(example.pair)))[:limit]
 
 
 def shuffled(name: str, seed: int = 0) -> bytes:

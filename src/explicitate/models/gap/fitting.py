@@ -14,15 +14,14 @@ from explicitate.progress import task
 
 _BATCH = 128
 _FEWEST_STEPS = 300
-_FEWEST_OF_A_LANGUAGE = 50
 
 
 @dataclass(frozen=True)
 class Recipe:
     units: int = 256
-    epochs: int = 8
-    rate: float = 5e-4
-    decay: float = 0.5
+    epochs: int = 12
+    rate: float = 1e-3
+    decay: float = 2.0
     dropout: float = 0.5
 
 
@@ -40,14 +39,8 @@ def fit_heads(
     """
     mean, scale = vectors.mean(axis=0), vectors.std(axis=0) + 1e-6
     inputs = (vectors - mean) / scale
-    languages = _language_directions(examples, inputs)
-    inputs -= inputs @ languages.T @ languages
-    priors = {name: np.empty((len(inputs), len(t.labels)), "f4") for name, t in targets.items()}
-    for rows in _rows_by([(example.corpus, example.kind) for example in examples]):
-        for name, wanted in targets.items():
-            priors[name][rows] = 0 if name == "type" else wanted.log_prior(rows)
-    first, bias, second = _descend(inputs, targets, np.hstack([*priors.values()]), recipe, seed)
-    first -= languages.T @ (languages @ first)
+    priors = np.hstack([_priors(examples, name, wanted) for name, wanted in targets.items()])
+    first, bias, second = _descend(inputs, targets, priors, recipe, seed)
     units, by_task = recipe.units, {}
     for name, columns in _columns(targets).items():
         weight = np.vstack([first[:, units:][:, columns], second[:, columns]])
@@ -55,23 +48,15 @@ def fit_heads(
     return Heads(mean, scale, Linear(first[:, :units], bias[:units]), by_task)
 
 
-def _rows_by(keys: Sequence[object]) -> list[Array]:
-    rows = defaultdict(list)
-    for row, key in enumerate(keys):
-        rows[key].append(row)
-    return [np.array(group) for group in rows.values()]
-
-
-def _language_directions(examples: Sequence[Example], inputs: Array) -> Array:
-    """Orthonormal directions along which one corpus's languages differ. Heads ignore them."""
-    differences = [np.zeros((0, inputs.shape[1]), dtype=inputs.dtype)]
-    for source in _rows_by([(example.corpus, example.kind) for example in examples]):
-        languages = _rows_by([examples[row].language for row in source])
-        means = [
-            inputs[source[r]].mean(axis=0) for r in languages if len(r) >= _FEWEST_OF_A_LANGUAGE
-        ]
-        differences += [(mean - means[0])[None] for mean in means[1:]]
-    return np.linalg.qr(np.vstack(differences).T).Q.T
+def _priors(examples: Sequence[Example], name: str, targets: Targets) -> Array:
+    sources = defaultdict(list)
+    for row, example in enumerate(examples):
+        # An example's kind would give its type away.
+        sources[example.corpus, name != "type" and example.kind].append(row)
+    priors = np.empty((len(examples), len(targets.labels)), "f4")
+    for rows in sources.values():
+        priors[rows] = targets.log_prior(np.array(rows))
+    return priors
 
 
 def _columns(targets: Mapping[str, Targets]) -> dict[str, slice]:
@@ -82,13 +67,13 @@ def _columns(targets: Mapping[str, Targets]) -> dict[str, slice]:
 def _descend(
     inputs: Array, targets: Mapping[str, Targets], priors: Array, recipe: Recipe, seed: int
 ) -> list[Array]:
-    """AdamW with a falling rate. `first` feeds the hidden units and, beside them, the logits."""
+    """Gradient descent with a falling rate. `first` feeds the hidden units and, beside them, the logits."""
     random = np.random.default_rng(seed)
     (count, size), units, outputs = inputs.shape, recipe.units, priors.shape[1]
     first = np.zeros((size, units + outputs), "f4")
     first[:, :units] = random.normal(scale=0.5 / np.sqrt(size), size=(size, units))
     bias, second = np.zeros(units + outputs, "f4"), np.zeros((units, outputs), "f4")
-    optimisers = [_Adam(first, recipe.decay), _Adam(bias, 0), _Adam(second, recipe.decay)]
+    optimisers = [_RmsProp(first, recipe.decay), _RmsProp(bias, 0), _RmsProp(second, recipe.decay)]
     steps = max(_FEWEST_STEPS, recipe.epochs * count // _BATCH)
     epochs = [random.permutation(count) for _ in range(steps * _BATCH // count + 1)]
     batches = np.concatenate(epochs)[: steps * _BATCH].reshape(steps, _BATCH)
@@ -115,8 +100,8 @@ def _descend(
     return [first, bias, second]
 
 
-class _Adam:
-    """Without momentum, and with one scale for each column, which keeps a step cheap."""
+class _RmsProp:
+    """With weight decay, and one scale for each column, which keeps a step cheap."""
 
     def __init__(self, values: Array, decay: float) -> None:
         self._values, self._decay = values, decay
