@@ -2,20 +2,23 @@
 
 import importlib
 import io
-import pkgutil
 import sys
 from typing import Annotated
 
 import typer
 
-from explicitate.cli import commands
 from explicitate.cli.app import app
 from explicitate.cli.terminal import note, say
 from explicitate.errors import ExplicitateError
 from explicitate.version import __version__
 
-for _command in pkgutil.iter_modules(commands.__path__):
-    importlib.import_module(f"{commands.__name__}.{_command.name}")
+# A command attaches itself on import, and the help lists them in this order.
+for _command in (
+    *("pair", "predict", "annotate", "stats", "evaluate", "models", "download", "serve", "bulk"),
+    *("probe", "compose", "train_gap", "train_transfer", "train_classifier"),
+    *("reproduce_2019", "reproduce_2021"),
+):
+    importlib.import_module(f"explicitate.cli.commands.{_command}")
 
 
 def _show_version(wanted: bool) -> None:

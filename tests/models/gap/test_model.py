@@ -3,6 +3,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -62,6 +63,16 @@ def test_prediction_imports_neither_torch_nor_the_training_libraries(tiny_model)
         "print(sorted({'torch', 'transformers', 'scipy', 'sklearn'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
+
+
+def test_a_folder_of_format_1_still_gives_its_answers(tiny_encoder, tmp_path):
+    shutil.copytree(tiny_encoder, tmp_path / "encoder")
+    frozen = shutil.copytree(Path(__file__).parents[2] / "frozen" / "gap_v1", tmp_path / "model")
+    [p] = explicitate.load(frozen).predict([("The road was icy.", "The bus came late.")])
+    assert (p.sense, p.connective) == ("Contingency.Cause.Result", "therefore")
+    # Another processor may round a few of the encoder's integers the other way.
+    assert list(p.probabilities.values()) == pytest.approx([0.418, 0.481, 0.065, 0.037], abs=0.02)
+    assert p.type_probabilities["Implicit"] == pytest.approx(0.948, abs=0.02)
 
 
 def edit_manifest(folder, **changes):

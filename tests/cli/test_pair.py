@@ -1,0 +1,35 @@
+import json
+
+import pytest
+
+import explicitate
+
+
+def test_it_shows_the_connective_in_the_gap_and_every_class(cli, tiny_model):
+    [p] = explicitate.load(tiny_model).predict([("It rained.", "We left.")])
+    lines = cli("pair", "It rained.", "We left.", "-m", tiny_model).out.splitlines()
+    assert lines[:2] == [f"It rained. [{p.connective}] We left.", p.sense]
+    assert lines[3].split()[:2] == [p.level1, f"{p.confidence:.2f}"]
+    assert {line.split()[0] for line in lines[3:]} == set(p.probabilities)
+
+
+def test_json_is_a_row_of_predict(cli, tiny_model, tmp_path):
+    (tmp_path / "one.csv").write_text("arg1,arg2\nIt rained.,We left.\n")
+    row = cli("predict", tmp_path / "one.csv", "--format", "jsonl", "-m", tiny_model).out
+    shown = cli("pair", "It rained.", "We left.", "--json", "-m", tiny_model).out
+    assert json.loads(shown) == json.loads(row)
+
+
+def test_text_does_not_command_the_terminal(cli, tiny_model):
+    shown = cli("pair", "\x1b[2J[bold]a", "b", "-m", tiny_model).out
+    assert shown.startswith("\\x1b[2J[bold]a")
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [(["-m", "bsae"], "built-in name: base"), (["--device", "tpu"], "Unknown device")],
+)
+def test_bad_usage_exits_2_without_a_traceback(cli, flags, message):
+    outcome = cli("pair", "a", "b", *flags)
+    assert (outcome.code, outcome.out) == (2, "")
+    assert message in outcome.err and "Traceback" not in outcome.err

@@ -1,0 +1,23 @@
+import pytest
+
+from explicitate.files import atomic_directory, atomic_file
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    target = tmp_path / "out.csv"
+    target.write_text("old")
+    with pytest.raises(KeyboardInterrupt), atomic_file(target) as partial:
+        partial.write_text("half")
+        raise KeyboardInterrupt
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.csv", "old")]
+
+
+def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path):
+    target = tmp_path / "model"
+    for name in ("first", "second"):
+        with atomic_directory(target) as partial:
+            (partial / name).touch()
+    with pytest.raises(OSError, match="disk full"), atomic_directory(target) as partial:
+        (partial / "third").touch()
+        raise OSError("disk full")
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["model", "second"]
