@@ -208,3 +208,10 @@ def test_baselines_on_real_corpora(data):
     assert result.score.macro_f1.value == pytest.approx(17.5, abs=0.05)
     result = explicitate.evaluate(data / "biodrb", predictions=[SENSES[0]] * 3001, level=2)
     assert (result.label_set, result.score.relations) == ("11-way", 1755)
+
+
+def test_ids_that_became_floats_still_match(tmp_path):
+    gold = delimited(tmp_path / "gold.csv", [{**row, "id": n} for n, row in enumerate(TEST)])
+    rows = [{"id": float(n), "label": said} for n, said in enumerate(SAID)][::-1]
+    result = explicitate.evaluate(gold, predictions=delimited(tmp_path / "said.csv", rows))
+    assert result.score.accuracy.value == 75

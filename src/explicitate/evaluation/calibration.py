@@ -6,7 +6,7 @@ import numpy as np
 
 from explicitate.evaluation.label_sets import LabelSet
 from explicitate.evaluation.results import Calibration, ConfidenceBand
-from explicitate.evaluation.scoring import Answer, gold_flags, judge
+from explicitate.evaluation.scoring import Answer, judge, scored_rows
 from explicitate.relations import Relation
 
 BANDS = 10
@@ -19,7 +19,7 @@ def calibration(
     rule: str = "first",
 ) -> Calibration | None:
     """Accuracy in ten bands of confidence of equal width; None if no answer has a confidence."""
-    scored = gold_flags(relations, label_set).any(axis=1)
+    scored = scored_rows(relations, label_set)
     stated = np.array([_confidence(answer, label_set) for answer in answers], dtype=float)[scored]
     known = ~np.isnan(stated)
     if not known.any():

@@ -84,7 +84,11 @@ def _line_up(table: Table, relations: Sequence[Relation]) -> tuple[list[Row], st
             [frozenset(map(clean, (row.text(arg1), row.text(arg2)))) for row in rows],
         )
     if column := table.find("id"):
-        keys["id"] = [r.id for r in relations], [row.text(column).strip() for row in rows]
+        # A data frame writes the id 7 as 7.0 once its column has held a gap.
+        keys["id"] = (
+            [relation.id.removesuffix(".0") for relation in relations],
+            [row.text(column).strip().removesuffix(".0") for row in rows],
+        )
     if len(keys) == 2:
         (texts, their_texts), (ids, their_ids) = keys.values()
         keys = {"id and text": ([*zip(ids, texts)], [*zip(their_ids, their_texts)]), **keys}

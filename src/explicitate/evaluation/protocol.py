@@ -161,6 +161,6 @@ def _by_language(
     relations: Sequence[Relation], answers: Sequence[Answer], label_set: LabelSet, rule: str
 ) -> dict[str, Judgement]:
     whole = scoring.judge(relations, answers, label_set, rule)
-    scored = scoring.gold_flags(relations, label_set).any(axis=1)
+    scored = scoring.scored_rows(relations, label_set)
     codes = [r.language or "unknown" for r, kept in zip(relations, scored) if kept]
     return {code: whole.rows([each == code for each in codes]) for code in dict.fromkeys(codes)}

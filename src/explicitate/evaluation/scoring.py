@@ -104,6 +104,11 @@ def gold_flags(relations: Sequence[Relation], label_set: LabelSet) -> Flags:
     return _flags([relation.senses[:1] for relation in relations], label_set)
 
 
+def scored_rows(relations: Sequence[Relation], label_set: LabelSet) -> Flags:
+    """Which relations a judgement keeps."""
+    return np.asarray(gold_flags(relations, label_set).any(axis=1))
+
+
 def _flags(rows: Sequence[Sequence[str]], label_set: LabelSet) -> Flags:
     label_of = cache(label_set.label_of)
     flags = np.zeros((len(rows), len(label_set.labels)), dtype=bool)

@@ -1,6 +1,7 @@
 import json
 import sys
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -165,3 +166,11 @@ def test_laser_needs_its_weights_and_its_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "nano_laser", module)
     vectors, _ = open_encoder(name, Runtime()).encode_pairs([("a", "abc")], cached=False)
     assert vectors.tolist() == [[[1], [3]]]
+
+
+def test_a_folder_of_format_1_answers_as_it_did(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.savez("vectors.npz", texts=["a", "b"], vectors=[[0.1, -0.2, 0, 0.3], [0, 1.2, 0, 0.8]])
+    model = explicitate.load(Path(__file__).parents[2] / "frozen" / "transfer_v1")
+    [prediction] = model.predict([("a", "b")])
+    assert prediction.probabilities["Contingency"] == pytest.approx(0.997248, abs=1e-5)

@@ -147,7 +147,8 @@ def _table_3(found: Findings) -> Table:
 
 
 def _table_4(found: Findings) -> Table:
-    runs, rows = found.english, []
+    runs = found.english
+    rows: list[Sequence[object]] = []
     always_true = with_mean(runs.always_true)
     for test, f1 in with_mean(runs.f1).items():
         name = shown_name(test, found)
