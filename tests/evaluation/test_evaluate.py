@@ -215,3 +215,9 @@ def test_ids_that_became_floats_still_match(tmp_path):
     rows = [{"id": float(n), "label": said} for n, said in enumerate(SAID)][::-1]
     result = explicitate.evaluate(gold, predictions=delimited(tmp_path / "said.csv", rows))
     assert result.score.accuracy.value == 75
+
+
+def test_a_tables_languages_are_listed_but_pooled(tmp_path):
+    rows = [{**row, "language": "en" if n else "lt"} for n, row in enumerate(TEST)]
+    result = explicitate.evaluate(delimited(tmp_path / "gold.csv", rows), predictions=SAID)
+    assert (result.score.accuracy.value, result.languages["lt"].accuracy.value) == (75, 100)

@@ -25,7 +25,7 @@ def calibration(
     if not known.any():
         return None
     judgement = judge(relations, answers, label_set, rule)
-    right = (judgement.predicted & judgement.acceptable).any(axis=1)[known]
+    right = (judgement.predicted & judgement.acceptable)[known].any(axis=1)
     confidence = stated[known]
     band_of = np.minimum((confidence * BANDS).astype(int), BANDS - 1)
     bands = tuple(
@@ -34,7 +34,7 @@ def calibration(
             high=100 * (band + 1) / BANDS,
             relations=int(inside.sum()),
             confidence=100 * float(confidence[inside].mean()),
-            accuracy=100 * float(right[inside].mean()),
+            accuracy=100 * float(np.mean(right, where=inside)),
         )
         for band in range(BANDS)
         if (inside := band_of == band).any()

@@ -75,14 +75,15 @@ class Protocol:
     def evaluate(self, answers: Answers, against: Answers | None = None) -> Evaluation:
         selection = self.selection
         parts = self._judge(answers)
+        languages = _by_language(selection.relations, answers.items, selection.label_set, self.rule)
         comparison = None
         if against:
-            theirs = list(self._judge(against).values())
+            theirs = self._judge(against)
             comparison = Comparison(
                 against.system,
                 self._signature(against),
                 scoring.score(*theirs, seed=self.seed),
-                scoring.compare(list(parts.values()), theirs, self.seed),
+                scoring.compare(parts, theirs, self.seed),
             )
         notes = [
             *selection.notes,
@@ -95,12 +96,13 @@ class Protocol:
             label_set=selection.label_set.name,
             system=answers.system,
             signature=self._signature(answers),
-            score=scoring.score(*parts.values(), seed=self.seed),
+            score=scoring.score(*parts, seed=self.seed),
             languages={
                 selection.language_names.get(code, code): scoring.score(part, seed=self.seed)
-                for code, part in parts.items()
-                if len(parts) > 1
+                for code, part in languages.items()
+                if len(languages) > 1
             },
+            mean_of_languages=len(parts) > 1,
             level2=self._level2(answers.items),
             thresholds=answers.thresholds,
             calibration=calibration(
@@ -110,9 +112,16 @@ class Protocol:
             notes=tuple(notes),
         )
 
-    def _judge(self, answers: Answers) -> dict[str, Judgement]:
+    def _parts(self, answers: Sequence[Answer], label_set: LabelSet) -> list[Judgement]:
+        # Only a parallel corpus has languages of like size. In a table, one may be a single row.
+        relations = self.selection.relations
+        if self.selection.language_names:
+            return list(_by_language(relations, answers, label_set, self.rule).values())
+        return [scoring.judge(relations, answers, label_set, self.rule)]
+
+    def _judge(self, answers: Answers) -> list[Judgement]:
         label_set = self.selection.label_set
-        parts = _by_language(self.selection.relations, answers.items, label_set, self.rule)
+        parts = self._parts(answers.items, label_set)
         given = sorted({sense for item in answers.items for sense in senses_in(item)})
         if given and not any(map(label_set.label_of, given)):
             raise InputError(
@@ -130,8 +139,7 @@ class Protocol:
         deep = any(depth(sense) > 1 for answer in answers for sense in senses_in(answer))
         if not deep or not scoring.gold_flags(relations, label_set).any():
             return None
-        parts = _by_language(relations, answers, label_set, self.rule)
-        return scoring.score(*parts.values(), seed=self.seed)
+        return scoring.score(*self._parts(answers, label_set), seed=self.seed)
 
     def _signature(self, answers: Answers) -> str:
         selection = self.selection

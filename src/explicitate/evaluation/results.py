@@ -86,8 +86,8 @@ class Comparison:
 class Evaluation:
     """One system on one corpus. Scores compare if their signatures differ only in the system.
 
-    Where the corpus has several `languages`, `score` is their mean. `level2` goes beside a
-    4-way score if both the corpus and the system have that level.
+    `score` is the mean of TED-MDB's `languages`, and pools those of any other corpus. `level2`
+    goes beside a 4-way score if both the corpus and the system have that level.
     """
 
     corpus: str
@@ -97,6 +97,7 @@ class Evaluation:
     signature: str
     score: Score
     languages: Mapping[str, Score] = field(repr=False)
+    mean_of_languages: bool = field(repr=False)
     level2: Score | None = field(repr=False)
     thresholds: Mapping[str, float] = field(repr=False)
     calibration: Calibration | None = field(repr=False)

@@ -53,15 +53,16 @@ def _headline(evaluation: Evaluation) -> Table:
     if evaluation.level2:
         rows += _rows(evaluation.system, evaluation.level2, ", at level 2")
     title = f"{evaluation.corpus}, {evaluation.split}, {evaluation.label_set}"
-    if evaluation.languages:
+    if evaluation.mean_of_languages:
         title += f": mean of {len(evaluation.languages)} languages"
     return Table(title, header, [row[: len(header)] for row in rows], notes)
 
 
 def _languages(evaluation: Evaluation) -> Table:
     names = _metric_names(evaluation)
+    whole = "Mean" if evaluation.mean_of_languages else "All"
     rows = []
-    for language, score in [*evaluation.languages.items(), ("Mean", evaluation.score)]:
+    for language, score in [*evaluation.languages.items(), (whole, evaluation.score)]:
         baseline = next(iter(score.baselines.values()))
         metrics = [score.macro_f1, baseline.macro_f1, score.accuracy, baseline.accuracy]
         rows.append([language, score.relations, *metrics[: 2 * len(names)]])
@@ -76,7 +77,7 @@ def _labels(evaluation: Evaluation) -> Table:
         [label, score.relations, score.precision, score.recall, score.f1]
         for label, score in evaluation.score.labels.items()
     ]
-    title = "By label: mean of the languages" if evaluation.languages else "By label"
+    title = "By label: mean of the languages" if evaluation.mean_of_languages else "By label"
     return Table(title, ["Label", "Relations", "Precision", "Recall", "F1"], rows)
 
 
