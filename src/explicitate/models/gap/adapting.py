@@ -14,7 +14,7 @@ from explicitate.senses import at_level, is_under
 
 # How far each part may move, as the deviation of a normal prior. The old head's logits are
 # features too: with few labels, they are what a new inventory is best built from.
-_FEATURES, _OLD_LOGITS, _BIAS = 0.015, 0.05, 0.7
+_FEATURES, _OLD_LOGITS, _BIAS = 0.03, 0.15, 0.2
 _FEWEST = 2
 
 
