@@ -8,10 +8,14 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyarrow import fs
 
 from explicitate.bulk.inputs import open_input
-from explicitate.bulk.job import Settings
+from explicitate.bulk.job import OutputFolder, Settings
+from explicitate.bulk.run import Hardware, complete, prepare
 from explicitate.bulk.storage import Place
+from explicitate.models.base import Runtime
+from explicitate.models.loading import find_folder
 from tests.bulk.results import check_equal_to_predict, errors, numbered, rows
 
 
@@ -75,7 +79,7 @@ def test_what_cannot_be_read_is_recorded_and_the_rest_is_labelled(bulk, tmp_path
         ("b.csv", 5, "quotation mark", '"never closed;f'),
         ("c.parquet", None, "c.parquet cannot be read as Parquet", None),
         ("d.csv", None, "d.csv has no column 'arg1'", None),
-        ("e.csv.gz", None, "e.csv.gz cannot be read", None),
+        ("e.csv.gz", None, "e.csv.gz cannot be unpacked", None),
     ]
     for error, (file, line, words, text) in zip(errors(tmp_path / "out"), expected, strict=True):
         assert (error["file"], error["line"], error["text"]) == (file, line, text)
@@ -118,6 +122,16 @@ def test_wrong_column_names_stop_the_job_and_can_be_put_right(bulk, tmp_path):
     assert "Found: 'left', 'right'" in outcome.err
     assert bulk({}, "--arg1", "left", "--arg2", "right").code == 0
     assert (len(rows(tmp_path / "out")), errors(tmp_path / "out")) == (3, [])
+
+
+def test_a_job_runs_on_a_filesystem_that_is_not_the_local_one(tiny_model, tmp_path, without_ray):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "a.csv.gz").write_bytes(gzip.compress(numbered(3).encode()))
+    other = fs.SubTreeFileSystem(str(tmp_path), fs.LocalFileSystem())
+    output = OutputFolder(Place(other, "out"))
+    job = prepare(Place(other, "in"), output, Settings(find_folder(tiny_model).fingerprint, 2))
+    assert complete(job, output, str(tiny_model), Hardware(Runtime(threads=1))) == 3
+    assert [row["id"] for row in rows(tmp_path / "out")] == ["0", "1", "2"]
 
 
 def test_a_uri_and_a_single_file_are_taken(cli, tiny_model, tmp_path, without_ray):

@@ -75,7 +75,7 @@ def test_a_text_is_labelled_corrected_and_downloaded_by_keyboard(page, tmp_path)
     gaps = page.locator(".gap")
     expect(gaps.first).to_be_focused()
     expect(page.locator("#passage")).to_contain_text("was icy. so Cause The bus came late.")
-    expect(page.locator(".gap.explicit bdi")).to_have_text("However")
+    expect(page.locator(".gap.explicit span")).to_have_text("However")
     expect(page.locator("#evidence .share").first).to_have_text("Contingency59%")
 
     page.keyboard.press("y")

@@ -55,3 +55,9 @@ def test_a_download_keeps_text_as_text_and_the_corrections_of_unlabelled_rows(cl
     assert b"\n=1+1" not in data
     found = [(row["arg1"], row["correction"] or "") for row in cells(data)]
     assert found == [("=1+1", ""), ("007", "Temporal")]
+
+
+def test_a_download_that_no_upload_could_have_led_to_is_refused(client):
+    rows = MAX_PAIRS * [{"cells": [], "correction": ""}]
+    body = {"format": "xlsx", "header": 10_000 * ["a"], "rows": rows}
+    assert client.post("/page/download", json=body).status_code == 413

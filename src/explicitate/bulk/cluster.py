@@ -37,7 +37,7 @@ def connected(address: str | None, *, cores: int | None) -> Iterator[None]:
     # Ray's core would print, as an error, a warning about how Ray Data itself starts actors.
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     # At Ray's usual low priority, workers on a busy machine get almost no time.
-    os.environ.setdefault("RAY_worker_niceness", "0")  # noqa: SIM112
+    os.environ.setdefault("RAY_worker_niceness", "0")
     local = {"num_cpus": cores, "object_store_memory": OBJECT_STORE_BYTES}
     with kept_private() if address is None else nullcontext():
         try:

@@ -1,6 +1,6 @@
 """Finding the input files, and reading all that can be read of each."""
 
-import csv
+import io
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
@@ -53,29 +53,23 @@ def open_input(
     with ExitStack() as stack:
 
         def opened(local: Path, encoding: str | None) -> Table:
-            file = stack.enter_context(local.open("rb"))
+            raw = stack.enter_context(io.FileIO(local))
             # Messages give the input's name, not that of a temporary copy.
-            file.raw.name = path
+            raw.name = path
+            file = io.BufferedReader(raw)
             return stack.enter_context(open_table(file, required=required, encoding=encoding))
 
+        local = stack.enter_context((folder / path).local_file())
         try:
-            local = stack.enter_context((folder / path).local_file())
             table = opened(local, encoding)
-        except OSError as error:
-            if error.errno is not None and not isinstance(error, PermissionError):
-                raise
-            raise InputError(f"{path} cannot be read: {error}.") from error
         except InputError:
             if not suffixes & (_JSON_LINES | _DELIMITED):
                 raise
             with local.open("rb") as file:
                 encoding = choose_encoding(file, encoding=encoding, name=path)
             copy = Path(stack.enter_context(TemporaryDirectory()), "copy")
-            salvage, json_lines = Salvage(encoding, required, report), bool(suffixes & _JSON_LINES)
-            table = None
-            with suppress(UnicodeError, csv.Error):
-                if salvage.copy_sound_rows(local, copy, json_lines=json_lines):
-                    table = opened(copy, encoding)
-            if table is None:
+            salvage = Salvage(encoding, required, report)
+            if not salvage.copy_sound_rows(local, copy, json_lines=bool(suffixes & _JSON_LINES)):
                 raise
+            table = opened(copy, encoding)
         yield table

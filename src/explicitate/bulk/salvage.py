@@ -10,6 +10,7 @@ import json
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -37,8 +38,13 @@ class Salvage:
     report: Callable[[BrokenRow], None]
 
     def copy_sound_rows(self, source: Path, target: Path, *, json_lines: bool) -> bool:
-        """Broken rows become blank lines, so numbers stay. False if there is no header to go by."""
-        with self._text(source, "r") as lines, self._text(target, "w") as copy:
+        """Broken rows become blank lines, so numbers stay. False if rows cannot be told apart."""
+        with (
+            suppress(UnicodeError, csv.Error),
+            self._text(source, "r") as lines,
+            self._text(target, "w") as copy,
+        ):
+            records: Iterator[list[str]]
             if json_lines:
                 # Twice, since a lone object is read as JSON rather than as JSON Lines.
                 head = 2 * [json.dumps(dict.fromkeys(self.required, "")) + "\n"]
@@ -52,7 +58,8 @@ class Salvage:
             while run := list(islice(records, _RUN)):
                 copy.writelines(self._sift(head, run, line))
                 line += sum(map(len, run))
-        return True
+            return True
+        return False
 
     def _header(self, lines: Iterator[str]) -> tuple[list[str], str] | None:
         """The lines down to the header, and the separator that parts it."""

@@ -57,6 +57,8 @@ def split(job: Job, folder: Place, output: OutputFolder) -> Job:
         for number, source in enumerate(job.inputs):
             log.path = source.path
             try:
+                if source.sha256 is None:
+                    raise InputError(f"{source.path} cannot be read: Permission denied.")
                 with open_input(folder, source.path, job.settings, log.row) as table:
                     for position, shard in enumerate(_shards(table, job.settings.shard_rows)):
                         data = _as_parquet(shard)

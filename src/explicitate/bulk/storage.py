@@ -16,7 +16,7 @@ from pyarrow import fs
 
 from explicitate.errors import InputError
 
-COMPRESSED = (".gz", ".bz2", ".zst", ".lz4")
+_COMPRESSED = (".gz", ".bz2", ".zst", ".lz4")
 
 
 @dataclass(frozen=True)
@@ -79,14 +79,20 @@ class Place:
     @contextmanager
     def local_file(self) -> Iterator[Path]:
         """The file itself or, if it is remote or compressed, a plain copy on this machine."""
-        if self.filesystem.type_name == "local" and not self.path.endswith(COMPRESSED):
-            yield Path(self.path)
-            return
         with TemporaryDirectory() as folder:
-            copy = Path(folder, "copy")
-            with self.filesystem.open_input_stream(self.path) as stream, copy.open("wb") as file:
-                shutil.copyfileobj(stream, file)
-            yield copy
+            path = Path(self.path)
+            if self.filesystem.type_name != "local":
+                # Apart from unpacking, so that a lost connection is not taken for a damaged file.
+                stream = self.filesystem.open_input_stream(self.path, compression=None)
+                path = _saved(stream, Path(folder, self.name))
+            if path.suffix in _COMPRESSED:
+                try:
+                    path = _saved(pa.input_stream(str(path)), Path(folder, "unpacked"))
+                except OSError as error:
+                    if error.errno is not None:
+                        raise
+                    raise InputError(f"{self.name} cannot be unpacked: {error}.") from error
+            yield path
 
     def sha256(self) -> str:
         with self.filesystem.open_input_file(self.path) as file:
@@ -110,3 +116,9 @@ class Place:
         with self.filesystem.open_output_stream(partial.path) as file:
             yield file
         self.filesystem.move(partial.path, self.path)
+
+
+def _saved(stream: IO[bytes], path: Path) -> Path:
+    with stream, path.open("wb") as file:
+        shutil.copyfileobj(stream, file)
+    return path

@@ -56,7 +56,7 @@ class Worker:
         unused = next((name for name in names if not (self.output.place / name).is_file()), None)
         if unused is None:
             raise ExplicitateError(
-                f"Workers died {_ATTEMPTS} times on {shard}. If memory ran out, use fewer --workers."
+                f"Workers died {_ATTEMPTS} times on {shard}. Fewer --workers need less memory."
             )
         with self.output.writing(unused):
             pass

@@ -43,7 +43,7 @@ def pair_gap(prediction: Prediction, classes: Sequence[str]) -> dict[str, Any]:
 def text_gap(relation: Relation, prediction: Prediction) -> dict[str, Any]:
     """`span` is the connective's place in the text: an empty one, unless it is written there."""
     start = relation.arg2_spans[0][0]
-    gap = pair_gap(prediction, ()) | {
+    gap: dict[str, Any] = pair_gap(prediction, ()) | {
         "type": relation.type,
         "sense": relation.sense,
         "confidence": relation.confidence,

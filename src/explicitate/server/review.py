@@ -23,6 +23,7 @@ from explicitate.tables.table import Row
 
 # The rows return for the download with predictions added, and must then fit in one request.
 _MAX_TABLE_BYTES = MAX_BODY_BYTES // 2
+_MAX_CELLS = 1_000_000
 
 Cell = str | bool | int | float | None
 
@@ -85,6 +86,8 @@ class Download(Message):
 
     def write(self, senses: Sequence[str]) -> bytes:
         """A row that was never labelled is shorter than the header, and keeps its correction."""
+        if len(self.header) * len(self.rows) > _MAX_CELLS:
+            raise HTTPException(413, f"rows: The table has more than {_MAX_CELLS:,} cells.")
         headings = unique_names([*self.header, CORRECTION])
         rows = [
             Row(line, {**dict(zip(headings, row.cells)), headings[-1]: row.correction})

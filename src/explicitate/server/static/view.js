@@ -21,7 +21,7 @@ function coloured(target, label) {
 
 /** Make the gap's button, or bring it up to date. */
 export function drawChip(gap) {
-  const chip = (gap.chip ??= element("button", { type: "button", tabIndex: -1 }));
+  const chip = (gap.chip ??= element("button", { type: "button", tabIndex: -1, dir: "auto" }));
   const label = labelOf(gap) ?? "empty";
   // The model's connective belongs to the model's sense, so it goes when that is overruled.
   const fits = gap.type === "Explicit" || `${gap.sense}.`.startsWith(`${label}.`);
@@ -29,7 +29,7 @@ export function drawChip(gap) {
   const name = label.split(".").slice(0, 2).at(-1) + (gap.correction ? " ✓" : "");
   chip.className = gap.type === "Explicit" ? "gap explicit" : "gap";
   chip.title = readable(label);
-  chip.replaceChildren(element("bdi", {}, word), " ", element("small", { dir: "auto" }, name));
+  chip.replaceChildren(element("span", {}, word), " ", element("small", { dir: "auto" }, name));
   return coloured(chip, label);
 }
 
