@@ -31,7 +31,7 @@ from explicitate.senses import at_level
 # Finer senses need this share of the examples, so that a slip of an annotator makes no label.
 _RAREST = 1 / 500
 _BALANCES = (0.0, 0.2, 0.4, 0.6)
-_UNLABELLED = 2000
+_UNLABELLED = 5000
 # Explicit relations teach less about implicit ones than implicit ones do.
 _OTHER_KINDS = 0.4
 
@@ -60,6 +60,7 @@ def train(
     targets["sense"].weights[[aim not in (None, e.kind) for e in learnt]] *= _OTHER_KINDS
     heads = fit_heads(learnt, vectors[: len(learnt)], targets, Recipe(), seed)
     features = heads.features(vectors[len(learnt) :])
+    unlabelled = _implicit_features(corpora if explicit_only else [], encoder, heads)
 
     by_task, choices = {}, []
     for task, head in heads.by_task.items():
@@ -68,12 +69,15 @@ def train(
         dev, evidence = [held[row] for row in rows], head.logits(features[rows])
         sharpness = calibration.best_sharpness(evidence, prior, Targets.of(dev, task, head.labels))
         choice = f"The {task} head has temperature {1 / sharpness:.2f}"
-        if task == "sense" and explicit_only:
-            unlabelled = sharpness * head.logits(_implicit_features(corpora, encoder, heads))
-            prior = calibration.estimated_prior(unlabelled, prior, head.labels)
-            choice += ", and class shares estimated from implicit pairs without their labels"
-        elif task != "connective" and dev:
-            balance = _best_balance(head, task, sharpness * evidence, prior, dev)
+        gold = calibration.by_class([e.label(task) or "" for e in dev], head.labels)
+        if task == "sense" and len(unlabelled):
+            # With no implicit label to choose by, the model's own beliefs stand in for them.
+            evidence = head.logits(unlabelled)
+            prior = calibration.estimated_prior(sharpness * evidence, prior, head.labels)
+            gold = softmax(sharpness * evidence + prior) @ calibration.by_class(head.labels)
+            choice += ", class shares estimated from implicit pairs without their labels,"
+        if task != "connective" and len(gold):
+            balance = _best_balance(head, sharpness * evidence, prior, gold)
             prior = calibration.flattened(prior, head.labels, balance)
             choice += f" and class balance {balance}"
         by_task[task] = calibration.rescaled(head, sharpness, prior)
@@ -134,23 +138,16 @@ def _implicit_features(corpora: Sequence[Corpus], encoder: Encoder, heads: Heads
     return heads.features(encoder.encode_cached([pair for pair in pairs if all(pair)]))
 
 
-def _best_balance(
-    head: Head, task: str, evidence: Array, log_prior: Array, dev: Sequence[Example]
-) -> float:
-    classes = np.array([at_level(label, 1) for label in head.labels])
-    names = np.unique(classes)
-    gold = np.array([at_level(example.label(task) or "", 1) for example in dev])[:, None] == names
-    corpus = np.array([example.corpus for example in dev])
+def _best_balance(head: Head, evidence: Array, log_prior: Array, gold: Array) -> float:
+    """The one with the highest macro-F1. `gold` has each pair's share in each class."""
 
-    def mean_f1(balance: float) -> float:
+    def macro_f1(balance: float) -> float:
         logits = evidence + calibration.flattened(log_prior, head.labels, balance)
-        answers = (softmax(logits) @ (classes[:, None] == names)).argmax(axis=1)
-        given = answers[:, None] == np.arange(len(names))
-        parts = [corpus == name for name in np.unique(corpus)]
-        scores = [metrics.macro_f1(metrics.count(gold[part], given[part])) for part in parts]
-        return float(np.average(scores, weights=[part.sum() for part in parts]))
+        answers = (softmax(logits) @ calibration.by_class(head.labels)).argmax(axis=1)
+        given = np.eye(gold.shape[1])[answers]
+        return float(metrics.macro_f1(np.sum([gold * given, given, gold], axis=1)))
 
-    return max(_BALANCES, key=mean_f1)
+    return max(_BALANCES, key=macro_f1)
 
 
 def _dev_scores(dev: Sequence[Example], heads: Heads, features: Array) -> list[Scored]:

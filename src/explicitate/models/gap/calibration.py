@@ -1,5 +1,7 @@
 """From a head's evidence to probabilities: a temperature, and a prior over the labels."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.optimize import minimize_scalar
 
@@ -27,23 +29,27 @@ def best_sharpness(evidence: Array, log_prior: Array, targets: Targets) -> float
     return round(float(found.x), 2)
 
 
-def same_class(labels: tuple[str, ...]) -> Array:
-    """Labels by labels: whether the two have one class. It sums probabilities by class."""
-    classes = np.array([at_level(label, 1) for label in labels])
-    return np.asarray(classes[:, None] == classes, dtype="f4")
+def by_class(labels: Sequence[str], inventory: Sequence[str] = ()) -> Array:
+    """Labels by the classes of `inventory`, or else by their own: whether one is in the other."""
+    classes = np.unique([at_level(label, 1) for label in inventory or labels])
+    own = np.array([at_level(label, 1) for label in labels], dtype=str)
+    return np.asarray(own[:, None] == classes, dtype="f4")
+
+
+def _class_shares(probabilities: Array, labels: Sequence[str]) -> Array:
+    """For each label, the probability of its whole class."""
+    return np.asarray(probabilities @ by_class(labels) @ by_class(labels).T)
 
 
 def flattened(log_prior: Array, labels: tuple[str, ...], balance: float) -> Array:
     """The prior with its classes made more alike: not at all at 0, and equal at 1."""
-    return np.asarray(log_prior - balance * np.log(np.exp(log_prior) @ same_class(labels)))
+    return np.asarray(log_prior - balance * np.log(_class_shares(np.exp(log_prior), labels)))
 
 
 def estimated_prior(evidence: Array, log_prior: Array, labels: tuple[str, ...]) -> Array:
     """The prior with the class shares that best explain unlabelled pairs (Saerens et al. 2002)."""
-    if not len(evidence):
-        return log_prior
-    within_class, classes = flattened(log_prior, labels, 1), same_class(labels)
+    within_class = flattened(log_prior, labels, 1)
     for _ in range(50):
-        shares = softmax(evidence + log_prior).mean(axis=0) @ classes
+        shares = _class_shares(softmax(evidence + log_prior).mean(axis=0), labels)
         log_prior = within_class + np.log(shares + 1e-3)
     return log_prior

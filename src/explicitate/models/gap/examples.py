@@ -1,7 +1,7 @@
 """What a gap model can learn from the relations of a corpus."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -19,6 +19,7 @@ IMPLICIT, REMOVED, MARKED, SENSELESS = (
     "explicit or AltLex, as written",
     "EntRel or NoRel",
 )
+_COMMON = 100
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,10 @@ class Example:
     document: str
     language: str | None
     targets: Mapping[str, Mapping[str, float]]
+
+    @property
+    def between_sentences(self) -> bool:
+        return self.pair[0].rstrip("\"'”’»«) ").endswith(tuple(".?!。？！"))
 
     def label(self, task: str) -> str | None:
         weights = self.targets.get(task, {})
@@ -48,8 +53,9 @@ def examples_of(corpus: Corpus, split: str) -> list[Example]:
             f"{corpus.name} is a test set, and scores on it would mean nothing after training on "
             "it. Train on another corpus, and use this one with `evaluate`."
         )
-    chosen = (r for r in corpus.relations if (r.split or "train") == split)
-    found = (example for relation in chosen for example in _examples(relation, corpus.name))
+    chosen = [r for r in corpus.relations if (r.split or "train") == split]
+    uses = Counter(_word(relation) for relation in chosen if relation.type == "Explicit")
+    found = (e for r in chosen for e in _examples(r, corpus.name, uses[_word(r)]))
     return [example for example in found if all(example.pair)]
 
 
@@ -63,7 +69,11 @@ def shuffled(name: str, seed: int = 0) -> bytes:
     return hashlib.sha256(f"{seed} {name}".encode()).digest()
 
 
-def _examples(relation: Relation, corpus: str) -> Iterator[Example]:
+def _word(relation: Relation) -> str:
+    return (relation.connective or "").lower()
+
+
+def _examples(relation: Relation, corpus: str, uses: int) -> Iterator[Example]:
     first, second = map(clean, relation.pair)
     plain = Example((first, second), IMPLICIT, corpus, relation.document, relation.language, {})
     if relation.type in ("EntRel", "NoRel"):
@@ -71,16 +81,19 @@ def _examples(relation: Relation, corpus: str) -> Iterator[Example]:
     if not relation.senses:
         return
     sense = {"sense": _senses(relation)}
-    word = (relation.connective or "").lower()
+    word = _word(relation)
     connective = {"connective": {word: 1.0}} if word in translations() else {}
     if relation.type == "Implicit":
         yield replace(plain, targets={**sense, **connective, "type": {"Implicit": 1}})
     elif relation.type.startswith("AltLex"):
         yield replace(plain, kind=MARKED, targets={**sense, "type": {"AltLex": 1}})
     elif relation.type == "Explicit" and in_connective_order(relation):
-        yield replace(plain, kind=REMOVED, targets={**sense, **connective})
+        # The commonest connectives, "and" above all, are the vaguest, and would drown the rest.
+        share = min(1.0, (_COMMON / uses) ** 0.5)
+        damped = {label: share * weight for label, weight in sense["sense"].items()}
+        yield replace(plain, kind=REMOVED, targets={"sense": damped, **connective})
         # Types are asked of adjacent sentences, so only these can teach Explicit.
-        if word and second and first.endswith(tuple(".?!。？！")):
+        if word and second and plain.between_sentences:
             written = (first, clean(f"{relation.connective} {second}"))
             targets = {**sense, "type": {"Explicit": 1.0}}
             yield replace(plain, pair=written, kind=MARKED, targets=targets)

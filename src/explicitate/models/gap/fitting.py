@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explicitate.models.gap.checkpoint import Array, Linear
-from explicitate.models.gap.examples import Example
+from explicitate.models.gap.examples import REMOVED, Example
 from explicitate.models.gap.heads import Head, Heads
 from explicitate.models.gap.targets import Targets
 from explicitate.progress import task
@@ -52,7 +52,9 @@ def _priors(examples: Sequence[Example], name: str, targets: Targets) -> Array:
     sources = defaultdict(list)
     for row, example in enumerate(examples):
         # An example's kind would give its type away.
-        sources[example.corpus, name != "type" and example.kind].append(row)
+        kind = name != "type" and example.kind
+        # Grammar decides which connectives follow a full stop, and binds no implicit relation.
+        sources[example.corpus, kind, kind == REMOVED and example.between_sentences].append(row)
     priors = np.empty((len(examples), len(targets.labels)), "f4")
     for rows in sources.values():
         priors[rows] = targets.log_prior(np.array(rows))
