@@ -38,7 +38,8 @@ def test_relations_equal_the_apis(tiny_model):
 
 @pytest.mark.real_model
 def test_the_real_models_relations_equal_the_apis():
-    assert check_against_the_api("base").spans["arg2"][1].label_.startswith("Comparison")
+    doc = check_against_the_api("base")
+    assert doc.spans["arg2"][1].label_.startswith("Comparison")
 
 
 def test_pipe_shares_batches_across_docs_in_the_pipelines_language(tiny_model, monkeypatch):

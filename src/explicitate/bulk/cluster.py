@@ -6,6 +6,7 @@ import secrets
 import socket
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from unittest import mock
 from urllib.parse import urlsplit
 
@@ -34,12 +35,10 @@ def kept_private() -> Iterator[None]:
 @contextmanager
 def connected(address: str | None, *, cores: int | None) -> Iterator[None]:
     """Join the cluster at `address`, or start a local Ray on `cores` that ends with the block."""
-    # Ray's core would print, as an error, a warning about how Ray Data itself starts actors.
-    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     # At Ray's usual low priority, workers on a busy machine get almost no time.
     os.environ.setdefault("RAY_worker_niceness", "0")
     local = {"num_cpus": cores, "object_store_memory": OBJECT_STORE_BYTES}
-    with kept_private() if address is None else nullcontext():
+    with kept_private() if address is None else nullcontext(), _hushed():
         try:
             if address not in (None, "auto"):
                 _knock(str(address))
@@ -64,6 +63,25 @@ def connected(address: str | None, *, cores: int | None) -> Iterator[None]:
         yield
     finally:
         ray.shutdown()
+
+
+@contextmanager
+def _hushed() -> Iterator[None]:
+    """Keep Ray's core off standard error, unless the user has chosen its log level."""
+    if "RAY_BACKEND_LOG_LEVEL" in os.environ:
+        yield
+        return
+    # It would print, as an error, a harmless warning about how Ray Data itself starts actors.
+    os.environ["RAY_BACKEND_LOG_LEVEL"] = "fatal"
+    # And it announces that very setting as it starts, straight to the file descriptor.
+    stderr = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
 
 
 def _knock(address: str) -> None:
