@@ -1,0 +1,79 @@
+"""Check that 32 clients, sending one pair at a time, get most of `predict`'s throughput.
+
+Neither side's start-up counts. The clients run on the same cores as the server.
+"""
+
+import json
+import subprocess
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
+from pathlib import Path
+
+import against_predict as shared
+
+CLIENTS = 32
+TARGET = 0.7
+HEALTH_SECONDS = 0.2
+
+_client = threading.local()
+
+
+def call(address, method, route, body=None):
+    """Whether the request succeeded. Each thread keeps its connection."""
+    if not hasattr(_client, "connection"):
+        _client.connection = HTTPConnection(address, timeout=600)
+    _client.connection.request(method, route, body, {"Content-Type": "application/json"})
+    with _client.connection.getresponse() as answer:
+        return bool(answer.read()) and answer.status == 200
+
+
+def load(address, pid, pairs):
+    """The seconds taken, the failures, and samples of health-check seconds and of memory."""
+    bodies = [json.dumps({"pairs": [{"arg1": a, "arg2": b}]}).encode() for a, b in pairs]
+    waits, memory = [], []
+    start = time.perf_counter()
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        answers = [pool.submit(call, address, "POST", "/v1/predict", body) for body in bodies]
+        while not answers[-1].done():
+            asked = time.perf_counter()
+            healthy = call(address, "GET", "/healthz")
+            waits.append(time.perf_counter() - asked if healthy else float("inf"))
+            memory.append(shared.memory_of(pid))
+            time.sleep(0.1)
+    failures = sum(not answer.result() for answer in answers)
+    return time.perf_counter() - start, failures, waits, memory
+
+
+def main():
+    arguments = shared.parse_arguments(__doc__, rows=2_000)
+    pairs = shared.read_pairs(arguments)
+    with tempfile.TemporaryDirectory() as folder:
+        one = shared.write_pairs(pairs[:1], Path(folder, "one.csv"))
+        start_up = min(shared.time_predict(one, arguments) for _ in range(2))
+        table = shared.write_pairs(pairs, Path(folder, "all.csv"))
+        baseline = shared.time_predict(table, arguments) - start_up
+
+    command = [*shared.EXPLICITATE, "serve", "--port", "0", *arguments.flags]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            announcement = next(line for line in server.stderr if line.startswith("Serving"))
+            address = announcement.split("http://")[1].split()[0]
+            call(address, "GET", "/healthz")
+            seconds, failures, waits, memory = load(address, server.pid, pairs)
+        finally:
+            server.terminate()
+
+    print(f"predict {len(pairs) / baseline:.1f} pairs/s, serve {len(pairs) / seconds:.1f} pairs/s")
+    shared.conclude(
+        (f"share of predict's throughput: {baseline / seconds:.0%}", baseline / seconds >= TARGET),
+        (f"failed requests: {failures}", failures == 0),
+        (f"slowest /healthz: {1000 * max(waits):.0f} ms", max(waits) < HEALTH_SECONDS),
+        shared.memory_check(memory),
+    )
+
+
+if __name__ == "__main__":
+    main()
