@@ -69,7 +69,7 @@ def _columns(targets: Mapping[str, Targets]) -> dict[str, slice]:
 def _descend(
     inputs: Array, targets: Mapping[str, Targets], priors: Array, recipe: Recipe, seed: int
 ) -> list[Array]:
-    """Gradient descent with a falling rate. `first` feeds the hidden units and, beside them, the logits."""
+    """With a falling rate. `first` feeds the hidden units and, beside them, the logits."""
     random = np.random.default_rng(seed)
     (count, size), units, outputs = inputs.shape, recipe.units, priors.shape[1]
     first = np.zeros((size, units + outputs), "f4")
