@@ -74,7 +74,7 @@ def zipped(parts):
     return file.getvalue()
 
 
-def ods(rows, more_xml=""):
+def ods(rows, more_xml="", *, padded=True):
     """As LibreOffice saves it, with empty cells and rows repeated to the sheet's edge."""
     padding = '<table:table-cell table:number-columns-repeated="1000"/>'
     cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
@@ -82,7 +82,8 @@ def ods(rows, more_xml=""):
         f"<table:table-row>{''.join(map(cell.format, row))}{padding}</table:table-row>"
         for row in rows
     )
-    body += f'<table:table-row table:number-rows-repeated="1048000">{padding}</table:table-row>'
+    if padded:
+        body += f'<table:table-row table:number-rows-repeated="1048000">{padding}</table:table-row>'
     spaces = " ".join(
         f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
         for name in ("office", "table", "text")

@@ -99,3 +99,23 @@ def test_a_text_counts_toward_the_size_in_every_cell_that_holds_it(monkeypatch):
     assert len(pairs(xlsx(pairs=[TABLE[0], *[row] * 20]))) == 20
     with pytest.raises(InputError, match="unpacks to more than"):
         pairs(xlsx(pairs=[TABLE[0], *[row] * 40]))
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "text"),
+    [(40, 1, "a" * 30_000), (1, 40, "a" * 30_000), (5, 8, '<text:s text:c="30000"/>')],
+    ids=["rows", "columns", "spaces"],
+)
+def test_so_does_what_an_ods_repeats(monkeypatch, rows, columns, text):
+    book = ods(
+        TABLE,
+        f'<table:table-row table:number-rows-repeated="{rows}"><table:table-cell '
+        f'table:number-columns-repeated="{columns}" office:value-type="string">'
+        f"<text:p>a{text}</text:p></table:table-cell></table:table-row>",
+        padded=False,
+    )
+    monkeypatch.setattr(limits, "UNPACKED_WORKBOOK_BYTES", 1_400_000)
+    assert len(pairs(book)) == 1 + rows
+    monkeypatch.setattr(limits, "UNPACKED_WORKBOOK_BYTES", 1_000_000)
+    with pytest.raises(InputError, match="unpacks to more than"):
+        pairs(book)

@@ -18,6 +18,7 @@ _SHARED_STRINGS = "xl/sharedStrings.xml"
 _SHARED_STRING_USE = re.compile(rb't="s"[^<>]{0,200}>\s*<v>(\d{1,10})<')
 _ODS_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)((?:\s[^<>]*|/)?)>")
 _ODS_REPEAT = re.compile(rb"""number-(?:rows|columns)-repeated=["'](\d{1,18})""")
+_ODS_SPACES = re.compile(rb"""<text:s\s+text:c=["'](\d{1,18})""")
 
 
 def check_archive(file: IO[bytes], name: str) -> None:
@@ -34,13 +35,11 @@ def check_archive(file: IO[bytes], name: str) -> None:
             lengths = _shared_string_lengths(archive)
             # Reading a part to its end also shows whether the size that it declares is true.
             for part in parts:
-                extent = _OdsExtent() if part.filename == "content.xml" else _XlsxExtent()
+                sheets = _OdsSheets() if part.filename == "content.xml" else _XlsxSheet(lengths)
                 for block in _blocks(archive, part.filename):
-                    extent.add(block)
-                    _check_extent(*extent.largest, name)
                     # A text is stored once, and takes memory in every cell that uses it.
-                    uses = map(int, _SHARED_STRING_USE.findall(block))
-                    size += sum(lengths[index] for index in uses if index < len(lengths))
+                    size += sheets.measure(block)
+                    _check_extent(*sheets.largest, name)
                     _check_size(size, name)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(
@@ -86,36 +85,56 @@ def _shared_string_lengths(archive: zipfile.ZipFile) -> Sequence[int]:
     return lengths
 
 
-class _XlsxExtent:
-    largest = (0, 0)
+class _XlsxSheet:
+    def __init__(self, shared_lengths: Sequence[int]) -> None:
+        self.largest = (0, 0)
+        self._lengths = shared_lengths
 
-    def add(self, block: bytes) -> None:
+    def measure(self, block: bytes) -> int:
+        """Extend `largest` by the block's cells, and give the bytes of the texts they share."""
         if cells := _XLSX_CELL.findall(block):
             letters, numbers = map(set, zip(*cells))
             rows, columns = self.largest
             self.largest = max(rows, *map(int, numbers)), max(columns, *map(_column, letters))
+        uses = map(int, _SHARED_STRING_USE.findall(block))
+        return sum(self._lengths[index] for index in uses if index < len(self._lengths))
 
 
 def _column(letters: bytes) -> int:
     return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
 
 
-class _OdsExtent:
-    """An ods file gives no addresses, but says how often a row or a cell is repeated."""
+class _OdsSheets:
+    """An ods file gives no addresses, but says how often a row, a cell or a space is repeated."""
 
     largest = (0, 0)
     _row = _column = _width = 0
+    _height = _copies = 1
 
-    def add(self, block: bytes) -> None:
-        for tag, attributes in _ODS_TAG.findall(block):
-            repeat = _ODS_REPEAT.search(attributes)
-            times = int(repeat[1]) if repeat else 1
-            if tag == b"table":
-                self._row = self._width = 0
-            elif tag == b"table-row":
-                self._row, self._column = self._row + times, 0
-            else:
-                self._column += times
-                if b"office:value" in attributes:
-                    self._width = max(self._width, self._column)
-                    self.largest = max(self.largest, (self._row, self._width), key=math.prod)
+    def measure(self, block: bytes) -> int:
+        """Extend `largest` by the block's cells, and give the bytes that repetition adds."""
+        continued, *parts = _ODS_TAG.split(block)
+        added = self._repeated(continued)
+        for tag, attributes, content in zip(parts[::3], parts[1::3], parts[2::3]):
+            self._enter(tag, attributes)
+            added += self._repeated(attributes + content)
+        return added
+
+    def _enter(self, tag: bytes, attributes: bytes) -> None:
+        repeat = _ODS_REPEAT.search(attributes)
+        times = max(int(repeat[1]), 1) if repeat else 1
+        self._copies = 1
+        if tag == b"table":
+            self._row = self._width = 0
+        elif tag == b"table-row":
+            self._row, self._column, self._height = self._row + times, 0, times
+        else:
+            self._column += times
+            if b"office:value" in attributes:
+                self._copies = self._height * times
+                self._width = max(self._width, self._column)
+                self.largest = max(self.largest, (self._row, self._width), key=math.prod)
+
+    def _repeated(self, xml: bytes) -> int:
+        spaces = sum(map(int, _ODS_SPACES.findall(xml)))
+        return (len(xml) + spaces) * self._copies - len(xml)
