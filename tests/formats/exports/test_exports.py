@@ -127,6 +127,13 @@ def test_a_table_reads_back_as_a_corpus(tmp_path, format):
     ]
 
 
+def test_dialogue_reads_back_from_a_csv_without_its_guard_against_formulas(tmp_path):
+    file = written(tmp_path / "out.csv", labelled("- Who is it?\n- It is Ann."), "csv")
+    assert ",'- Who is it?," in file.read_text("utf-8")
+    [relation] = read_corpus(file, accept_predictions=True).relations
+    assert relation.pair == ("- Who is it?", "- It is Ann.")
+
+
 def test_a_table_sorted_by_confidence_keeps_each_rows_offsets(tmp_path):
     file = written(tmp_path / "out.xlsx", labelled(), "xlsx", by_confidence=True)
     with open_table(file, required=["arg1", "arg2", "correction"]) as table:
