@@ -247,3 +247,42 @@ def test_biodrb_takes_pdtb2_names(tmp_path, written, sense):
     corpus = read_corpus(tmp_path)
     [relation] = corpus.select("test")
     assert (relation.senses, relation.connectives, corpus.test_only) == ((sense,), (), True)
+
+
+def test_the_letter_case_of_names_changes_nothing(tmp_path):
+    write(tmp_path / "pdtb/GOLD/21/WSJ_2101", standoff_line())
+    write(tmp_path / "pdtb/Raw/21/wsj_2101", TEXT)
+    assert read_corpus(tmp_path / "pdtb").splits == ["test"]
+
+    for name in ("TALK_2150_TR.TXT", "TALK_2150_TR_INTER.TXT"):
+        annotator(tmp_path / "ted", [standoff_line()], name=name)
+    ted = read_corpus(tmp_path / "ted")
+    assert (ted.test_only, list(parts(ted)), len(ted.relations)) == (True, ["Turkish"], 1)
+
+    for name in ("TOKEN1971.TXT", "token1.txt"):
+        annotator(tmp_path / "cdb", [standoff_line()], name=name, folder="ann/Tokens")
+    assert read_corpus(tmp_path / "cdb").dropped == {"translation of a TED-MDB talk": 1}
+
+    annotator(tmp_path / "gum", [standoff_line()], name="gum_news_ice")
+    write(tmp_path / "gum/splits.md", "## dev\n  * GUM_news_ice\n")
+    assert only(tmp_path / "gum").split == "dev"
+
+
+def test_notes_and_backups_among_the_annotations_are_passed_over(tmp_path):
+    annotator(tmp_path, [standoff_line()])
+    for stray in ("README.txt", ".DS_Store", "Icon\r", "GROUPS.XML", "bus.txt~", "bus.txt.bak"):
+        write(tmp_path / "ann/01" / stray, standoff_line() if "bus" in stray else "Notes")
+    assert only(tmp_path).pair == (ICY, LATE)
+
+
+def test_two_copies_of_a_known_corpus_are_refused(tmp_path):
+    for copy in ("old", "new"):
+        annotator(tmp_path / copy, [standoff_line()], name="wsj_2101")
+    with pytest.raises(InputError, match="both hold the document wsj_2101"):
+        read_corpus(tmp_path)
+
+
+def test_biodrb_in_nested_folders(tmp_path):
+    write(tmp_path / "GeniaAnn/Genia/1421503.txt", standoff_line(count=27))
+    write(tmp_path / "GeniaRaw/Genia/1421503.TXT", TEXT)
+    assert only(tmp_path).pair == (ICY, LATE)

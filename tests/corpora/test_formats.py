@@ -194,3 +194,19 @@ def test_a_path_that_is_not_one_corpus_is_refused(tmp_path):
     assert read_corpus(tmp_path, corpus_format="DISRPT").format == "disrpt"
     with pytest.raises(InputError, match="Choose annotator, biodrb"):
         read_corpus(tmp_path, corpus_format="rst")
+
+
+def test_a_second_copy_of_a_pdtb2_file_is_refused(tmp_path):
+    for name in ("wsj_0207.pipe", "wsj_0207 (1).pipe"):
+        write(tmp_path / name, pdtb2_line())
+    with pytest.raises(InputError, match=r"\(1\)\.pipe and .* both hold the document wsj_0207"):
+        read_corpus(tmp_path)
+
+
+def test_names_in_capitals(tmp_path):
+    [relation] = read_corpus(rels(tmp_path / "TUR.PDTB.MINE_DEV.RELS")).relations
+    assert (relation.language, relation.split) == ("tr", "dev")
+    write(tmp_path / "conll/RELATIONS.JSON", conll_line())
+    write(tmp_path / "conll/RELATIONS-NO-SENSES.JSON", conll_line(Type="", Sense=[]))
+    write(tmp_path / "conll/RAW/WSJ_2200", TEXT)
+    assert read_corpus(tmp_path / "conll").texts == {"wsj_2200": TEXT}

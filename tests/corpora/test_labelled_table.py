@@ -1,3 +1,6 @@
+import io
+import sys
+
 import pytest
 import xlsxwriter
 
@@ -68,6 +71,7 @@ def test_optional_columns(read):
     [r] = read(row).relations
     assert (r.type, r.arg2, r.connective, r.id) == ("Explicit", "we slid.", "so", "r7")
     assert (r.document, r.split, r.language) == ("bus", "dev", "en")
+    assert read(row | {"language": "LIT"}).relations[0].language == "lt"
     with pytest.raises(InputError, match="line 2: the language 'Lithuanian' is not a code"):
         read(row | {"language": "Lithuanian"})
 
@@ -115,3 +119,9 @@ def test_a_sheet_and_other_headings(tmp_path):
     assert senses(read_corpus(tmp_path / "a.xlsx", sheet="new", columns=columns)) == [RESULT]
     with pytest.raises(InputError, match="no column 'gold' to name"):
         read_corpus(tmp_path / "a.xlsx", columns={"gold": "label"})
+
+
+def test_a_table_on_standard_input(monkeypatch):
+    table = io.BytesIO(f"arg1,arg2,sense\n{ICY},{LATE},result\n".encode())
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(table))
+    assert senses(read_corpus("-")) == [RESULT]

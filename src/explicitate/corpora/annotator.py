@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from explicitate.corpora import ted
-from explicitate.corpora.collector import Collector
+from explicitate.corpora.collector import Collector, refuse_copies
 from explicitate.corpora.corpus import Corpus
 from explicitate.corpora.standoff import RawText, collect
-from explicitate.corpora.text_files import numbered_lines, pipe_lines, read_text
+from explicitate.corpora.text_files import find_inside, numbered_lines, pipe_lines, read_text
 from explicitate.errors import InputError
 
 ANNOTATION_FOLDERS = ("ann", "gold")
@@ -26,13 +26,15 @@ def read_annotator(name: str, files: Sequence[Path], encoding: str | None) -> Co
         found = ", ".join(sorted(corpus or "another" for corpus in known))
         raise InputError(f"{name} holds several corpora ({found}). Give the folder of one.")
     corpus = known.pop()
+    if corpus:
+        refuse_copies((_name_of(file).lower(), file) for file in files)
     splits = _gum_splits(files[0]) if corpus == "gdtb" else {}
     documents = _document_names(files)
-    present = set(documents.values())
+    present = {document.lower() for document in documents.values()}
     collector = Collector()
     for file, document in documents.items():
         lines = pipe_lines(file, encoding, FIELD_COUNTS)
-        if reason := ted.reason_to_skip(corpus, document, present):
+        if reason := ted.reason_to_skip(corpus, document.lower(), present):
             collector.dropped[reason] += len(lines)
             continue
         kept = []
@@ -44,30 +46,37 @@ def read_annotator(name: str, files: Sequence[Path], encoding: str | None) -> Co
             else:
                 kept.append((number, fields))
         text = read_text(_raw_file(file), encoding)
-        if (corpus, document) == ("ted-cdb", "63_w"):
+        if (corpus, document.lower()) == ("ted-cdb", "63_w"):
             # Its last span takes in a final line end that the published text lacks.
             text += "\n"
         if corpus == "ted-mdb":
             raw = RawText(document, text, ted.language_of(document), "test")
         else:
-            raw = RawText(document, text, _LANGUAGES.get(corpus or ""), splits.get(document))
+            language = _LANGUAGES.get(corpus or "")
+            raw = RawText(document, text, language, splits.get(document.lower()))
         collect(collector, file, kept, raw)
     return collector.corpus(corpus or name, "annotator", test_only=corpus == "ted-mdb")
 
 
 def _corpus_of(file: Path) -> str | None:
-    if file.name.startswith(("GUM_", "GENTLE_")):
+    name = file.name.lower()
+    if re.match(r"(gum|gentle)_[a-z]+_", name):
         return "gdtb"
-    if re.match(r"wsj_\d{4}", file.name):
+    if re.match(r"wsj_\d{4}", name):
         return "pdtb3"
-    if ted.language_of(file.name):
+    if ted.language_of(name):
         return "ted-mdb"
-    return "ted-cdb" if file.absolute().parts[-3:-1] == ("Ann", "tokens") else None
+    folders = [folder.lower() for folder in file.absolute().parts[-3:-1]]
+    return "ted-cdb" if folders == ["ann", "tokens"] else None
+
+
+def _name_of(file: Path) -> str:
+    return re.sub(r"(?i)\.txt$", "", file.name.strip())
 
 
 def _document_names(files: Sequence[Path]) -> dict[Path, str]:
     """A file's name without `.txt`, or its path where several files have that name."""
-    names = {file: file.name.strip().removesuffix(".txt") for file in files}
+    names = {file: _name_of(file) for file in files}
     uses = Counter(names.values())
     root = os.path.commonpath(files)
     return {
@@ -84,16 +93,11 @@ def _raw_file(annotation: Path) -> Path:
             f"{annotation} has no raw text. Put it in a folder `ann`, and its text, "
             "under the same name, in a folder `raw` beside that."
         )
-    inside = whole.relative_to(folder)
-    places = [
-        folder.with_name(raw) / inside.with_name(name)
-        for raw in ("raw", "Raw", "RAW")
-        for name in (inside.name, inside.name.strip())
-    ]
-    for place in places:
-        if place.is_file():
-            return place
-    raise InputError(f"{annotation}: its raw text {places[0]} is missing. Restore that file.")
+    inside = ("raw", *whole.relative_to(folder).parts)
+    if raw := find_inside(folder.parent, *inside):
+        return raw
+    expected = folder.parent.joinpath(*inside)
+    raise InputError(f"{annotation}: its raw text {expected} is missing. Restore that file.")
 
 
 def _gum_splits(annotation: Path) -> dict[str, str]:
@@ -106,5 +110,5 @@ def _gum_splits(annotation: Path) -> dict[str, str]:
         if mark == "##":
             split = name
         elif mark == "*":
-            splits[name] = split
+            splits[name.lower()] = split
     return splits

@@ -1,12 +1,13 @@
 """The Biomedical Discourse Relation Bank."""
 
+import glob
 from collections.abc import Sequence
 from pathlib import Path
 
-from explicitate.corpora.collector import Collector
+from explicitate.corpora.collector import Collector, refuse_copies
 from explicitate.corpora.corpus import Corpus
 from explicitate.corpora.standoff import RawText, collect
-from explicitate.corpora.text_files import pipe_lines, read_text
+from explicitate.corpora.text_files import entries, pipe_lines, read_text
 from explicitate.errors import InputError
 from explicitate.senses import look_up
 
@@ -33,8 +34,9 @@ _IN_PDTB2 = {
 
 def read_biodrb(name: str, files: Sequence[Path], encoding: str | None) -> Corpus:
     collector = Collector()
-    for file in files:
-        article = file.name.partition(".")[0]
+    articles = [(file.name.partition(".")[0], file) for file in files]
+    refuse_copies(articles)
+    for article, file in articles:
         lines = pipe_lines(file, encoding, FIELD_COUNTS)
         text = read_text(_raw_file(file, article), encoding)
         raw = RawText(article, text, "en", "test" if article in TEST_ARTICLES else None)
@@ -47,10 +49,11 @@ def _pdtb2_name(label: str) -> str:
 
 
 def _raw_file(annotation: Path, article: str) -> Path:
-    beside = annotation.absolute().parent.parent.iterdir()
-    for folder in sorted(f for f in beside if f.name.lower().endswith("raw")):
-        if (raw := folder / f"{article}.txt").is_file():
-            return raw
+    """Releases name and nest their folders differently, so only the article's number is trusted."""
+    for above in annotation.absolute().parents[1:3]:
+        for folder in (f for f in entries(above) if f.name.lower().endswith("raw")):
+            if raw := min(folder.rglob(f"{glob.escape(article)}.[Tt][Xx][Tt]"), default=None):
+                return raw
     raise InputError(
         f"{annotation}: its raw text {article}.txt is missing. "
         "Put it in a folder `raw` beside the folder of the annotations."

@@ -1,8 +1,10 @@
 """The open corpora: who made them, their licences, and where they are fetched from and kept."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from explicitate.corpora.text_files import find_inside
 from explicitate.errors import InputError
 from explicitate.files import cache_directory
 
@@ -69,15 +71,18 @@ OPEN_CORPORA = {
 }
 
 
-def locate(source: Path) -> Path:
-    """`source` if it exists, or else the download that it names, such as `ted-mdb/Turkish`."""
-    if source.exists():
+def locate(given: str | os.PathLike[str]) -> Path:
+    """The path if it exists, or else the download that it names, such as `ted-mdb/Turkish`."""
+    if not os.fspath(given):
+        raise InputError("The path of the corpus is empty. Give a file, a folder or a name.")
+    source = Path(given).expanduser()
+    if source.exists() or source == Path("-"):
         return source
     name, *inside = source.parts
     corpus = OPEN_CORPORA.get(name.lower())
     if corpus and not corpus.folder.is_dir():
         raise InputError(f"{name} is not downloaded. Run: explicitate download {corpus.name}")
-    if corpus and (path := corpus.folder.joinpath(*inside)).exists():
+    if corpus and (path := find_inside(corpus.folder, *inside)):
         return path
     raise InputError(
         f"There is no file or folder '{source}'. Give the path of a corpus, or the name of one "

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -45,6 +45,17 @@ class Collector:
             self.texts,
             test_only=test_only,
         )
+
+
+def refuse_copies(documents: Iterable[tuple[str, Path]]) -> None:
+    """Refuse a document that two files hold: its relations would count twice."""
+    first_seen: dict[str, Path] = {}
+    for document, file in documents:
+        if (other := first_seen.setdefault(document, file)) != file:
+            raise InputError(
+                f"{other} and {file} both hold the document {document}. "
+                "Remove one, or give the folder of one copy of the corpus."
+            )
 
 
 @contextmanager

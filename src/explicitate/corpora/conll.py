@@ -13,7 +13,7 @@ from explicitate.corpora.corpus import Corpus
 from explicitate.corpora.detokenise import detokenise
 from explicitate.corpora.spans import Spans, aligned, check_within, starts_before
 from explicitate.corpora.splits import split_in_name
-from explicitate.corpora.text_files import numbered_lines, read_text
+from explicitate.corpora.text_files import entries, find_inside, numbered_lines, read_text
 from explicitate.errors import InputError
 from explicitate.relations import Relation, Span
 
@@ -44,7 +44,7 @@ def _as_written(line: str) -> Relation:
     try:
         record = json.loads(line)
         document = str(record["DocID"])
-        language = "zh" if "Punctuation" in record else "en" if "wsj_" in document else None
+        language = "zh" if "Punctuation" in record else "en" if "wsj_" in document.lower() else None
         first, second = (record[name]["RawText"].strip() for name in ("Arg1", "Arg2"))
         if language == "zh":
             first, second = detokenise(first, language), detokenise(second, language)
@@ -86,8 +86,10 @@ def _raw_texts(file: Path, relations: list[Relation], encoding: str | None) -> d
     spans: dict[str, list[Span]] = defaultdict(list)
     for relation in relations:
         spans[relation.document] += relation.arg1_spans + relation.arg2_spans
+    folder = find_inside(file.parent, "raw")
+    raws = {raw.name.lower(): raw for raw in entries(folder)} if folder and folder.is_dir() else {}
     return {
-        raw.name: aligned(read_text(raw, encoding), tuple(spans[raw.name]))
-        for raw in sorted(file.parent.glob("raw/*"))
-        if raw.name in spans
+        document: aligned(read_text(raw, encoding), tuple(spans[document]))
+        for document in spans
+        if (raw := raws.get(document.lower()))
     }

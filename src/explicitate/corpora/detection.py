@@ -1,7 +1,6 @@
 """Which format a path holds, and which of its files are annotations."""
 
 import codecs
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -10,10 +9,13 @@ from pathlib import Path
 from explicitate.corpora import biodrb, conll, discogem, disrpt, pcc, pdtb2
 from explicitate.corpora.annotator import ANNOTATION_FOLDERS
 from explicitate.corpora.labels import TYPES
+from explicitate.corpora.text_files import entries
 from explicitate.errors import InputError
 
 _PIPE_FORMATS = ("annotator", "biodrb", "pdtb2")
 _PIPE_LINE = re.compile(rf"(?:{'|'.join(TYPES)})\|", re.IGNORECASE)
+_NOT_ANNOTATIONS = re.compile(r"(readme|licen[cs]e).*|.*\.(xml|md|cfg|pdf|zip)", re.IGNORECASE)
+_RAW_FOLDER = re.compile(r"(.*[ _-]|genia)?raw|comments?", re.IGNORECASE)
 _HEADERS = [
     ("disrpt", disrpt.COLUMNS),
     ("pdtb2-csv", tuple(pdtb2.COLUMNS)),
@@ -61,14 +63,11 @@ def find_files(path: Path, corpus_format: str | None) -> tuple[str, list[Path]]:
 
 
 def _walk(folder: Path) -> Iterator[Path]:
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        name = entry.name.lower()
-        if name.startswith((".", "__macosx", "~$")) or name in ("thumbs.db", "desktop.ini"):
-            continue
+    for entry in entries(folder):
         if entry.is_file():
-            yield Path(entry)
-        elif entry.is_dir() and not re.fullmatch(r"(.*[ _-])?raw|comments?", name):
-            yield from _walk(Path(entry))
+            yield entry
+        elif entry.is_dir() and not _RAW_FOLDER.fullmatch(entry.name):
+            yield from _walk(entry)
 
 
 def _first_line(file: Path) -> str:
@@ -80,26 +79,25 @@ def _first_line(file: Path) -> str:
 
 
 def _format_of(file: Path, line: str) -> str | None:
+    name = file.name.lower()
     if _PIPE_LINE.match(line):
         fields = line.count("|") + 1
-        if fields >= pdtb2.FIELD_COUNTS.start or (
-            file.name.startswith("wsj_") and file.suffix == ".pipe"
-        ):
+        if fields >= pdtb2.FIELD_COUNTS.start or re.fullmatch(r"wsj_.*\.pipe", name):
             return "pdtb2"
         return "biodrb" if fields in biodrb.FIELD_COUNTS else "annotator"
-    if file.name == "relations-no-senses.json":
+    if name == "relations-no-senses.json":
         return None
-    if file.name in conll.GOLD_FILES or (line.startswith("{") and '"RawText"' in line):
+    if name in conll.GOLD_FILES or (line.startswith("{") and '"RawText"' in line):
         return "conll"
-    if file.suffix.lower() == ".rels":
+    if name.endswith(".rels"):
         return "disrpt"
-    names = {name.strip('" ') for name in re.split("[\t,;]", line.lower())}
-    return next((name for name, columns in _HEADERS if names >= set(columns)), None)
+    headings = {heading.strip('" ') for heading in re.split("[\t,;]", line.lower())}
+    return next((found for found, columns in _HEADERS if headings >= set(columns)), None)
 
 
 def _is_piped(file: Path, line: str, root: Path) -> bool:
-    if _PIPE_LINE.match(line) or file.suffix == ".pipe":
+    if _PIPE_LINE.match(line) or file.suffix.lower() == ".pipe":
         return True
     folders = (root.absolute().name, *file.relative_to(root).parts[:-1])
     among_annotations = any(folder.lower() in ANNOTATION_FOLDERS for folder in folders)
-    return among_annotations and file.suffix not in (".xml", ".md", ".cfg")
+    return among_annotations and not _NOT_ANNOTATIONS.fullmatch(file.name)

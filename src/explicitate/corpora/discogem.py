@@ -10,6 +10,7 @@ from explicitate.corpora import labels
 from explicitate.corpora.collector import Collector, located
 from explicitate.corpora.corpus import Corpus
 from explicitate.corpora.records import Record, records
+from explicitate.corpora.text_files import entries
 from explicitate.errors import InputError
 from explicitate.relations import Relation
 
@@ -46,7 +47,8 @@ def read_discogem(name: str, files: Sequence[Path], encoding: str | None) -> Cor
 def _splits_beside(file: Path, encoding: str | None) -> dict[str, str]:
     return {
         row["itemid"]: row["split"]
-        for listing in sorted(file.parent.glob("[!.]*datasplits.csv"))
+        for listing in entries(file.parent)
+        if listing.name.lower().endswith("datasplits.csv")
         for _, row in records(listing, encoding, ["itemid", "split"])
     }
 

@@ -4,6 +4,7 @@ They count tokens rather than characters and name no connective, so relations ha
 nor connectives, and Arg1 is the unit that comes first.
 """
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,31 +18,15 @@ from explicitate.relations import Relation
 
 COLUMNS = ("doc", "unit1_txt", "unit2_txt", "orig_label", "label")
 
-_LANGUAGES = {
-    "ces": "cs",
-    "deu": "de",
-    "eng": "en",
-    "eus": "eu",
-    "fas": "fa",
-    "fra": "fr",
-    "ita": "it",
-    "lit": "lt",
-    "nld": "nl",
-    "pol": "pl",
-    "por": "pt",
-    "rus": "ru",
-    "spa": "es",
-    "tha": "th",
-    "tur": "tr",
-    "zho": "zh",
-}
+_FILE_NAME = re.compile(r"([a-z]{3})\.\w+\..+")
 
 
 def read_disrpt(name: str, files: Sequence[Path], encoding: str | None) -> Corpus:
     collector = Collector()
     for file in files:
         rows = list(records(file, encoding, COLUMNS, quoted=False))
-        language = _LANGUAGES.get(file.name.partition(".")[0])
+        named = _FILE_NAME.fullmatch(file.name.lower())
+        language = labels.language_code(named[1]) if named else None
         split = split_in_name(file.name.rpartition("_")[2])
         # Other frameworks, such as RST, keep the shared task's own label.
         pdtb = labels.mostly_pdtb([row["orig_label"].partition(";")[0] for _, row in rows])

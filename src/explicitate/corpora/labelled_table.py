@@ -11,7 +11,7 @@ from explicitate.corpora.inventory import Inventory
 from explicitate.errors import InputError
 from explicitate.relations import Relation
 from explicitate.tables.reading import open_table
-from explicitate.tables.table import Table
+from explicitate.tables.table import Row, Table
 
 # The headings under which each column is looked for.
 _HEADINGS = {
@@ -51,10 +51,7 @@ def read_table(
     required = [columns.get(role, role) for role in ("arg1", "arg2")]
     with open_table(file, required=required, sheet=sheet, encoding=encoding) as table:
         found = _find_columns(table, columns)
-        rows = {
-            row.line: {role: row.text(column).strip() if column else "" for role, column in found}
-            for row in table
-        }
+        rows = {row.line: _cells(row, found) for row in table}
     given = {line: _labels(cells, sources) for line, cells in rows.items()}
     if rows and not any(given.values()):
         predicted = any(cells["pred_sense"] for cells in rows.values())
@@ -70,6 +67,21 @@ def read_table(
         with located_at(table.where(line)):
             collector.add(_relation(cells, given[line], inventory, line))
     return collector.corpus(file.name, "table")
+
+
+def read_pairs(file: Path) -> Corpus:
+    """Every row of a table of pairs, labelled or not, with no sense."""
+    relations, no_labels = [], Inventory([])
+    with open_table(file, required=["arg1", "arg2"]) as table:
+        found = _find_columns(table, {})
+        for row in table:
+            with located_at(table.where(row.line)):
+                relations.append(_relation(_cells(row, found), [], no_labels, row.line))
+    return Corpus(file.name, "table", tuple(relations))
+
+
+def _cells(row: Row, found: list[tuple[str, str | None]]) -> Cells:
+    return {role: row.text(column).strip() if column else "" for role, column in found}
 
 
 def _find_columns(table: Table, named: Mapping[str, str]) -> list[tuple[str, str | None]]:
@@ -98,12 +110,12 @@ def _type(cells: Cells, given: list[str]) -> str:
 
 
 def _language(written: str) -> str | None:
-    code = re.fullmatch(r"([a-z]{2,3})([-_]\w+)*", written.lower())
+    code = labels.language_code(written) if written else None
     if written and not code:
         raise InputError(
             f"the language '{written[:40]}' is not a code. Write one such as lt or tr."
         )
-    return code[1] if code else None
+    return code
 
 
 def _relation(cells: Cells, given: list[str], inventory: Inventory, line: int) -> Relation:

@@ -1,4 +1,4 @@
-"""Relation types and senses as corpora spell them, brought to the PDTB's spelling."""
+"""Relation types, senses and languages as corpora spell them, brought to one spelling."""
 
 import re
 from collections import defaultdict
@@ -118,3 +118,11 @@ def connectives(*written: str) -> tuple[str, ...]:
     """The connectives, without placeholders and without TED-MDB's glosses, as in `więc (so)`."""
     bare = (re.sub(r" \(\w+\)$", "", " ".join(text.split())) for text in written if text)
     return tuple(text for text in bare if text.lower() not in ("", "_", "none"))
+
+
+@lru_cache(maxsize=256)
+def language_code(written: str) -> str | None:
+    """`de` for any of DE, de-AT, deu and ger; None for what is not a language's code."""
+    import langcodes
+
+    return langcodes.get(written).language if langcodes.tag_is_valid(written) else None

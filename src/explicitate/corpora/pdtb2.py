@@ -1,10 +1,10 @@
 """PDTB 2.0, as pipe files or as Potts's pdtb2.csv. Both hold the text of the arguments."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from explicitate.corpora import labels
-from explicitate.corpora.collector import Collector, located
+from explicitate.corpora.collector import Collector, located, refuse_copies
 from explicitate.corpora.corpus import Corpus
 from explicitate.corpora.records import Record, records
 from explicitate.corpora.spans import parse_spans, starts_before
@@ -34,21 +34,28 @@ COLUMNS = {
 
 
 def read_pipes(name: str, files: Sequence[Path], encoding: str | None) -> Corpus:
-    collector = Collector()
-    for file in files:
-        for number, fields in pipe_lines(file, encoding, FIELD_COUNTS):
-            with located(file, number):
-                collector.add(_relation({c: fields[i] for c, i in COLUMNS.items()}, number))
-    return collector.corpus("pdtb2", "pdtb2")
+    rows = (
+        (file, number, {column: fields[place] for column, place in COLUMNS.items()})
+        for file in files
+        for number, fields in pipe_lines(file, encoding, FIELD_COUNTS)
+    )
+    return _corpus(rows, "pdtb2")
 
 
 def read_csv(name: str, files: Sequence[Path], encoding: str | None) -> Corpus:
-    collector = Collector()
-    for file in files:
-        for number, row in records(file, encoding, COLUMNS):
-            with located(file, number):
-                collector.add(_relation(row, number))
-    return collector.corpus("pdtb2", "pdtb2-csv")
+    rows = ((file, n, row) for file in files for n, row in records(file, encoding, COLUMNS))
+    return _corpus(rows, "pdtb2-csv")
+
+
+def _corpus(rows: Iterable[tuple[Path, int, Record]], corpus_format: str) -> Corpus:
+    collector, documents = Collector(), []
+    for file, number, row in rows:
+        with located(file, number):
+            relation = _relation(row, number)
+        collector.add(relation)
+        documents.append((relation.document, file))
+    refuse_copies(documents)
+    return collector.corpus("pdtb2", corpus_format)
 
 
 def _relation(row: Record, line: int) -> Relation:

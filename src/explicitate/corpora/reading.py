@@ -4,7 +4,6 @@ import os
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 from explicitate.corpora import pdtb2
 from explicitate.corpora.annotator import read_annotator
@@ -16,7 +15,7 @@ from explicitate.corpora.corpus import Corpus
 from explicitate.corpora.detection import find_files
 from explicitate.corpora.discogem import read_discogem
 from explicitate.corpora.disrpt import read_disrpt
-from explicitate.corpora.labelled_table import read_table
+from explicitate.corpora.labelled_table import read_pairs, read_table
 from explicitate.corpora.pcc import read_pcc
 from explicitate.corpora.splits import default_scheme, with_scheme
 from explicitate.corpora.ted import TED_MDB_LANGUAGES
@@ -53,9 +52,7 @@ def read_corpus(
     `{"arg1": "first", "label": "gold"}`. With `accept_predictions`, a row that has neither a
     correction nor a label takes its `pred_sense`.
     """
-    if not os.fspath(source):
-        raise InputError("The path of the corpus is empty. Give a file, a folder or a name.")
-    path = locate(Path(source).expanduser())
+    path = locate(source)
     corpus_format, files = find_files(path, _known_format(corpus_format))
     if corpus_format == "table":
         corpus = read_table(
@@ -73,6 +70,12 @@ def read_corpus(
         corpus = replace(corpus, licence=OPEN_CORPORA[corpus.name].licence)
     scheme = split_scheme or default_scheme(corpus)
     return with_scheme(corpus, scheme) if scheme else corpus
+
+
+def read_for_text(source: str | os.PathLike[str]) -> Corpus:
+    """As `read_corpus`, where the labels will not be used, so a table needs none."""
+    path = locate(source)
+    return read_pairs(path) if find_files(path, None)[0] == "table" else read_corpus(path)
 
 
 def _known_format(name: str | None) -> str | None:

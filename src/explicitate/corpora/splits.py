@@ -10,7 +10,7 @@ from explicitate.errors import InputError
 
 SEEDED = "seeded"
 _SECTIONS = 25
-_WSJ = re.compile(r"wsj_(\d\d)\d\d")
+_WSJ = re.compile(r"wsj_(\d\d)\d\d", re.IGNORECASE)
 
 
 def _scheme(train: Iterable[int], dev: Iterable[int], test: Iterable[int]) -> dict[int, str]:

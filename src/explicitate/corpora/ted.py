@@ -19,11 +19,12 @@ _ALSO_IN_TED_MDB = ("token1971", "token1978", "token2009", "token2150")
 
 def language_of(document: str) -> str | None:
     """The language of a TED-MDB talk, or None if the document is not one."""
-    talk = _TALK.search(document)
+    talk = _TALK.search(document.lower())
     return talk[1] if talk else None
 
 
 def reason_to_skip(corpus: str | None, document: str, documents: Collection[str]) -> str | None:
+    """The names of the documents are in lower case."""
     if corpus == "ted-cdb" and document in _ALSO_IN_TED_MDB:
         return "translation of a TED-MDB talk"
     if corpus == "ted-mdb" and f"{document}_inter" in documents:

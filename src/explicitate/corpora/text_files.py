@@ -1,12 +1,17 @@
 """The text of a corpus file, decoded so that offsets hold."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from explicitate.errors import InputError
 
 Lines = list[tuple[int, list[str]]]
+
+_LITTER = re.compile(
+    r"(\.|__macosx|~\$).*|.*(~|\.bak|\.orig)|thumbs\.db|desktop\.ini|icon\r", re.IGNORECASE
+)
 
 
 def read_text(file: Path, encoding: str | None) -> str:
@@ -30,6 +35,23 @@ def read_text(file: Path, encoding: str | None) -> str:
         raise InputError(
             f"{file}, line {line}: the text is not {encoding}. Name its encoding with --encoding."
         ) from None
+
+
+def entries(folder: Path) -> list[Path]:
+    """What a folder holds, in order of name, without what systems and editors leave there."""
+    kept = (entry for entry in folder.iterdir() if not _LITTER.fullmatch(entry.name))
+    return sorted(kept, key=lambda entry: entry.name)
+
+
+def find_inside(folder: Path, *names: str) -> Path | None:
+    """`folder/names...` as written, or else in any letter case and with any spaces round them."""
+    if (exact := folder.joinpath(*names)).exists():
+        return exact
+    for entry in entries(folder) if folder.is_dir() else ():
+        alike = entry.name.strip().lower() == names[0].strip().lower()
+        if alike and (found := find_inside(entry, *names[1:])):
+            return found
+    return None
 
 
 def numbered_lines(file: Path, encoding: str | None) -> Iterator[tuple[int, str]]:
