@@ -3,7 +3,8 @@ import pytest
 from explicitate import InputError, Relation
 from explicitate.corpora.corpus import Corpus
 from explicitate.corpora.reading import read_corpus
-from explicitate.documents.scoring import score_from_text, text_tables
+from explicitate.documents.scoring import score_from_text
+from explicitate.documents.summary import text_tables
 from tests.documents.fakes import FakeModel
 
 TEXT = "It rained. We stayed in and we read. But Ann left. She is a nurse. Night fell."

@@ -97,7 +97,8 @@ def evaluate(
     )
     with showing_progress(quiet):
         if from_text:
-            from explicitate.documents.scoring import score_from_text, text_tables
+            from explicitate.documents.scoring import score_from_text
+            from explicitate.documents.summary import text_tables
 
             found = score_from_text(
                 label_set=choose_label_set(gold, level, labels),
