@@ -77,6 +77,12 @@ def test_a_workbook_is_ready_for_review():
     assert offered[2:5] == ["Contingency", "Contingency.Cause", "Contingency.Cause.Result"]
 
 
+def test_a_workbook_rounds_the_display_of_our_probabilities_alone():
+    data = written('{"p_value": 0.001, "arg1": "a", "arg2": "b"}', "xlsx")
+    sheet = openpyxl.load_workbook(io.BytesIO(data)).active
+    assert [sheet[cell].number_format for cell in ("A2", "G2", "M2")] == ["General", "0.00", "0.00"]
+
+
 def test_a_workbook_keeps_numbers_dates_and_long_ids():
     row = {"arg1": "a", "arg2": "b", "n": 7, "x": 0.1, "ok": True, "id": "12345678901234567"}
     row |= {"day": datetime.date(2020, 2, 1), "at": datetime.datetime(2020, 2, 1, 12, 30)}

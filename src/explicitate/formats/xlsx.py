@@ -3,13 +3,14 @@
 import datetime
 import math
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import IO, Any
 
 from xlsxwriter import Workbook
 
 from explicitate.errors import InputError
-from explicitate.formats.columns import CORRECTION, holds_probability
+from explicitate.formats.columns import CORRECTION
+from explicitate.formats.labelling import earlier_predictions
 from explicitate.senses import at_level, depth
 from explicitate.tables.cells import as_text, without_surrogates
 from explicitate.tables.table import Table
@@ -35,7 +36,7 @@ def write_xlsx(table: Table, file: IO[bytes], senses: Sequence[str]) -> None:
     # The folder takes the writer's temporary files with it if labelling is interrupted.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         workbook = Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
-        sheet = _Sheet(workbook, headings)
+        sheet = _Sheet(workbook, headings, rounded={"pred_confidence", *earlier_predictions(table)})
         for number, row in enumerate(table, 1):
             for position, column in enumerate(table.columns):
                 sheet.write(number, position, row.cells.get(column))
@@ -62,14 +63,14 @@ def _check_fit(table: Table, columns: int) -> None:
 
 
 class _Sheet:
-    def __init__(self, workbook: Any, headings: Sequence[str]) -> None:
+    def __init__(self, workbook: Any, headings: Sequence[str], rounded: Container[str]) -> None:
         self._workbook = workbook
         self._sheet = workbook.add_worksheet("pairs")
         self._widths = [0] * len(headings)
         self._wrapped = self._style(text_wrap=True)
         self._times = {kind: self._style(num_format=code) for kind, code in _TIME_FORMATS.items()}
-        plain, rounded = self._style(), self._style(num_format="0.00")
-        self._numbers = [rounded if holds_probability(name) else plain for name in headings]
+        plain, short = self._style(), self._style(num_format="0.00")
+        self._numbers = [short if name in rounded else plain for name in headings]
         bold = self._style(bold=True, bottom=1)
         for position, heading in enumerate(headings):
             self._write_text(0, position, heading, bold)
