@@ -31,14 +31,16 @@ def find_column(wanted: str, headings: Sequence[str], where: str) -> int | None:
 
 def missing_columns(required: Sequence[str], headings: Sequence[str], where: str) -> InputError:
     present = {fold(heading) for heading in headings}
-    missing = " or ".join(f"'{name}'" for name in required if fold(name) not in present)
+    missing = [name for name in required if fold(name) not in present]
     found = [f"'{heading:.40}'" for heading in headings if heading.strip()]
     if not found:
         return InputError(f"{where} is empty. It needs a header and a row for each pair.")
+    advice = "Correct the name, or add the column to the header."
+    if flags := " and ".join(f"--{name}" for name in missing if name in ("arg1", "arg2")):
+        advice = f"Change the header, or name yours with {flags} (in predict, bulk and train gap)."
     return InputError(
-        f"{where} has no column {missing}. Found: {', '.join(found[:20])}"
-        f"{', ...' if len(found) > 20 else ''}. Give the table a header with the columns "
-        f"{', '.join(required)} (predict takes other names with --arg1 and --arg2)."
+        f"{where} has no column {' or '.join(map(repr, missing))}. Found: {', '.join(found[:20])}"
+        f"{', ...' if len(found) > 20 else ''}. {advice}"
     )
 
 

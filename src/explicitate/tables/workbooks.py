@@ -20,8 +20,8 @@ def read_workbook(file: IO[bytes], name: str, required: Sequence[str], sheet: st
             chosen, header = _choose_sheet(workbook, name, required, sheet)
     except CalamineError as error:
         raise InputError(
-            f"{name} cannot be read as a workbook: {error}. Open it in a spreadsheet program and "
-            "save it as .xlsx, without a password."
+            f"{name} cannot be read as a workbook: {error}. Save it as .xlsx without a password "
+            "or, if it is a text document, copy its table into a spreadsheet."
         ) from error
     columns = unique_names(header.headings)
 
