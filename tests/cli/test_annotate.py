@@ -74,7 +74,7 @@ def test_reads_standard_input(cli, folder, monkeypatch):
 
 def test_files_of_one_name_get_different_ids(cli, folder):
     Path("texts/more").mkdir()
-    for name in ("texts/a.txt", "texts/more/a.txt", "texts/.hidden"):
+    for name in ("texts/a.txt", "texts/more/a.txt", "texts/.hidden", "texts/a.txt~"):
         shutil.copy("a.txt", name)
     ids = [d["id"] for d in records(cli("annotate", "a.txt", "texts", "--format", "jsonl"))]
     assert ids == ["a", "a_2", "biblioteka", "bridge", "more/a", "pazar"]
@@ -103,8 +103,8 @@ def test_a_file_past_the_limit_is_refused(cli, folder, monkeypatch):
     ("arguments", "message"),
     [
         ("missing.txt", "There is no file or folder missing.txt"),
-        ("a.txt -o a.txt", "a.txt is among the input"),
-        ("texts -o texts/bridge.txt", "is among the input"),
+        ("a.txt -o a.txt", "a.txt is an input"),
+        ("texts -o texts/bridge.txt", "is an input"),
         ("a.txt -o texts --format pdtb", "texts exists, and is never overwritten"),
         ("a.txt -o texts --format jsonl", "texts is a folder"),
         ("a.txt --format pdtb", "writes a folder"),
@@ -112,7 +112,8 @@ def test_a_file_past_the_limit_is_refused(cli, folder, monkeypatch):
         ("a.txt -o out.csv --format html", "does not go with"),
         ("a.txt --sort uncertain", "needs a table"),
         ("a.txt -l klingon-ish", "klingon"),
-        ("texts --encoding nonsense", "nonsense"),
+        ("a.txt -o a.txt/out --format pdtb", "a.txt is a file, not a folder"),
+        ("texts --encoding nonsense", "Error: There is no encoding 'nonsense'"),
     ],
 )
 def test_bad_usage_is_explained_and_changes_nothing(cli, folder, arguments, message):
@@ -139,11 +140,12 @@ def test_says_why_a_text_has_no_relations_or_no_connectives(cli, folder):
     assert "b has no paragraph of two or more sentences" in notes
 
 
-def test_a_corrected_table_is_a_corpus(cli, folder):
+def test_a_corrected_table_is_a_corpus_and_is_not_overwritten(cli, folder):
     cli("annotate", "a.txt", "-l", "en", "-o", "a.tsv", "--sort", "uncertain")
     header, doubtful, *rest = Path("a.tsv").read_text().splitlines()
     lines = [f"{header}\tcorrection", f"{doubtful}\tprecedence", *(f"{row}\t" for row in rest)]
     Path("a.tsv").write_text("\n".join(lines))
+    assert "corrections that would be lost" in cli("annotate", "a.txt", "-o", "a.tsv").err
     [relation] = read_corpus("a.tsv").select()
     assert (relation.arg1, relation.sense) == ("It rained.", "Temporal.Asynchronous.Precedence")
 

@@ -93,6 +93,59 @@ def test_a_corrected_workbook_is_labelled_again_with_its_corrections(cli, model,
     assert str(rule.sqref) == "D2"
 
 
+def edit(path, *, copy_sheet=False, **texts):
+    workbook = openpyxl.load_workbook(path)
+    for cell, text in texts.items():
+        workbook.active[cell] = text
+    if copy_sheet:
+        workbook.copy_worksheet(workbook.active)
+    workbook.save(path)
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        {"N4": "Temporal"},
+        {"D4": "Temporal"},
+        {"O1": "correction", "O4": "Temporal"},
+        {"N4": "Temporal", "copy_sheet": True},
+    ],
+)
+def test_an_output_is_replaced_only_until_it_is_corrected(cli, model, pairs, work):
+    output = pairs.with_name("labelled.xlsx")
+    assert [cli("predict", pairs, "-o", output).code for _ in range(2)] == [0, 0]
+    edit(output, **work)
+    corrected = output.read_bytes()
+    result = cli("predict", pairs, "-o", output)
+    assert (result.code, output.read_bytes()) == (2, corrected)
+    assert "corrections that would be lost: 1, the first in row 4" in result.err
+
+
+def test_corrections_that_the_input_brings_back_are_not_at_risk(cli, model, pairs):
+    first, second = pairs.with_name("first.xlsx"), pairs.with_name("second.xlsx")
+    cli("predict", pairs, "-o", first)
+    edit(first, N2="Temporal")
+    assert [cli("predict", first, "-o", second).code for _ in range(2)] == [0, 0]
+    edit(second, D2="Expansion")
+    assert cli("predict", first, "-o", second).code == 2
+
+
+def test_says_that_a_label_typed_over_a_prediction_is_replaced(cli, model, pairs):
+    first = pairs.with_name("first.xlsx")
+    cli("predict", pairs, "-o", first)
+    assert "typed over" not in cli("predict", first).err
+    edit(first, D3="Temporal", D4="Contingency.Purpose")
+    assert "row 3: pred_sense has been typed over (2 rows in all)" in cli("predict", first).err
+
+
+def test_a_read_only_folder_is_named_before_labelling(cli, model, pairs, monkeypatch):
+    # Permissions do not bind the root user, who may be running the tests.
+    monkeypatch.setattr("os.access", lambda *_: False)
+    result = cli("predict", pairs, "-o", pairs.parent / "new" / "out.csv")
+    assert (result.code, model.seen) == (2, [])
+    assert f"the folder {pairs.parent} is read-only" in result.err
+
+
 def test_the_readable_table_fits_and_obeys_nothing(cli, model, tmp_path):
     path = tmp_path / "pairs.csv"
     path.write_text(f"arg1,arg2\n[bold]a\x1b[2J,:smile:\n{'word ' * 300}end,b\nc,\n")
@@ -105,8 +158,10 @@ def test_the_readable_table_fits_and_obeys_nothing(cli, model, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["-o", "pairs.csv"], "is the input"),
-        (["-o", "link.csv"], "is the input"),
+        (["-o", "pairs.csv"], "is an input"),
+        (["-o", "link.csv"], "is an input"),
+        (["-o", "pairs.csv/out.csv"], "pairs.csv is a file, not a folder"),
+        (["-o", "out.csv", "--format", "table"], "does not go with"),
         (["-o", "out.ods"], "End it in one of .csv"),
         (["-o", "out.csv", "--format", "json"], "does not go with"),
         (["-o", ".", "--format", "csv"], "is a folder or a device"),

@@ -4,10 +4,10 @@ import io
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from explicitate.corpora.text_files import entries
 from explicitate.documents.annotate import MAX_CHARACTERS
 from explicitate.errors import InputError
 from explicitate.tables.decoding import choose_encoding, decode
@@ -25,7 +25,6 @@ _ADVICE_BY_SUFFIX = {
         "Save what it says as plain text (.txt).",
     ),
 }
-_SYSTEM_FILES = (".", "~$", "__macosx", "thumbs.db", "desktop.ini")
 
 
 @dataclass(frozen=True)
@@ -45,12 +44,6 @@ class Source:
             )
         encoding = choose_encoding(io.BytesIO(data), encoding=encoding, name=name)
         return decode(data, encoding=encoding, name=name), encoding
-
-    def is_same_file(self, other: Path) -> bool:
-        with suppress(OSError):
-            own = os.fstat(sys.stdin.fileno()) if self.path == STANDARD_INPUT else self.path.stat()
-            return os.path.samestat(own, other.stat())
-        return False
 
     def _bytes(self) -> bytes:
         if self.path == STANDARD_INPUT:
@@ -87,9 +80,7 @@ def find_sources(paths: Sequence[Path]) -> list[Source]:
 
 
 def _walk(folder: Path) -> Iterator[Path]:
-    for entry in sorted(folder.iterdir()):
-        if entry.name.lower().startswith(_SYSTEM_FILES):
-            continue
+    for entry in entries(folder):
         if entry.is_dir() and not entry.is_symlink():
             yield from _walk(entry)
         elif entry.is_file() or entry.is_symlink():

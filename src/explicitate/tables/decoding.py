@@ -29,19 +29,24 @@ def decode(data: bytes, *, encoding: str | None, name: str) -> str:
     return text.removeprefix("\ufeff")
 
 
+def known_encoding(encoding: str) -> str:
+    """Python's name for an encoding of text."""
+    try:
+        "text".encode(encoding)
+    except (LookupError, ValueError) as error:
+        raise InputError(
+            f"There is no encoding '{encoding}'. Use a name such as utf-8, utf-16 or cp1257."
+        ) from error
+    return codecs.lookup(encoding).name
+
+
 def choose_encoding(file: IO[bytes], *, encoding: str | None, name: str) -> str:
     """`encoding` if it is given, or else the one that the file's bytes suggest."""
     file.seek(0)
     if file.read(5) == b"%PDF-":
         raise InputError(f"{name} is a PDF. Copy its text into a text file or a table.")
     if encoding is not None:
-        try:
-            "text".encode(encoding)
-        except (LookupError, ValueError) as error:
-            raise InputError(
-                f"There is no encoding '{encoding}'. Use a name such as utf-8, utf-16 or cp1257."
-            ) from error
-        return codecs.lookup(encoding).name
+        return known_encoding(encoding)
 
     import chardet
 

@@ -3,23 +3,21 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from enum import StrEnum
 from itertools import chain
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from explicitate.cli import options
+from explicitate.cli import options, outputs
 from explicitate.cli.app import app
-from explicitate.cli.commands.predict import Order
 from explicitate.cli.terminal import note, say, showing_progress
 from explicitate.errors import InputError
-from explicitate.files import atomic_file
 from explicitate.models.base import Runtime
 from explicitate.models.loading import DEFAULT_MODEL, load_model
 from explicitate.relations import Document
+from explicitate.tables.decoding import known_encoding
 
 if TYPE_CHECKING:
     from explicitate.documents.sources import Source
@@ -57,14 +55,7 @@ def annotate(
     ] = None,
     encoding: options.Encoding = None,
     language: options.Language = None,
-    sort: Annotated[
-        Order,
-        Option(
-            "--sort",
-            case_sensitive=False,
-            help="uncertain puts the least confident rows of a table first.",
-        ),
-    ] = Order.input,
+    sort: outputs.Sort = outputs.Order.input,
     model: options.ModelName = DEFAULT_MODEL,
     device: options.Device = "cpu",
     threads: options.Threads = None,
@@ -82,11 +73,15 @@ def annotate(
 
     runtime = Runtime(device, threads)
     language = None if language is None else normalise_language(language)
-    output = None if output == Path("-") else output
+    encoding = None if encoding is None else known_encoding(encoding)
+    output = None if output == outputs.STANDARD_STREAM else output
     sources = find_sources(paths)
     chosen = _choose_format(format, output, sort)
-    if output:
-        _check_output(output, sources, is_folder=chosen in writing.FOLDER_FORMATS)
+    if output and chosen in writing.FOLDER_FORMATS:
+        outputs.check_folder(output)
+    elif output:
+        outputs.check_file(output, (source.path for source in sources))
+        outputs.check_corrections_survive(output)
     skipped: list[Source] = []
     texts = _read(sources, language, encoding, skipped, quiet)
     # Unreadable input is reported before a model is fetched.
@@ -103,13 +98,13 @@ def annotate(
         elif output and chosen in writing.FOLDER_FORMATS:
             writing.write_folder(documents, output, chosen)
         else:
-            with _stream(output) as file:
+            with outputs.opened(output) as file:
                 writing.write_documents(
                     documents,
                     file,
                     chosen,
                     senses=loaded.senses,
-                    by_confidence=sort == Order.uncertain,
+                    by_confidence=sort == outputs.Order.uncertain,
                     exact=not output,
                 )
     for kind in writing.TYPES_LEFT_OUT.get(chosen, ()):
@@ -122,12 +117,11 @@ def annotate(
         raise InputError(f"Skipped {len(skipped)} of {len(sources)} files; the rest are labelled.")
 
 
-def _choose_format(format: Format | None, output: Path | None, sort: Order) -> str:
+def _choose_format(format: Format | None, output: Path | None, sort: outputs.Order) -> str:
     from explicitate.formats.exports.writing import FOLDER_FORMATS, FORMAT_BY_SUFFIX, TABLE_FORMATS
 
     named = FORMAT_BY_SUFFIX.get(output.suffix.lower()) if output else None
-    if named and format and named != format:
-        raise InputError(f"--format {format} does not go with -o {output}. Leave one of them out.")
+    outputs.check_format(format, named, output)
     if output and not (named or format):
         raise InputError(
             f"The name {output} gives no format. End it in one of {', '.join(FORMAT_BY_SUFFIX)}; "
@@ -136,34 +130,9 @@ def _choose_format(format: Format | None, output: Path | None, sort: Order) -> s
     chosen = named or format or Format.text
     if not output and chosen in FOLDER_FORMATS:
         raise InputError(f"--format {chosen} writes a folder. Name it: -o annotated")
-    if not output and chosen in (Format.xlsx, Format.parquet) and sys.stdout.isatty():
-        raise InputError(f"A terminal cannot show {chosen}. Write a file: -o relations.{chosen}")
-    if sort == Order.uncertain and chosen not in TABLE_FORMATS:
+    if sort == outputs.Order.uncertain and chosen not in TABLE_FORMATS:
         raise InputError(f"--sort uncertain needs a table. Write {', '.join(TABLE_FORMATS)}.")
     return chosen
-
-
-def _check_output(output: Path, sources: Sequence["Source"], *, is_folder: bool) -> None:
-    if not output.exists():
-        return
-    if is_folder:
-        # An earlier export may by now hold someone's corrections.
-        if not output.is_dir() or any(output.iterdir()) or output.samefile("."):
-            raise InputError(f"{output} exists, and is never overwritten. Give -o a new folder.")
-    elif not output.is_file():
-        raise InputError(f"{output} is a folder or a device. Give -o the name of a file to write.")
-    elif any(source.is_same_file(output) for source in sources):
-        raise InputError(f"{output} is among the input, which is never overwritten. Change -o.")
-
-
-@contextmanager
-def _stream(output: Path | None) -> Iterator[IO[bytes]]:
-    if output:
-        with atomic_file(output) as partial, partial.open("wb") as file:
-            yield file
-    else:
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
 
 
 def _read(
@@ -202,7 +171,11 @@ def _remarking(
     for document in documents:
         types.update(relation.type for relation in document.relations)
         if not document.relations:
-            note(f"{document.id} has no paragraph of two or more sentences.", quiet=quiet)
+            note(
+                f"{document.id} has no paragraph of two or more sentences, so no relations. "
+                "A blank line ends a paragraph.",
+                quiet=quiet,
+            )
         elif document.language is None:
             note(f"{document.id}: the language is unclear. Give it with --language.", quiet=quiet)
         elif document.language not in remarked:

@@ -1,10 +1,8 @@
 """`explicitate predict`: a table of pairs, returned with added columns."""
 
-import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
@@ -12,12 +10,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from explicitate.cli import options
+from explicitate.cli import options, outputs
 from explicitate.cli.app import app
 from explicitate.cli.pairs_table import print_pairs
 from explicitate.cli.terminal import note, showing_progress
 from explicitate.errors import InputError
-from explicitate.files import atomic_file
+from explicitate.formats.columns import CORRECTION
+from explicitate.formats.corrections import typed_over
 from explicitate.formats.labelling import earlier_predictions, label_table, uncertain_first
 from explicitate.formats.writing import FORMATS, format_of, write_table
 from explicitate.models.base import Runtime
@@ -34,11 +33,6 @@ class Format(StrEnum):
     jsonl = "jsonl"
     xlsx = "xlsx"
     parquet = "parquet"
-
-
-class Order(StrEnum):
-    input = "input"
-    uncertain = "uncertain"
 
 
 @app.command()
@@ -70,10 +64,7 @@ def predict(
     ] = None,
     encoding: options.Encoding = None,
     language: options.Language = None,
-    sort: Annotated[
-        Order,
-        Option("--sort", case_sensitive=False, help="uncertain puts the least confident first."),
-    ] = Order.input,
+    sort: outputs.Sort = outputs.Order.input,
     model: options.ModelName = DEFAULT_MODEL,
     device: options.Device = "cpu",
     threads: options.Threads = None,
@@ -85,9 +76,13 @@ def predict(
         from explicitate.models.languages import normalise_language
 
         language = normalise_language(language)
-    output = None if output == Path("-") else output
-    chosen = _file_format(output, format, file) if output else _stream_format(format)
+    output = None if output == outputs.STANDARD_STREAM else output
+    if output:
+        outputs.check_file(output, [Path(file)])
+    chosen = _choose_format(format, output)
     with open_table(file, required=[arg1, arg2], sheet=sheet, encoding=encoding) as table:
+        if output:
+            outputs.check_corrections_survive(output, table)
         for remark in _remarks_on_input(table, guessed_encoding=encoding is None):
             note(remark, quiet=quiet)
         chosen = chosen or (table.format if table.format in ("tsv", "json", "jsonl") else "csv")
@@ -97,44 +92,29 @@ def predict(
             statuses: Counter[str] = Counter()
             labelled = label_table(table, loaded, arg1=arg1, arg2=arg2, language=language)
             labelled = _counting(labelled, statuses)
-            if sort == Order.uncertain:
+            if sort == outputs.Order.uncertain:
                 labelled = uncertain_first(labelled)
-            if output:
-                with atomic_file(output) as partial, partial.open("wb") as written:
-                    write_table(labelled, written, chosen, senses=loaded.senses)
-            elif chosen == "table":
+            if chosen == "table":
                 print_pairs(labelled, table.column(arg1), table.column(arg2))
             else:
-                write_table(labelled, sys.stdout.buffer, chosen, senses=loaded.senses, exact=True)
-                sys.stdout.buffer.flush()
+                with outputs.opened(output) as stream:
+                    write_table(labelled, stream, chosen, senses=loaded.senses, exact=not output)
     for remark in _remarks_on_output(statuses, output):
         note(remark, quiet=quiet)
 
 
-def _stream_format(format: Format | None) -> str | None:
-    if not sys.stdout.isatty():
-        return format
-    if format in (Format.xlsx, Format.parquet):
-        raise InputError(f"A terminal cannot show {format}. Write a file: -o labelled.{format}")
-    return format or Format.table
-
-
-def _file_format(output: Path, format: Format | None, source: str) -> str:
-    if output.exists() and not output.is_file():
-        raise InputError(f"{output} is a folder or a device. Give -o the name of a file to write.")
-    with suppress(OSError):
-        read = os.fstat(sys.stdin.fileno()) if source == "-" else Path(source).stat()
-        if os.path.samestat(read, output.stat()):
-            raise InputError(f"{output} is the input, which is never overwritten. Change -o.")
-    named = format_of(output)
-    if format == Format.table or (named and format and named != format):
-        raise InputError(f"--format {format} does not go with -o {output}. Leave one of them out.")
-    if chosen := named or format:
-        return chosen
-    raise InputError(
-        f"The name {output} gives no format that can be written. "
-        f"End it in one of {', '.join(f'.{name}' for name in FORMATS)}."
-    )
+def _choose_format(format: Format | None, output: Path | None) -> str | None:
+    """None leaves it to the input's format."""
+    named = format_of(output) if output else None
+    outputs.check_format(format, named, output)
+    if not output:
+        return format or (Format.table if sys.stdout.isatty() else None)
+    if (chosen := named or format) not in FORMATS:
+        raise InputError(
+            f"The name {output} gives no format that can be written. "
+            f"End it in one of {', '.join(f'.{name}' for name in FORMATS)}."
+        )
+    return chosen
 
 
 def _counting(labelled: Table, statuses: Counter[str]) -> Table:
@@ -156,8 +136,14 @@ def _remarks_on_input(table: Table, *, guessed_encoding: bool) -> Iterator[str]:
         )
     if table.blank_rows:
         yield f"Skipped {_rows(table.blank_rows)} with nothing in any cell."
-    if earlier_predictions(table):
-        yield "The pred_ and p_ columns of an earlier run are replaced; all others are kept."
+    if earlier := earlier_predictions(table):
+        replaced = ", ".join(column for column in table.columns if column in earlier)
+        yield f"The columns of an earlier run are replaced: {replaced}. All others are kept."
+        if lines := typed_over(table):
+            yield (
+                f"{table.where(lines[0])}: pred_sense has been typed over ({_rows(len(lines))} in "
+                f"all), and will be replaced. To keep such labels, copy them to {CORRECTION}."
+            )
 
 
 def _remarks_on_output(statuses: Counter[str], output: Path | None) -> Iterator[str]:
