@@ -66,9 +66,11 @@ class _Reader:
         )
 
     def table(self, header: Header, required: Sequence[str]) -> Table:
-        # The byte-order mark and this column are those of a CSV that we wrote for a spreadsheet.
+        # The byte-order mark and such a column are those of a CSV that we wrote for a spreadsheet.
         self.file.seek(0)
-        guarded = self.file.read(3) == codecs.BOM_UTF8 and "pred_sense" in header.headings
+        guarded = self.file.read(3) == codecs.BOM_UTF8 and any(
+            text.startswith("pred_") for text in header.headings
+        )
         headings = [unguard_formula(text) if guarded else text for text in header.headings]
         columns = unique_names(headings)
         doubtful: list[int] = []
