@@ -61,7 +61,24 @@ def test_adapting_to_an_inventory_of_one_s_own(train, tiny_model, tmp_path):
     outcome = train(write_table(tmp_path / "labels.csv", cues), "--from", tiny_model)
     assert "no score before" in outcome.out
     assert senses(tmp_path / "mine", cues) == list(cues)
-    assert explicitate.load(tmp_path / "mine").classes == ("Aside", "joke")
+    model = explicitate.load(tmp_path / "mine")
+    assert model.classes == ("Aside", "joke")
+    assert model.predict([("a", "b")])[0].connective is None
+
+
+def test_the_order_of_the_rows_changes_no_score(train, tiny_model, tmp_path):
+    table = write_table(tmp_path / "labels.csv", dict.fromkeys(CUES, "the same"))
+    header, *rows = table.read_text().splitlines()
+    first = train(table, "--from", tiny_model).out
+    table.write_text("\n".join([header, *reversed(rows)]))
+    assert "after" in first
+    assert train(table, "--from", tiny_model).out == first
+
+
+def test_rows_that_teach_nothing_are_counted(train, tiny_model, tmp_path):
+    table = write_table(tmp_path / "labels.csv", type="Implicit")
+    table.write_text(table.read_text() + "Why?,No idea.,,Hypophora\n")
+    assert "Not used from labels.csv, type Hypophora: 1." in train(table, "--from", tiny_model).out
 
 
 def test_explicit_only_is_the_same_whatever_the_implicit_labels(cli, tiny_encoder, tmp_path):

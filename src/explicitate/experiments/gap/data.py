@@ -6,7 +6,14 @@ from collections.abc import Mapping, Sequence
 from explicitate.corpora.corpus import Corpus
 from explicitate.errors import InputError
 from explicitate.evaluation.report import Table
-from explicitate.models.gap.examples import IMPLICIT, Example, at_most, examples_of, shuffled
+from explicitate.models.gap.examples import (
+    IMPLICIT,
+    Example,
+    at_most,
+    examples_of,
+    shuffled,
+    unusable,
+)
 from explicitate.relations import Relation
 from explicitate.senses import at_level
 
@@ -56,14 +63,15 @@ def check_enough(examples: Sequence[Example], corpora: Sequence[Corpus]) -> None
 
 def folds_of(examples: Sequence[Example], seed: int) -> list[int]:
     """A fold for each example. Copies of a pair share one, as does a document if there are many."""
-    documents = [f"{example.corpus} {example.document}" for example in examples]
+    documents = [(example.corpus, example.document) for example in examples]
     largest = max(Counter(documents).values())
     by_document = len(set(documents)) >= FOLDS and 2 * largest <= len(examples)
-    first_seen: dict[object, str] = {}
-    units = [
-        first_seen.setdefault(example.pair, document if by_document else str(example.pair))
-        for example, document in zip(examples, documents)
-    ]
+    # A unit is named by its first pair, as a table's rows are named by their place in it.
+    names: dict[object, str] = {}
+    units = []
+    for example, document in zip(examples, documents):
+        name = names.setdefault(document, str(example.pair)) if by_document else str(example.pair)
+        units.append(names.setdefault(example.pair, name))
     order = sorted(set(units), key=lambda unit: shuffled(unit, seed))
     if len(order) < FOLDS:
         raise InputError(
@@ -85,6 +93,6 @@ def data_table(corpora: Sequence[Corpus], examples: Sequence[Example]) -> Table:
     notes = [
         f"Not used from {corpus.name}, {reason}: {count:,}."
         for corpus in corpora
-        for reason, count in corpus.dropped.items()
+        for reason, count in {**corpus.dropped, **unusable(corpus)}.items()
     ]
     return Table("Training examples", ["Corpus", *kinds, "Licence"], rows, notes)

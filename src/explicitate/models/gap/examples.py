@@ -59,6 +59,13 @@ def examples_of(corpus: Corpus, split: str) -> list[Example]:
     return [example for example in found if all(example.pair)]
 
 
+def unusable(corpus: Corpus) -> dict[str, int]:
+    """How many relations outside the test split give no example, by reason."""
+    idle = (r for r in corpus.relations if r.split != "test" and not any(_examples(r, "", 1)))
+    reason = "Explicit, but not in the order Arg1, connective, Arg2"
+    return Counter(reason if r.type == "Explicit" else f"type {r.type}" for r in idle)
+
+
 def at_most(examples: Sequence[Example], limit: int | None) -> list[Example]:
     """A fixed sample, in an order that the input's does not affect. Smaller samples nest in it."""
     return sorted(examples, key=lambda example: shuffled(str(example.pair)))[:limit]

@@ -17,8 +17,6 @@ from explicitate.models.gap.spec import EncoderSpec
 from explicitate.models.languages import detect_language, normalise_language
 from explicitate.relations import Pair, Prediction, prediction_from
 
-_ALTERNATIVES = 5
-
 
 class GapModel(Model):
     window = 512
@@ -68,14 +66,14 @@ def _distributions(heads: Heads, task: str, features: Array) -> list[dict[str, f
 
 
 def _connectives(sense: str, likely: Mapping[str, float], language: str | None) -> dict[str, float]:
-    """Those that express the sense, likeliest first. A user's own label rules none out."""
-    fitting = {word: likely[word] for word in expressing(sense) or likely if likely.get(word)}
+    """Those that express the sense, likeliest first. A user's own label has none."""
+    fitting = {word: likely[word] for word in expressing(sense) if likely.get(word)}
     if not fitting:
         plainest = connective_for(sense, language)
         return {plainest: 1.0} if plainest else {}
     total = sum(fitting.values())
     ranked: dict[str, float] = {}
-    for word in sorted(fitting, key=fitting.__getitem__, reverse=True)[:_ALTERNATIVES]:
+    for word in sorted(fitting, key=fitting.__getitem__, reverse=True):
         ranked.setdefault(translate(word, language), fitting[word] / total)
     return ranked
 
