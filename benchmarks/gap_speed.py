@@ -15,11 +15,12 @@ from pathlib import Path
 
 import explicitate
 from explicitate.evaluation.protocol import score_predictions
-from explicitate.models.base import Runtime, clean
+from explicitate.models.base import Runtime
 from explicitate.models.gap.checkpoint import fetch
 from explicitate.models.gap.encoder import Encoder
 from explicitate.models.gap.model import read_parts, sense_predictions
 from explicitate.models.loading import find_folder
+from explicitate.models.sampling import clean_pair
 
 BATCH = 32
 
@@ -77,7 +78,7 @@ def main():
     options = parser.parse_args()
     corpus = explicitate.read_corpus(options.corpus)
     relations = corpus.select("dev")[: options.pairs]
-    pairs = [tuple(map(clean, relation.pair)) for relation in relations]
+    pairs = list(map(clean_pair, relations))
     # First, because a child's peak memory is never reported below its parent's.
     start_and_memory(options.model, pairs, options.rows)
 

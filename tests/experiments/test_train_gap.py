@@ -118,4 +118,4 @@ def test_a_folder_that_holds_other_files_is_not_replaced(train, tiny_model, tmp_
 def test_a_test_set_is_not_trained_on(train, tiny_model, data):
     outcome = train(data / "ted-mdb", "--from", tiny_model)
     assert outcome.code == 2
-    assert "is a test set" in outcome.err
+    assert "for testing only" in outcome.err

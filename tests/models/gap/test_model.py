@@ -1,5 +1,6 @@
 import itertools
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -63,6 +64,13 @@ def test_prediction_imports_neither_torch_nor_the_training_libraries(tiny_model)
         "print(sorted({'torch', 'transformers', 'scipy', 'sklearn'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
+
+
+def test_onnxruntime_keeps_no_identifier_for_telemetry(tiny_model, tmp_path):
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("ORT_", "XDG_", "CI"))}
+    command = [sys.executable, "-m", "explicitate", "pair", "a", "b", "-m", tiny_model]
+    subprocess.run(command, env=inherited | {"HOME": str(tmp_path)}, check=True)
+    assert list(tmp_path.rglob("*")) == []
 
 
 def test_a_folder_of_format_1_still_gives_its_answers(tiny_encoder, tmp_path):

@@ -22,6 +22,7 @@ from explicitate.models.gap.examples import IMPLICIT, REMOVED
 from explicitate.models.gap.heads import Heads
 from explicitate.models.gap.model import sense_predictions
 from explicitate.progress import task
+from explicitate.relations import Prediction
 
 
 def adapt_and_validate(
@@ -37,7 +38,7 @@ def adapt_and_validate(
     folds = np.array(folds_of(examples, seed))
     features = start.features(encoder.encode_cached([example.pair for example in examples]))
 
-    after = {}
+    after: dict[int, Prediction] = {}
     with task("Cross-validating", FOLDS) as advance:
         for fold in range(FOLDS):
             learnt, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)

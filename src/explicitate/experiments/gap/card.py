@@ -8,11 +8,11 @@ from explicitate.evaluation.report import Table, render
 from explicitate.evaluation.results import Evaluation, Score
 from explicitate.evaluation.selection import select
 from explicitate.evaluation.systems import Answers
-from explicitate.models.base import clean
 from explicitate.models.gap.encoder import Encoder
 from explicitate.models.gap.heads import Heads
 from explicitate.models.gap.model import sense_predictions
 from explicitate.models.gap.spec import EncoderSpec
+from explicitate.models.sampling import clean_pair
 
 Scored = tuple[str, Score]
 
@@ -49,9 +49,7 @@ def score_table(title: str, scores: Sequence[Scored], notes: Sequence[str] = ())
 def held_out(corpus: Corpus, encoder: Encoder, heads: Heads) -> Evaluation:
     """Scores on a corpus's test relations, for the card. Nothing is chosen by them."""
     selection = select(corpus)
-    pairs = [
-        (clean(first), clean(second)) for first, second in (r.pair for r in selection.relations)
-    ]
+    pairs = list(map(clean_pair, selection.relations))
     predictions = sense_predictions(heads, heads.features(encoder.encode_cached(pairs)))
     return Protocol(selection).evaluate(Answers("this model", "", predictions))
 

@@ -17,7 +17,6 @@ from explicitate.experiments.gap.data import (
     folds_of,
     gather,
 )
-from explicitate.models.base import clean
 from explicitate.models.gap import calibration
 from explicitate.models.gap.checkpoint import Array
 from explicitate.models.gap.encoder import Encoder
@@ -26,6 +25,7 @@ from explicitate.models.gap.fitting import Recipe, fit_heads
 from explicitate.models.gap.heads import Head, Heads, softmax
 from explicitate.models.gap.model import sense_predictions
 from explicitate.models.gap.targets import Targets, leaves
+from explicitate.models.sampling import training_pairs
 from explicitate.senses import at_level
 
 # Finer senses need this share of the examples, so that a slip of an annotator makes no label.
@@ -60,7 +60,9 @@ def train(
     targets["sense"].weights[[aim not in (None, e.kind) for e in learnt]] *= _OTHER_KINDS
     heads = fit_heads(learnt, vectors[: len(learnt)], targets, Recipe(), seed)
     features = heads.features(vectors[len(learnt) :])
-    unlabelled = _implicit_features(corpora if explicit_only else [], encoder, heads)
+    with_implicit = [corpus for corpus in corpora if explicit_only and corpus.select()]
+    texts = [pair for corpus in with_implicit for pair in training_pairs(corpus, _UNLABELLED, seed)]
+    unlabelled = heads.features(encoder.encode_cached(texts))
 
     by_task, choices = {}, []
     for task, head in heads.by_task.items():
@@ -126,16 +128,6 @@ def _labels(learnt: Sequence[Example], held: Sequence[Example]) -> Mapping[str, 
         if len(names) > 1:
             labels[task] = tuple(names)
     return labels
-
-
-def _implicit_features(corpora: Sequence[Corpus], encoder: Encoder, heads: Heads) -> Array:
-    relations = [
-        relation
-        for corpus in corpora
-        for relation in [r for r in corpus.select() if r.split in (None, "train")][:_UNLABELLED]
-    ]
-    pairs = [(clean(first), clean(second)) for first, second in (r.pair for r in relations)]
-    return heads.features(encoder.encode_cached([pair for pair in pairs if all(pair)]))
 
 
 def _best_balance(head: Head, evidence: Array, log_prior: Array, gold: Array) -> float:

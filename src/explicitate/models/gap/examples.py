@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 from explicitate.corpora.corpus import Corpus
 from explicitate.corpora.order import in_connective_order
-from explicitate.errors import InputError
 from explicitate.models.base import clean
 from explicitate.models.connectives import translations
+from explicitate.models.sampling import clean_pair, refuse_test_corpus
 from explicitate.relations import Pair, Relation
 from explicitate.senses import to_pdtb3
 
@@ -48,11 +48,7 @@ class Example:
 
 def examples_of(corpus: Corpus, split: str) -> list[Example]:
     """Those of one split. A relation in no split is for training."""
-    if corpus.test_only:
-        raise InputError(
-            f"{corpus.name} is a test set, and scores on it would mean nothing after training on "
-            "it. Train on another corpus, and use this one with `evaluate`."
-        )
+    refuse_test_corpus(corpus)
     chosen = [r for r in corpus.relations if (r.split or "train") == split]
     uses = Counter(_word(relation) for relation in chosen if relation.type == "Explicit")
     found = (e for r in chosen for e in _examples(r, corpus.name, uses[_word(r)]))
@@ -81,7 +77,7 @@ def _word(relation: Relation) -> str:
 
 
 def _examples(relation: Relation, corpus: str, uses: int) -> Iterator[Example]:
-    first, second = map(clean, relation.pair)
+    first, second = clean_pair(relation)
     plain = Example((first, second), IMPLICIT, corpus, relation.document, relation.language, {})
     if relation.type in ("EntRel", "NoRel"):
         yield replace(plain, kind=SENSELESS, targets={"type": {relation.type: 1}})

@@ -37,7 +37,7 @@ def write_graph(
 
 
 def _rotation() -> Array:
-    matrix = np.ones((1, 1))
+    matrix: Array = np.ones((1, 1))
     while len(matrix) < _BLOCK:
         matrix = np.kron([[1, 1], [1, -1]], matrix)
     return matrix / np.sqrt(_BLOCK)

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 GRAPH = "encoder.onnx"
@@ -31,5 +32,9 @@ class EncoderSpec:
 
     def key(self, precision: str) -> str:
         """Names everything that decides a vector."""
-        decisive = json.dumps([_PREPARATION, asdict(self), precision])
-        return hashlib.sha256(decisive.encode()).hexdigest()[:16]
+        decisive = [_PREPARATION, asdict(self), precision]
+        if self.revision is None:
+            decisive += [
+                file.stat().st_mtime_ns for file in Path(self.source).glob("*.safetensors")
+            ]
+        return hashlib.sha256(json.dumps(decisive).encode()).hexdigest()[:16]

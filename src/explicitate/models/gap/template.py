@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
+from explicitate.errors import ModelError
 from explicitate.relations import Pair
 
 # Text this far from the gap cannot fit, so it is not worth tokenising.
@@ -52,8 +53,8 @@ class Template:
         self._tokenizer.encode_special_tokens = True
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        self._start, self._end, _, self._mask = map(self._tokenizer.token_to_id, _SPECIAL)
-        self._word_start, self._comma = map(self._tokenizer.token_to_id, "▁,")
+        self._start, self._end, _, self._mask, self._comma = map(self._id_of, [*_SPECIAL, ","])
+        self._word_start = self._tokenizer.token_to_id("▁")
         self._room = max_tokens - 4
 
     def __call__(self, pair: Pair) -> Tokens:
@@ -67,6 +68,11 @@ class Template:
         after = after[: self._room - len(before)]
         ids = [self._start, *before, self._mask, self._comma, *after, self._end]
         return Tokens(ids, gap=1 + len(before), truncated=truncated)
+
+    def _id_of(self, token: str) -> int:
+        if (found := self._tokenizer.token_to_id(token)) is None:
+            raise ModelError(f"The encoder has no token '{token}'. Choose a RoBERTa-style one.")
+        return int(found)
 
     def _encode(self, text: str) -> list[int]:
         ids = []
