@@ -1,17 +1,15 @@
-"""A gap model against transformers in fp32, on the same pairs in one run; and start-up and memory.
+"""A gap model against transformers in fp32, on the same pairs in one run; and start-up.
 
-python benchmarks/gap_speed.py CORPUS [--pairs 1000] [--rows 2000 20000]
+python benchmarks/gap_speed.py CORPUS [--pairs 1000]
 """
 
 import argparse
-import csv
-import itertools
-import os
+import functools
 import subprocess
-import sys
-import tempfile
 import time
-from pathlib import Path
+import timeit
+
+from against_predict import EXPLICITATE
 
 import explicitate
 from explicitate.evaluation.protocol import score_predictions
@@ -25,28 +23,11 @@ from explicitate.models.sampling import clean_pair
 BATCH = 32
 
 
-def run(*arguments):
-    """Seconds and peak megabytes of one command."""
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "explicitate", *map(str, arguments)]
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    if status:
-        sys.exit(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
-
-
-def start_and_memory(name, pairs, sizes):
-    run("pair", *pairs[0], "--model", name)
-    print(f"warm pair: {min(run('pair', *pairs[0], '-m', name)[0] for _ in range(3)):.2f} s")
-    print(f"--help: {min(run('--help')[0] for _ in range(3)):.2f} s")
-    with tempfile.TemporaryDirectory() as folder:
-        source, target = Path(folder, "in.csv"), Path(folder, "out.csv")
-        for rows in sizes:
-            with source.open("w", newline="", encoding="utf-8") as file:
-                cycled = itertools.islice(itertools.cycle(pairs), rows)
-                csv.writer(file).writerows([("arg1", "arg2"), *cycled])
-            seconds, peak = run("predict", source, "-o", target, "--model", name, "--quiet")
-            print(f"predict, {rows:,} rows: {rows / seconds:.1f} pairs/s, peak {peak:.0f} MB")
+def seconds_of(*arguments):
+    """The quickest of four runs of a command, so that its files are in memory."""
+    command = [*EXPLICITATE, *arguments]
+    run = functools.partial(subprocess.run, command, stdout=subprocess.DEVNULL, check=True)
+    return min(timeit.repeat(run, number=1, repeat=4))
 
 
 def with_transformers(spec, tokens):
@@ -74,13 +55,12 @@ def main():
     parser.add_argument("corpus", help="a corpus with a dev split")
     parser.add_argument("--model", default="base")
     parser.add_argument("--pairs", type=int, default=1000)
-    parser.add_argument("--rows", type=int, nargs="*", default=[2000, 20_000])
     options = parser.parse_args()
     corpus = explicitate.read_corpus(options.corpus)
     relations = corpus.select("dev")[: options.pairs]
     pairs = list(map(clean_pair, relations))
-    # First, because a child's peak memory is never reported below its parent's.
-    start_and_memory(options.model, pairs, options.rows)
+    print(f"warm pair: {seconds_of('pair', *pairs[0], '--model', options.model):.2f} s")
+    print(f"--help: {seconds_of('--help'):.2f} s")
 
     model = explicitate.load(options.model)
     model.predict(pairs[:4])
