@@ -21,9 +21,9 @@ from explicitate.models.base import Runtime
 from explicitate.models.explicitation.classifiers import logits, segments
 from explicitate.models.explicitation.composing import Choices, compose
 from explicitate.models.explicitation.lexicons import read_lexicon
-from explicitate.models.explicitation.sampling import clean_pair, sample
 from explicitate.models.explicitation.scorers import CausalScorer
 from explicitate.models.loading import load_model
+from explicitate.models.sampling import clean_pair, sample
 from explicitate.senses import most_likely
 
 MASKED_TARGET, CAUSAL_TARGET = 8, 3

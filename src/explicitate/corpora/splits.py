@@ -9,6 +9,7 @@ from explicitate.corpora.corpus import Corpus
 from explicitate.errors import InputError
 
 SEEDED = "seeded"
+FEWEST_DOCUMENTS = 3
 _SECTIONS = 25
 _WSJ = re.compile(r"wsj_(\d\d)\d\d", re.IGNORECASE)
 
@@ -56,7 +57,12 @@ def with_scheme(corpus: Corpus, scheme: str) -> Corpus:
     if corpus.test_only:
         raise InputError(f"{corpus.name} is for testing only, so it takes no split scheme.")
     if scheme.lower() == SEEDED:
-        splits = _seeded_splits(documents, corpus.name)
+        if len(documents) < FEWEST_DOCUMENTS:
+            raise InputError(
+                f"{corpus.name} has {len(documents)} document(s), and a split by document needs "
+                "three. Name more documents, or give a table a `split` column."
+            )
+        splits = seeded_splits(documents)
     elif scheme.lower() in WSJ_SCHEMES:
         splits = _section_splits(documents, WSJ_SCHEMES[scheme.lower()], corpus.name)
     else:
@@ -67,13 +73,8 @@ def with_scheme(corpus: Corpus, scheme: str) -> Corpus:
     return replace(corpus, relations=relations)
 
 
-def _seeded_splits(documents: Collection[str], name: str) -> dict[str, str]:
+def seeded_splits(documents: Collection[str]) -> dict[str, str]:
     """A tenth of the documents each for test and dev, drawn by a hash of their names."""
-    if len(documents) < 3:
-        raise InputError(
-            f"{name} has {len(documents)} document(s), and a split by document needs three. "
-            "Name more documents, or give a table a `split` column."
-        )
     shuffled = sorted(documents, key=lambda document: hashlib.sha256(document.encode()).digest())
     tenth = max(1, round(len(shuffled) / 10))
     return {

@@ -87,6 +87,7 @@ def test_licensed_corpora_take_the_place_of_stand_ins(reproduce, tmp_path):
     assert "Measured, two.csv" in table(json.loads(out), "Table 3")
     assert "three.csv test" in table(json.loads(out), "Table 4")
     assert "dev, a stand-in" not in out
+    assert "second.csv: 100 to train, 20 dev" in out
 
 
 def test_test_data_cannot_be_trained_on(reproduce, tmp_path):

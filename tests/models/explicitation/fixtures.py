@@ -1,7 +1,7 @@
 """Fixtures shared by the tests of the method and of the 2021 experiments."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from types import SimpleNamespace
 
 import pytest
@@ -16,7 +16,13 @@ from tests.models.explicitation import tiny
 @pytest.fixture(scope="session")
 def made(tmp_path_factory):
     """Three tiny language models, a corpus, and a model trained on its explicit relations."""
-    root = tmp_path_factory.mktemp("explicitation")
+    return _make(tmp_path_factory.getbasetemp() / "explicitation")
+
+
+# Each conftest.py that imports the fixture gets its own, and the training is worth doing once.
+@cache
+def _make(root):
+    root.mkdir()
     made = SimpleNamespace(
         **{kind: tiny.save_lm(root / kind, kind) for kind in ("bert", "roberta", "gpt2")},
         encoder=tiny.save_lm(root / "encoder", "bert", spread=0.1),

@@ -1,21 +1,24 @@
 """The spread of the runs, for each test set and training set."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from explicitate.experiments.figures import drawing
 from explicitate.experiments.paper2019.report import shown_name, with_mean
 from explicitate.experiments.paper2019.study import Findings
-from explicitate.files import atomic_file
 
 _COLOURS = ("#e69f00", "#56b4e9", "#009e73")
 _STEP = 0.26
 
 
 def draw_spread(found: Findings, path: Path) -> None:
-    from matplotlib.figure import Figure
+    with drawing(path, 11, 4.5) as figure:
+        _draw(figure, found)
 
-    figure = Figure(figsize=(11, 4.5), layout="constrained")
+
+def _draw(figure: Any, found: Findings) -> None:
     axes = figure.add_subplot()
     baselines = with_mean(found.english.always_true)
     places = np.arange(len(baselines))
@@ -36,5 +39,3 @@ def draw_spread(found: Findings, path: Path) -> None:
     axes.set_ylabel("Average F1 against the rest, of each run")
     for text in figure.legend(loc="outside upper center", ncols=4, frameon=False).get_texts():
         text.set_parse_math(False)
-    with atomic_file(path) as partial:
-        figure.savefig(partial, dpi=100)

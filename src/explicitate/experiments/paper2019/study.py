@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -23,8 +23,8 @@ from explicitate.evaluation.selection import select
 from explicitate.experiments.paper2019.published import IN_DOMAIN, TABLE_2, TABLE_4
 from explicitate.models.base import Runtime
 from explicitate.models.cache import cached_vectors
-from explicitate.models.explicitation.sampling import sample
 from explicitate.models.loading import find_folder, load_model
+from explicitate.models.sampling import sample
 from explicitate.models.transfer.encoders import SentenceEncoder, Vectors, open_encoder
 from explicitate.models.transfer.examples import (
     Examples,
@@ -135,9 +135,9 @@ def _languages(ted_mdb: Corpus) -> dict[str, list[Relation]]:
 
 def _second(study: Study) -> Examples:
     """Stand-ins are cut to TDB's size, since the paper asks what a little more data does."""
-    whole = [examples_of(corpus) for corpus in study.second]
     if "tdb" in study.licensed:
-        return pooled(whole)
+        return pooled([examples_of(_without_test_split(corpus)) for corpus in study.second])
+    whole = [examples_of(corpus) for corpus in study.second]
 
     def share(relations: list[Relation], row: str) -> list[Relation]:
         return sample(relations, -(-sum(TABLE_2[row]) // len(whole)), study.seed)
@@ -148,6 +148,12 @@ def _second(study: Study) -> Examples:
             for part in whole
         ]
     )
+
+
+def _without_test_split(tdb: Corpus) -> Corpus:
+    """The paper tests on none of the TDB, so all that is not dev is for training."""
+    relations = (r if r.split != "test" else replace(r, split="train") for r in tdb.relations)
+    return replace(tdb, relations=tuple(relations))
 
 
 def _run(

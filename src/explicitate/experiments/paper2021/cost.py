@@ -9,10 +9,11 @@ import torch
 
 from explicitate.experiments.paper2021.study import Study, TestSets
 from explicitate.models.base import Runtime
-from explicitate.models.explicitation.checkpoints import peek, prepare_torch
+from explicitate.models.explicitation.checkpoints import peek
 from explicitate.models.explicitation.composing import lm_source
 from explicitate.models.explicitation.connectives import paper_connectives
 from explicitate.models.explicitation.scorers import MAX_TOKENS, CausalScorer, scorer_kind
+from explicitate.models.pretrained import prepare_torch
 
 _CHARACTERS_PER_TOKEN = 4.5
 # Candidates classified for each pair and language model before its labels are settled.

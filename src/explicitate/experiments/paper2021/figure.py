@@ -6,35 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from explicitate.errors import InputError, require_extra
+from explicitate.experiments.figures import drawing
 from explicitate.experiments.paper2021.probing import OTHER, Probe
-from explicitate.files import atomic_file
 
-_SUFFIXES = (".png", ".pdf", ".svg")
 _COLUMNS = 2
 
 
-def check_figure(path: Path) -> None:
-    """Call it before the work starts, so that a bad name or a missing extra costs no time."""
-    require_extra("plots", "matplotlib", purpose="Drawing the figure")
-    if path.suffix.lower() not in _SUFFIXES:
-        raise InputError(f"End the figure's name, {path}, with one of: {', '.join(_SUFFIXES)}.")
-
-
 def draw_confusions(probes: Mapping[str, Probe], path: Path) -> None:
-    from matplotlib.figure import Figure
-
     columns = min(_COLUMNS, len(probes))
     rows = -(-len(probes) // columns)
-    figure = Figure(figsize=(5.5 * columns, 5 * rows), layout="constrained")
-    for number, (name, probe) in enumerate(probes.items(), 1):
-        axes = figure.add_subplot(rows, columns, number)
-        axes.set_title(f"{name}, {probe.agreement.relations:,} relations", parse_math=False)
-        axes.set(xlabel="Inserted in the corpus", ylabel="Chosen by the model")
-        if probe.confusion:
-            _draw(axes, probe.confusion)
-    with atomic_file(path) as partial:
-        figure.savefig(partial, dpi=100)
+    with drawing(path, 5.5 * columns, 5 * rows) as figure:
+        for number, (name, probe) in enumerate(probes.items(), 1):
+            axes = figure.add_subplot(rows, columns, number)
+            axes.set_title(f"{name}, {probe.agreement.relations:,} relations", parse_math=False)
+            axes.set(xlabel="Inserted in the corpus", ylabel="Chosen by the model")
+            if probe.confusion:
+                _draw(axes, probe.confusion)
 
 
 def _draw(axes: Any, confusion: Mapping[str, Mapping[str, int]]) -> None:

@@ -13,8 +13,8 @@ from explicitate.evaluation.scoring import judge
 from explicitate.experiments.paper2021.ranking import Ranking, labels_with
 from explicitate.models.explicitation.classifiers import Classifier
 from explicitate.models.explicitation.lexicons import lowered
-from explicitate.models.explicitation.sampling import clean_pair
 from explicitate.models.explicitation.voting import RULES
+from explicitate.models.sampling import clean_pair
 from explicitate.relations import Relation
 
 OTHER = "(other)"

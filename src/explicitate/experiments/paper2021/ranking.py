@@ -11,9 +11,9 @@ from explicitate.evaluation.label_sets import LabelSet
 from explicitate.evaluation.scoring import NO_LABEL
 from explicitate.models.explicitation.classifiers import Classifier
 from explicitate.models.explicitation.composing import PAPER_LMS, lm_source
-from explicitate.models.explicitation.sampling import clean_pair
 from explicitate.models.explicitation.scorers import Scorer
 from explicitate.models.explicitation.voting import Numbers, margin, vote, weigh
+from explicitate.models.sampling import clean_pair
 from explicitate.relations import Pair, Relation
 
 

@@ -16,10 +16,10 @@ from explicitate.models.explicitation.classifiers import Classifier, CountClassi
 from explicitate.models.explicitation.composing import find_lm
 from explicitate.models.explicitation.connectives import paper_connectives, pdtb_connectives
 from explicitate.models.explicitation.fine_tuning import Preset, fine_tune
-from explicitate.models.explicitation.sampling import sample
 from explicitate.models.explicitation.scorers import CausalScorer, open_scorer
 from explicitate.models.explicitation.training import Examples, gather
 from explicitate.models.loading import load_model
+from explicitate.models.sampling import sample
 from explicitate.relations import Prediction, Relation
 from explicitate.senses import at_level
 

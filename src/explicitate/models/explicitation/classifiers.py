@@ -47,7 +47,7 @@ class CountClassifier(Classifier):
         if bare := [connective for connective, counts in connectives.items() if not counts]:
             raise InputError(
                 f"No sense is known for: {', '.join(bare)}. Give the connectives as a table with "
-                "the columns connective and sense, or `compose` them with a trained --classifier."
+                "the columns connective and sense, or add a trained --classifier."
             )
         self.senses = tuple(sorted({sense for counts in connectives.values() for sense in counts}))
         self._rows = {connective: row for row, connective in enumerate(connectives)}

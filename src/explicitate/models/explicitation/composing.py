@@ -19,10 +19,10 @@ from explicitate.models.explicitation.recipe import (
     explicit_classifier,
     write_recipe,
 )
-from explicitate.models.explicitation.sampling import training_pairs
 from explicitate.models.explicitation.scorers import Scorer, open_scorer
 from explicitate.models.explicitation.voting import RULES
 from explicitate.models.folder import check_replaceable
+from explicitate.models.sampling import training_pairs
 
 #: The twelve language models of the 2021 paper, under its names for them.
 PAPER_LMS = {

@@ -13,9 +13,10 @@ from typing import Any
 import torch
 from safetensors.torch import load_file, save_file
 
+from explicitate.errors import ModelError
 from explicitate.files import atomic_directory, atomic_file, cache_directory
 from explicitate.models.base import Runtime
-from explicitate.models.explicitation.checkpoints import Checkpoint, find_checkpoint, silenced
+from explicitate.models.explicitation.checkpoints import Checkpoint, find_checkpoint
 from explicitate.models.explicitation.classifiers import (
     Candidate,
     TrainedClassifier,
@@ -24,6 +25,7 @@ from explicitate.models.explicitation.classifiers import (
     probabilities,
     segments,
 )
+from explicitate.models.pretrained import silenced
 from explicitate.progress import task
 
 # Part of the key of a finished job: raise it when a change here would alter the weights.
@@ -124,6 +126,11 @@ class _Run:
         self.preset, self.seed = preset, seed
         self.senses = sorted({sense for _, sense in train})
         self.tokenizer = encoder.tokenizer()
+        if self.tokenizer.pad_token is None:
+            raise ModelError(
+                f"{encoder.name} has no padding token, as is usual for a causal language model. "
+                "Fine-tune an encoder, such as google-bert/bert-base-uncased."
+            )
         self.texts, self.dev_texts = (
             segments([candidate for candidate, _ in part], self.tokenizer, preset.max_tokens)
             for part in (train, dev)

@@ -25,7 +25,8 @@ from explicitate.models.explicitation.candidates import (
     padded_batches,
     spelled_after,
 )
-from explicitate.models.explicitation.checkpoints import Checkpoint, prepare_torch
+from explicitate.models.explicitation.checkpoints import Checkpoint
+from explicitate.models.pretrained import prepare_torch
 from explicitate.relations import Pair
 
 MAX_TOKENS = 256

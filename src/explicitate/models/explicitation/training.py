@@ -1,12 +1,12 @@
 """Training the paper's two classifiers on corpora: of explicit relations, and of implicit ones."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from explicitate.corpora.corpus import Corpus
-from explicitate.corpora.order import in_connective_order
-from explicitate.corpora.splits import SEEDED, with_scheme
+from explicitate.corpora.order import in_connective_order, in_text_order
 from explicitate.errors import InputError
 from explicitate.models.base import Runtime
 from explicitate.models.explicitation.composing import write_explicitation
@@ -14,8 +14,8 @@ from explicitate.models.explicitation.connectives import paper_connectives
 from explicitate.models.explicitation.fine_tuning import PRESETS, Example, Fitted, Preset, fine_tune
 from explicitate.models.explicitation.lexicons import lowered
 from explicitate.models.explicitation.recipe import Ranker, Recipe, write_recipe
-from explicitate.models.explicitation.sampling import clean_pair, refuse_test_corpus
 from explicitate.models.folder import check_replaceable
+from explicitate.models.sampling import clean_pair, train_and_dev
 from explicitate.relations import Relation
 
 
@@ -26,7 +26,7 @@ class Examples:
     type: str
     train: list[Example]
     dev: list[Example]
-    left_out: dict[str, int]
+    left_out: Counter[str]
 
 
 def choose_preset(name: str, encoder: str | None = None, epochs: int | None = None) -> Preset:
@@ -37,25 +37,18 @@ def choose_preset(name: str, encoder: str | None = None, epochs: int | None = No
 
 
 def gather(corpora: Sequence[Corpus], type: str, label: Callable[[str], str | None]) -> Examples:
-    """Train and dev splits as examples. A corpus with no dev split gives a tenth of its own."""
-    examples = Examples(type, [], [], {})
+    """Train and dev splits as examples. `label` gives a sense's label, or None for no label."""
+    examples = Examples(type, [], [], Counter())
     for corpus in corpora:
-        refuse_test_corpus(corpus)
-        relations = [r for r in corpus.select(types=[type]) if r.split in (None, "train", "dev")]
-        if not relations:
-            raise InputError(
-                f"{corpus.name} has no {type.lower()} relations outside its test split. "
-                "Train on a corpus that has some; `explicitate stats` counts them."
-            )
-        for relation, for_dev in zip(relations, _for_dev(corpus, relations)):
-            sense = label(relation.sense) if relation.sense else None
-            if (reason := _unusable(relation)) or not sense:
-                reason = reason or "no sense in the label set"
-                examples.left_out[reason] = examples.left_out.get(reason, 0) + 1
-                continue
-            arg1, arg2 = clean_pair(relation)
-            connective = lowered(relation.connective or "") if type == "Explicit" else ""
-            (examples.dev if for_dev else examples.train).append(((arg1, connective, arg2), sense))
+        for part, relations in zip((examples.train, examples.dev), train_and_dev(corpus, type)):
+            for relation in relations:
+                sense = relation.sense and label(in_text_order(relation.sense, relation))
+                if (reason := _unusable(relation)) or not sense:
+                    examples.left_out[reason or "no sense in the label set"] += 1
+                    continue
+                arg1, arg2 = clean_pair(relation)
+                connective = lowered(relation.connective or "") if type == "Explicit" else ""
+                part.append(((arg1, connective, arg2), sense))
     senses = {sense for _, sense in examples.train}
     if len(senses) < 2 or not examples.dev:
         reasons = "".join(f"; {n} left out: {why}" for why, n in examples.left_out.items())
@@ -92,12 +85,6 @@ def train_model(
         about = {"description": "A transformer fine-tuned on implicit relations."}
         write_recipe(path, Recipe(None, classifier), classifier.senses, about, [learnt])
     return fitted
-
-
-def _for_dev(corpus: Corpus, relations: Sequence[Relation]) -> list[bool]:
-    if not any(relation.split == "dev" for relation in relations):
-        relations = with_scheme(replace(corpus, relations=tuple(relations)), SEEDED).relations
-    return [relation.split == "dev" for relation in relations]
 
 
 def _unusable(relation: Relation) -> str | None:

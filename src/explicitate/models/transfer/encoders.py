@@ -1,10 +1,8 @@
 """Frozen sentence encoders: a sentence-transformers model, LASER, or vectors made elsewhere."""
 
-import hashlib
 import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +11,18 @@ from numpy.typing import NDArray
 from explicitate.errors import InputError, ModelError, require_extra
 from explicitate.models.base import Runtime, clean
 from explicitate.models.cache import cached_vectors
-from explicitate.models.folder import sha256_of
+from explicitate.models.pretrained import HubFiles, first_line, prepare_torch, revision_of, silenced
 from explicitate.relations import Pair
 
 Vectors = NDArray[np.float32]
 
 _LASER = "laser:"
 _LASER_FILES = ("laser2.pt", "laser2.spm", "laser2.cvocab")
-_HUB_FILES = ["*.json", "*.txt", "*.model", "*.safetensors"]
+_HUB_FILES = HubFiles(
+    wanted=["*.json", "*.txt", "*.model", "*.safetensors"],
+    ignored=["onnx/*", "openvino/*"],
+    needed=["modules.json", "*.safetensors"],
+)
 _MOST_CHARACTERS = 4000
 
 
@@ -58,13 +60,11 @@ class _SentenceTransformer(SentenceEncoder):
         require_extra("torch", "sentence_transformers", purpose="This sentence encoder")
         from sentence_transformers import SentenceTransformer
 
-        from explicitate.models.explicitation.checkpoints import silenced
-
         if (path := Path(name).expanduser()).is_dir():
-            files = sorted(file for pattern in _HUB_FILES for file in path.rglob(pattern))
-            self.name, self.revision = str(path.resolve()), _hash_of(files)
+            files = sorted(file for pattern in _HUB_FILES.wanted for file in path.rglob(pattern))
+            self.name, self.revision = str(path.resolve()), revision_of(files)
         else:
-            path = _snapshot(name, revision)
+            path = _HUB_FILES.fetch(name, revision)
             self.name, self.revision = name, path.name
         # The library would invent a pooling layer for any other model.
         if not (path / "modules.json").is_file():
@@ -80,7 +80,7 @@ class _SentenceTransformer(SentenceEncoder):
                     model_kwargs={"use_safetensors": True, "dtype": "float32"},
                 )
         except (OSError, ValueError) as error:
-            raise ModelError(f"Cannot open the encoder {name}: {error!s:.300}") from error
+            raise ModelError(f"Cannot open the encoder {name}: {first_line(error)}") from error
 
     def encode(self, texts: list[str]) -> Vectors:
         return np.asarray(self._model.encode(texts, show_progress_bar=False), dtype=np.float32)
@@ -113,7 +113,7 @@ class _Laser(SentenceEncoder):
         from nano_laser import LaserEncoderPipeline
 
         self.name = f"{_LASER}{folder.resolve()}"
-        self.revision = _hash_of([folder / name for name in _LASER_FILES])
+        self.revision = revision_of([folder / name for name in _LASER_FILES])
         # With `lang=` the library would choose another model for some languages.
         self._pipeline = LaserEncoderPipeline(
             laser="laser2", model_dir=str(folder), cpu=runtime.device == "cpu", max_tokens=4000
@@ -139,7 +139,7 @@ class Precomputed(SentenceEncoder):
             )
         if not np.isfinite(vectors).all():
             raise InputError(f"{path} has vectors with NaN or infinity. Compute them again.")
-        self.name, self.revision = str(path.resolve()), _hash_of([path])
+        self.name, self.revision = str(path.resolve()), revision_of([path])
         self._vectors = vectors
         self._row = {clean(str(text)): index for index, text in enumerate(texts)}
 
@@ -160,7 +160,7 @@ class Precomputed(SentenceEncoder):
 
 def open_encoder(name: str, runtime: Runtime, revision: str | None = None) -> SentenceEncoder:
     """`name` is a hub id, a folder, `laser:FOLDER` or a .npz file."""
-    use_torch(runtime)
+    prepare_torch(runtime)
     if name.lower().removesuffix(":") == "laser":
         raise InputError("Name the folder of LASER's weights, as in --encoder laser:FOLDER.")
     if name.lower().startswith(_LASER):
@@ -168,43 +168,3 @@ def open_encoder(name: str, runtime: Runtime, revision: str | None = None) -> Se
     if name.lower().endswith(".npz") or Path(name).is_file():
         return Precomputed(Path(name).expanduser())
     return _SentenceTransformer(name, revision, runtime)
-
-
-def use_torch(runtime: Runtime) -> None:
-    require_extra("torch", "torch", purpose="The transfer method")
-    import torch
-
-    if runtime.device != "cpu" and not torch.cuda.is_available():
-        raise InputError(f"PyTorch sees no GPU for --device {runtime.device}. Use cpu.")
-    torch.set_num_threads(runtime.threads or torch.get_num_threads())
-
-
-def _snapshot(name: str, revision: str | None) -> Path:
-    from huggingface_hub import snapshot_download
-
-    def fetch(offline: bool) -> Path:
-        return Path(
-            snapshot_download(
-                name,
-                revision=revision,
-                allow_patterns=_HUB_FILES,
-                ignore_patterns=["onnx/*", "openvino/*"],
-                local_files_only=offline,
-            )
-        )
-
-    with suppress(OSError, ValueError):
-        path = fetch(offline=True)
-        if (path / "modules.json").is_file() and any(path.rglob("*.safetensors")):
-            return path
-    try:
-        return fetch(offline=False)
-    except Exception as error:  # The hub client passes on those of its HTTP library too.
-        raise ModelError(
-            f"The encoder '{name}' is not a folder, is not in the Hugging Face cache, and could "
-            f"not be downloaded ({type(error).__name__}). Check its name and your network."
-        ) from error
-
-
-def _hash_of(files: Sequence[Path]) -> str:
-    return hashlib.sha256("".join(map(sha256_of, files)).encode()).hexdigest()[:40]

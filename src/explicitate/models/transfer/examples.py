@@ -1,15 +1,14 @@
 """The relations that transfer learns from, and the checks that keep test data out of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
 from explicitate.corpora.corpus import Corpus
-from explicitate.corpora.splits import SEEDED, with_scheme
 from explicitate.errors import InputError
-from explicitate.models.explicitation.sampling import clean_pair, refuse_test_corpus
+from explicitate.models.sampling import clean_pair, train_and_dev
 from explicitate.models.transfer.encoders import SentenceEncoder
 from explicitate.models.transfer.network import five_operations, three_operations
 from explicitate.models.transfer.runs import Problem
@@ -41,23 +40,11 @@ class Examples:
 
 
 def examples_of(corpus: Corpus) -> Examples:
-    """A corpus that has no dev split gives a tenth of its documents."""
-    refuse_test_corpus(corpus)
-    relations = [
-        relation
-        for relation in corpus.select()
-        if relation.split in (None, "train", "dev") and relation.sense and all(clean_pair(relation))
-    ]
-    if not relations:
-        raise InputError(
-            f"{corpus.name} has no implicit relation to train on outside its test split. "
-            "`explicitate stats` shows what it has."
-        )
-    split = relations
-    if all(relation.split != "dev" for relation in relations):
-        split = list(with_scheme(replace(corpus, relations=tuple(relations)), SEEDED).relations)
-    dev = [relation for relation in split if relation.split == "dev"]
-    return Examples(corpus.name, [relation for relation in split if relation.split != "dev"], dev)
+    train, dev = (
+        [relation for relation in part if relation.sense and all(clean_pair(relation))]
+        for part in train_and_dev(corpus, "Implicit")
+    )
+    return Examples(corpus.name, train, dev)
 
 
 def pooled(parts: Sequence[Examples]) -> Examples:
