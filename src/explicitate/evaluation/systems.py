@@ -4,9 +4,10 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from explicitate.corpora.order import in_text_order
 from explicitate.evaluation.label_sets import LabelSet
 from explicitate.evaluation.prediction_files import Speller, read_predictions
 from explicitate.evaluation.scoring import Answer, senses_in
@@ -54,10 +55,19 @@ def answers_of(system: System, relations: Sequence[Relation], label_set: LabelSe
 def predictions_of(model: Model, relations: Sequence[Relation]) -> list[Prediction]:
     predictions = []
     with caching(), task(f"Labelling with {model.name}", len(relations)) as advance:
-        for prediction in model.stream(relation.pair for relation in relations):
-            predictions.append(prediction)
+        for prediction, relation in zip(model.stream(r.pair for r in relations), relations):
+            predictions.append(_as_the_corpus_has_it(prediction, relation))
             advance(1)
     return predictions
+
+
+def _as_the_corpus_has_it(prediction: Prediction, relation: Relation) -> Prediction:
+    """A model's Arg1 is the first text, so its Result is a Reason where the gold's Arg2 is."""
+    if not relation.arg2_first or not prediction.sense:
+        return prediction
+    senses = {in_text_order(s, relation): p for s, p in prediction.sense_probabilities.items()}
+    sense = in_text_order(prediction.sense, relation)
+    return replace(prediction, sense=sense, sense_probabilities=senses)
 
 
 def _signature(answers: Sequence[Answer]) -> str:
