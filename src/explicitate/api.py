@@ -1,7 +1,7 @@
 """The public entry points, which `explicitate` re-exports."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from explicitate.corpora.corpus import Corpus
@@ -64,12 +64,22 @@ def read_corpus(
     corpus_format: str | None = None,
     split_scheme: str | None = None,
     encoding: str | None = None,
+    sheet: str | None = None,
+    columns: Mapping[str, str] | None = None,
 ) -> Corpus:
-    """Read a corpus's file or folder, a labelled table, or a downloaded corpus by its name."""
+    """Read a corpus's file or folder, a labelled table, or a downloaded corpus by its name.
+
+    `columns` gives a table's other headings, as in `{"arg1": "first", "label": "gold"}`.
+    """
     from explicitate.corpora import reading
 
     return reading.read_corpus(
-        source, corpus_format=corpus_format, split_scheme=split_scheme, encoding=encoding
+        source,
+        corpus_format=corpus_format,
+        split_scheme=split_scheme,
+        encoding=encoding,
+        sheet=sheet,
+        columns=columns,
     )
 
 

@@ -4,6 +4,7 @@ import sys
 import pytest
 import xlsxwriter
 
+import explicitate
 from explicitate.corpora.reading import parts, read_corpus
 from explicitate.errors import InputError
 from tests.corpora.samples import ICY, LATE, RESULT, delimited, write
@@ -116,7 +117,8 @@ def test_a_sheet_and_other_headings(tmp_path):
             sheet.write_row(0, 0, ["first", "second", "gold"])
             sheet.write_row(1, 0, [ICY, LATE, label])
     columns = {"arg1": "first", "arg2": "second", "label": "gold"}
-    assert senses(read_corpus(tmp_path / "a.xlsx", sheet="new", columns=columns)) == [RESULT]
+    corpus = explicitate.read_corpus(tmp_path / "a.xlsx", sheet="new", columns=columns)
+    assert senses(corpus) == [RESULT]
     with pytest.raises(InputError, match="no column 'gold' to name"):
         read_corpus(tmp_path / "a.xlsx", columns={"gold": "label"})
 

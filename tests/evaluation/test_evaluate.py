@@ -3,8 +3,9 @@ import json
 import pytest
 
 import explicitate
+from explicitate.corpora.corpus import Corpus
 from explicitate.models.base import Model
-from explicitate.relations import prediction_from
+from explicitate.relations import Relation, prediction_from
 from tests.corpora.samples import annotator, delimited, standoff_line
 
 SENSES = [
@@ -182,8 +183,10 @@ def test_from_text(cli, tiny_model, tmp_path):
         (TEST, ["--dev", "gold.csv"], "only one-against-rest"),
         (TEST, ["--format", "html"], "Unknown format"),
         (TEST, ["-o", "report.doc"], "End the name with"),
-        (TEST, ["-o", "gold.csv"], "Choose another name"),
-        (TEST, ["--save-predictions", "said.csv"], "Choose another name"),
+        (TEST, ["-o", "gold.csv"], "is an input"),
+        (TEST, ["--save-predictions", "said.csv"], "is an input"),
+        (TEST, ["--save-predictions", "a.csv", "-o", "a.csv"], "named for two results"),
+        (TEST, ["-o", "gold.csv/report.md"], "is a file, not a folder"),
     ],
 )
 def test_bad_input(cli, gold, tmp_path, monkeypatch, rows, flags, message):
@@ -221,3 +224,32 @@ def test_a_tables_languages_are_listed_but_pooled(tmp_path):
     rows = [{**row, "language": "en" if n else "lt"} for n, row in enumerate(TEST)]
     result = explicitate.evaluate(delimited(tmp_path / "gold.csv", rows), predictions=SAID)
     assert (result.score.accuracy.value, result.languages["lt"].accuracy.value) == (75, 100)
+
+
+def test_a_direction_is_scored_against_the_corpuss_own_arg1():
+    class SaysResult(Timid):
+        def _label(self, pairs, language):
+            return [prediction_from({SENSES[1]: 1.0}, truncated=False) for _ in pairs]
+
+    relations = (
+        Relation("It was icy.", "We slid.", senses=(SENSES[1],)),
+        Relation("We slid.", "It was icy.", senses=("Contingency.Cause.Reason",), arg2_first=True),
+    )
+    model = explicitate.Labeller(SaysResult())
+    result = explicitate.evaluate(Corpus("mine", "table", relations), model, level=3)
+    assert (result.score.accuracy.value, result.calibration.error) == (100, 0)
+
+
+def test_a_table_with_its_own_headings(cli, tmp_path):
+    rows = [{"a": r["arg1"], "b": r["arg2"], "gold": r["sense"]} for r in TEST]
+    mine = delimited(tmp_path / "mine.csv", rows), "--arg1", "a", "--arg2", "b", "--label", "gold"
+    said = delimited(tmp_path / "said.csv", [{"label": label} for label in SAID])
+    result = json.loads(cli("evaluate", *mine, "--predictions", said, "--json").out)
+    assert result["score"]["accuracy"]["value"] == 75
+    assert "8 relations" in cli("stats", *mine).out
+
+
+def test_corrections_in_saved_predictions_are_not_overwritten(cli, gold, tmp_path):
+    saved = delimited(tmp_path / "saved.csv", [{"pred_sense": "Cause", "correction": "Contrast"}])
+    outcome = cli("evaluate", gold, "--predictions", gold, "--save-predictions", saved)
+    assert outcome.code == 2 and "corrections that would be lost" in outcome.err

@@ -33,7 +33,8 @@ Prior = Annotated[
     Option(
         "--prior",
         metavar="CORPUS",
-        help="Divide each connective's probability by its mean on this corpus's training pairs.",
+        help="Divide each connective's probability by its mean on this corpus's training pairs, "
+        "or on a table of pairs, which needs no labels.",
     ),
 ]
 LanguageModels = Annotated[

@@ -20,6 +20,17 @@ ReportFormat = Annotated[
 ]
 
 
+def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | str | None]) -> None:
+    """Refuse, before the work starts, a file that cannot be written or that is in use."""
+    from explicitate.cli.outputs import check_file
+
+    files = list(filter(None, outputs))
+    for output in files:
+        check_file(output, [Path(source).expanduser() for source in inputs if source])
+    if len({output.resolve() for output in files}) < len(files):
+        raise InputError(f"{files[0]} is named for two results. Choose another name for one.")
+
+
 class Destination:
     """Where a report goes. Make it before the work starts, so that a bad flag costs no time."""
 

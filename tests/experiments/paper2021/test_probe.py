@@ -7,7 +7,6 @@ from explicitate.evaluation.label_sets import ELEVEN_WAY, FOUR_WAY
 from explicitate.experiments.paper2021 import probing
 from explicitate.experiments.paper2021.ranking import Ranking, name_lms
 from explicitate.models.explicitation.classifiers import CountClassifier
-from explicitate.models.explicitation.sampling import sample
 from explicitate.models.explicitation.scorers import Scorer
 from explicitate.relations import Relation
 from tests.models.explicitation import tiny
@@ -49,11 +48,6 @@ def test_the_papers_models_are_known_by_name():
     assert name_lms(["FacebookAI/roberta-base", "roberta-BASE", "a/b"]) == ["RoBERTa-base", "a/b"]
 
 
-def test_a_larger_sample_holds_a_smaller_one():
-    relations = [Relation("a", str(number)) for number in range(50)]
-    assert sample(relations, 20, 1)[:5] == sample(relations[::-1], 5, 1) != sample(relations, 5, 2)
-
-
 def test_probe_draws_and_another_classifier_costs_no_lm_pass(cli, made, tmp_path, monkeypatch):
     command = "probe", made.corpus, "--lm", made.bert, "--lm", made.gpt2, "--json"
     first = json.loads(cli(*command, "--figure", tmp_path / "figure.png").out)
@@ -81,3 +75,17 @@ def test_a_classifier_with_another_label_set_is_named(cli, made, tmp_path):
     )
     outcome = cli("probe", made.corpus, "--lm", made.bert, "--classifier", tmp_path / "m")
     assert outcome.code == 2 and "answers with ours, yours" in outcome.err
+
+
+def test_a_bare_list_of_words_is_probed_with_a_classifier(cli, made, tmp_path):
+    (words := tmp_path / "words.txt").write_text("but\nwhereupon\n")
+    command = "probe", made.corpus, "--lm", made.bert, "--connectives", words, "--json"
+    assert "No sense is known for: whereupon" in cli(*command).err
+    result = json.loads(cli(*command, "--classifier", made.explicit).out)
+    assert result["baselines"]["always but"]["sense"] == 25
+
+
+def test_the_report_is_not_written_over_the_corpus(cli, made, tmp_path):
+    corpus = tiny.save_corpus(tmp_path / "corpus.json", tiny.rows())
+    outcome = cli("probe", corpus, "--lm", made.bert, "-o", corpus)
+    assert outcome.code == 2 and "is an input" in outcome.err

@@ -1,3 +1,5 @@
+import json
+import shutil
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -96,3 +98,35 @@ def test_train_supervised_writes_a_model_that_is_no_explicit_classifier(cli, mad
     assert "the cat" not in (folder / "README.md").read_text()
     outcome = cli("compose", "--lm", made.bert, "--classifier", folder, "-o", tmp_path / "m")
     assert outcome.code == 2 and "no trained classifier of explicit relations" in outcome.err
+
+
+def test_a_corrected_table_of_one_document(cli, made, tmp_path):
+    rows = [
+        {"a": r["arg1"], "b": f"{r['connective']} {r['arg2']}", "document": "diary"}
+        | {"type": r["type"], "pred_sense": r["sense"], "pred_connective": r["connective"]}
+        for r in tiny.rows([("", 20)], ["Explicit"])
+    ]
+    flags = "--arg1", "a", "--arg2", "b", "--encoder", made.encoder, "-o", tmp_path / "m"
+    command = "train", "explicit", tiny.save_corpus(tmp_path / "mine.jsonl", rows), *flags
+    assert "only with --accept-predictions" in cli(*command).err
+    outcome = cli(*command, "--accept-predictions")
+    assert outcome.code == 0 and "Training on 16 relations" in outcome.err
+
+
+def test_a_sense_is_learnt_in_the_direction_of_the_text():
+    relations = tuple(
+        Relation("a", "b", senses=("Contingency.Cause.Reason",), split=split, arg2_first=swapped)
+        for split, swapped in [("train", False), ("train", True), ("dev", False)]
+    )
+    assert gather([Corpus("mine", "table", relations)], "Implicit", str).train == [
+        (("a", "", "b"), "Contingency.Cause.Reason"),
+        (("b", "", "a"), "Contingency.Cause.Result"),
+    ]
+
+
+def test_an_encoder_that_cannot_pad_is_named(cli, made, tmp_path):
+    encoder = shutil.copytree(made.gpt2, tmp_path / "gpt2")
+    config = json.loads((file := encoder / "tokenizer_config.json").read_bytes())
+    file.write_text(json.dumps(config | {"pad_token": None}))
+    outcome = cli("train", "explicit", made.corpus, "--encoder", encoder, "-o", tmp_path / "m")
+    assert outcome.code == 2 and "has no padding token" in outcome.err

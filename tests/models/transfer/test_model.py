@@ -73,7 +73,7 @@ def test_own_labels_in_a_table_without_splits(train, tmp_path):
     [
         ([rows(sizes=[("train", 3), ("dev", 4)])], "no training example of Temporal"),
         ([rows(sizes=[("train", 4), ("dev", 3)])], "no dev example of Temporal"),
-        ([rows(sizes=[("test", 4)])], "no implicit relation to train on"),
+        ([rows(sizes=[("test", 4)])], "no implicit relations to train on"),
         ([rows(classes=["Claim"])], "only the label Claim"),
         ([[*ROWS, {**ROWS[-1], "document": "a train"}]], "'a train', are both in the training"),
         ([ROWS, [*rows("b"), {**ROWS[0], "split": "test"}]], "test data of 1.csv"),
@@ -174,3 +174,20 @@ def test_a_folder_of_format_1_answers_as_it_did(tmp_path, monkeypatch):
     model = explicitate.load(Path(__file__).parents[2] / "frozen" / "transfer_v1")
     [prediction] = model.predict([("a", "b")])
     assert prediction.probabilities["Contingency"] == pytest.approx(0.997248, abs=1e-5)
+
+
+def test_a_corrected_table_of_one_document(cli, tmp_path):
+    labelled = rows(sizes=[("", 12)])
+    table = [
+        {"a": r["arg1"], "b": r["arg2"], "document": "diary", "pred_sense": r["sense"]}
+        | {"correction": r["sense"] if number < 8 else ""}
+        for number, r in enumerate(labelled)
+    ]
+    command = [
+        *("train", "transfer", delimited(tmp_path / "mine.csv", table), "-o", tmp_path / "model"),
+        *("--arg1", "a", "--arg2", "b", "--encoder", save_vectors(tmp_path / "v.npz", labelled)),
+    ]
+    corrected = cli(*command).err
+    assert "Not used from mine.csv, unlabelled: 4." in corrected
+    assert "Trained on 4 implicit relations. On the 4 dev" in corrected
+    assert "Trained on 8 implicit" in cli(*command, "--accept-predictions").err

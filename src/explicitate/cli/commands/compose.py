@@ -35,7 +35,7 @@ def compose(
     quiet: options.Quiet = False,
 ) -> None:
     """Make an explicitation model from a language model, connectives and a classifier."""
-    from explicitate.corpora.reading import read_corpus
+    from explicitate.corpora.reading import read_for_text
     from explicitate.models.explicitation import composing
     from explicitate.models.explicitation.lexicons import read_lexicon
 
@@ -43,7 +43,7 @@ def compose(
     lexicon = read_lexicon(connectives, encoding)
     for remark in lexicon.notes:
         note(remark, quiet=quiet)
-    corpus = read_corpus(prior) if prior else None
+    corpus = read_for_text(prior) if prior else None
     choices = composing.Choices(lm, lexicon, classifier, template, rule, exact, corpus, seed)
     with showing_progress(quiet):
         composing.compose(output, choices, runtime)

@@ -4,11 +4,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from explicitate.cli import options
+from explicitate.cli import corpus_options, options
 from explicitate.cli.app import app
-from explicitate.cli.reports import Destination, ReportFormat
+from explicitate.cli.reports import Destination, ReportFormat, check_outputs
 from explicitate.cli.terminal import showing_progress
 from explicitate.errors import InputError
 from explicitate.files import atomic_file
@@ -18,9 +18,7 @@ from explicitate.models.loading import DEFAULT_MODEL, load_model
 
 @app.command()
 def evaluate(
-    corpus: Annotated[
-        str, Argument(help="A corpus's file or folder, a labelled table, or a downloaded name.")
-    ],
+    corpus: corpus_options.Source,
     model: Annotated[
         str | None,
         Option("--model", "-m", help=f"A built-in name or a folder. Default: {DEFAULT_MODEL}."),
@@ -57,10 +55,12 @@ def evaluate(
     report_format: ReportFormat = None,
     as_json: options.Json = False,
     corpus_format: options.CorpusFormat = None,
-    split_scheme: Annotated[
-        str | None, Option(help="A named split of the PDTB, such as ji or lin, or seeded.")
-    ] = None,
-    sheet: Annotated[str | None, Option(help="The sheet of the corpus's workbook.")] = None,
+    split_scheme: corpus_options.SplitScheme = None,
+    arg1: corpus_options.Arg1 = None,
+    arg2: corpus_options.Arg2 = None,
+    label: corpus_options.Label = None,
+    sheet: corpus_options.Sheet = None,
+    accept_predictions: corpus_options.AcceptPredictions = False,
     encoding: options.Encoding = None,
     seed: options.Seed = 0,
     device: options.Device = "cpu",
@@ -68,6 +68,7 @@ def evaluate(
     quiet: options.Quiet = False,
 ) -> None:
     """Score a model or a file of predictions, with intervals, baselines and a signature."""
+    from explicitate.cli.outputs import check_corrections_survive
     from explicitate.corpora.reading import read_corpus
     from explicitate.evaluation.protocol import Protocol
     from explicitate.evaluation.selection import choose_label_set, select, usual_split
@@ -77,11 +78,13 @@ def evaluate(
     from explicitate.formats.writing import FORMATS, format_of, write_table
 
     destination, runtime = Destination(output, report_format, as_json), Runtime(device, threads)
-    _refuse_overwriting([output, save_predictions], [corpus, predictions, against, *(dev or [])])
+    check_outputs([output, save_predictions], [corpus, predictions, against, *(dev or [])])
     if model and predictions:
         raise InputError("Give --model or --predictions. To compare them, pass one as --against.")
     if save_predictions and not format_of(save_predictions):
         raise InputError(f"End the name {save_predictions} with one of: {', '.join(FORMATS)}.")
+    if save_predictions:
+        check_corrections_survive(save_predictions)
     pair_flags = [predictions, against, types, dev, save_predictions, rule != "first"]
     if from_text and (any(pair_flags) or (labels or "").lower() == "one-against-rest"):
         raise InputError(
@@ -94,6 +97,8 @@ def evaluate(
         split_scheme=split_scheme,
         encoding=encoding,
         sheet=sheet,
+        columns=corpus_options.named_columns(arg1, arg2, label),
+        accept_predictions=accept_predictions,
     )
     with showing_progress(quiet):
         if from_text:
@@ -122,11 +127,3 @@ def evaluate(
             write_table(table, file, str(format_of(save_predictions)), senses=senses)
     evaluation = protocol.evaluate(answers, theirs)
     destination.write(tables_of(evaluation), asdict(evaluation))
-
-
-def _refuse_overwriting(outputs: list[Path | None], inputs: list[Path | str | None]) -> None:
-    taken = [Path(source).expanduser().resolve() for source in inputs if source]
-    for output in filter(None, outputs):
-        if output.resolve() in taken:
-            raise InputError(f"{output} is already read or written here. Choose another name.")
-        taken.append(output.resolve())

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from explicitate.cli import corpus_options, options
 from explicitate.cli import explicitation_options as shared
-from explicitate.cli import options
 from explicitate.cli.app import app
-from explicitate.cli.reports import Destination, ReportFormat
+from explicitate.cli.reports import Destination, ReportFormat, check_outputs
 from explicitate.cli.terminal import note, showing_progress
 from explicitate.models.base import Runtime
 from explicitate.version import __version__
@@ -34,6 +34,7 @@ def probe(
     report_format: ReportFormat = None,
     as_json: options.Json = False,
     corpus_format: options.CorpusFormat = None,
+    split_scheme: corpus_options.SplitScheme = None,
     encoding: options.Encoding = None,
     seed: options.Seed = 0,
     device: options.Device = "cpu",
@@ -41,11 +42,12 @@ def probe(
     quiet: options.Quiet = False,
 ) -> None:
     """Compare language models by the connectives that they put in a corpus's gaps."""
-    from explicitate.corpora.reading import read_corpus
+    from explicitate.corpora.reading import read_corpus, read_for_text
     from explicitate.evaluation.label_sets import FOUR_WAY
+    from explicitate.experiments.figures import check_figure
     from explicitate.experiments.paper2021 import probing, ranking
-    from explicitate.experiments.paper2021.figure import check_figure, draw_confusions
-    from explicitate.models.explicitation import sampling
+    from explicitate.experiments.paper2021.figure import draw_confusions
+    from explicitate.models import sampling
     from explicitate.models.explicitation.classifiers import CountClassifier
     from explicitate.models.explicitation.composing import estimate_prior, find_lm
     from explicitate.models.explicitation.lexicons import read_lexicon
@@ -53,20 +55,26 @@ def probe(
     from explicitate.models.explicitation.scorers import open_scorer
 
     destination, runtime = Destination(output, report_format, as_json), Runtime(device, threads)
+    check_outputs([output, figure], [source, connectives, prior])
     if figure:
         check_figure(figure)
     lexicon = read_lexicon(connectives)
     for remark in lexicon.notes:
         note(remark, quiet=quiet)
-    corpus = read_corpus(source, corpus_format=corpus_format, encoding=encoding)
+    corpus = read_corpus(
+        source, corpus_format=corpus_format, split_scheme=split_scheme, encoding=encoding
+    )
     split = split or ("test" if "test" in corpus.splits else "all")
     scorable = probing.scorable(corpus, split)
     probing.require_inserted_connectives(corpus, scorable)
     relations = sampling.sample(scorable, sample, seed)
-    counts = CountClassifier(lexicon.connectives)
-    labeller = explicit_classifier(classifier, runtime)[0] if classifier else counts
+    trained = explicit_classifier(classifier, runtime)[0] if classifier else None
+    # A bare list of words has no counts, so there the classifier says what a connective means.
+    bare = not all(lexicon.connectives.values())
+    counts = trained if trained and bare else CountClassifier(lexicon.connectives)
+    labeller = trained or counts
     ranking.label_matrix(labeller, FOUR_WAY)
-    reference = read_corpus(prior) if prior else None
+    reference = read_for_text(prior) if prior else None
 
     probes = {}
     with showing_progress(quiet):

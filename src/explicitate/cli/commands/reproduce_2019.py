@@ -8,7 +8,7 @@ from typer import Option
 
 from explicitate.cli import options, transfer_options
 from explicitate.cli.app import reproduce
-from explicitate.cli.reports import Destination, ReportFormat
+from explicitate.cli.reports import Destination, ReportFormat, check_outputs
 from explicitate.cli.terminal import showing_progress
 from explicitate.errors import InputError, require_extra
 from explicitate.models.base import Runtime
@@ -47,14 +47,15 @@ def reproduce_2019(
     """Zero-shot transfer: Tables 2 to 5, on TED-MDB's seven languages. It resumes if killed."""
     require_extra("torch", "torch", purpose="Reproducing the 2019 paper")
     from explicitate.corpora.reading import read_corpus
+    from explicitate.experiments.figures import check_figure
     from explicitate.experiments.paper2019.figure import draw_spread
     from explicitate.experiments.paper2019.report import report
     from explicitate.experiments.paper2019.study import Study, run_study
-    from explicitate.experiments.paper2021.figure import check_figure
 
     destination, runtime = Destination(output, report_format, as_json), Runtime(device, threads)
     if figure := figure or (output and output.with_suffix(".png")):
         check_figure(figure)
+    check_outputs([output, figure], [pdtb2, pdtb3, tdb, gdtb, *(second or []), ted_mdb])
     if tdb and second:
         raise InputError("--second names stand-ins for --tdb. Give one of the two.")
     usual_models = [name for name in ("base", "large") if name in builtin_names()]

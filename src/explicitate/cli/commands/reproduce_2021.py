@@ -8,7 +8,7 @@ from typer import Option
 from explicitate.cli import explicitation_options as shared
 from explicitate.cli import options
 from explicitate.cli.app import reproduce
-from explicitate.cli.reports import Destination, ReportFormat
+from explicitate.cli.reports import Destination, ReportFormat, check_outputs
 from explicitate.cli.terminal import note, showing_progress
 from explicitate.models.base import Runtime
 from explicitate.models.loading import builtin_names
@@ -41,7 +41,7 @@ def reproduce_2021(
     causal_tokens: shared.CausalTokens = None,
     models: Annotated[
         list[str] | None,
-        Option("--model", "-m", help="A model to give a row of its own. Default: distant."),
+        Option("--model", "-m", help="A model to add a row for, or none. Default: distant."),
     ] = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show the expected time and downloads, and stop.")
@@ -60,8 +60,9 @@ def reproduce_2021(
     With -o, Figure 2 is drawn beside the report, as a .png.
     """
     from explicitate.corpora.reading import read_corpus
+    from explicitate.experiments.figures import check_figure
     from explicitate.experiments.paper2021.cost import estimate_cost
-    from explicitate.experiments.paper2021.figure import check_figure, draw_confusions
+    from explicitate.experiments.paper2021.figure import draw_confusions
     from explicitate.experiments.paper2021.ranking import name_lms
     from explicitate.experiments.paper2021.report import report
     from explicitate.experiments.paper2021.study import Study, run_study
@@ -70,6 +71,8 @@ def reproduce_2021(
     destination, runtime = Destination(output, report_format, as_json), Runtime(device, threads)
     if figure := figure or (output and output.with_suffix(".png")):
         check_figure(figure)
+    check_outputs([output, figure], [pdtb2, gdtb, biodrb])
+    usual_models = [name for name in builtin_names() if name == "distant"]
     study = Study(
         corpus=read_corpus(pdtb2, split_scheme="kurfali-2021") if pdtb2 else read_corpus(gdtb),
         biodrb=read_corpus(biodrb),
@@ -81,7 +84,7 @@ def reproduce_2021(
         classifier_sample=classifier_sample,
         causal_sample=causal_sample,
         causal_tokens=causal_tokens,
-        models=models or [name for name in builtin_names() if name == "distant"],
+        models=[name for name in models or usual_models if name != "none"],
     )
     steps = estimate_cost(study, runtime)
     lines = [f"  {s.name}: {s.minutes:,.1f} min, {s.megabytes:,.0f} MB" for s in steps]

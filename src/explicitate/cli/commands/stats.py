@@ -2,30 +2,23 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Annotated
 
-from typer import Argument, Option
-
-from explicitate.cli import options
+from explicitate.cli import corpus_options, options
 from explicitate.cli.app import app
 from explicitate.cli.terminal import print_json, print_table, say
 
 
 @app.command()
 def stats(
-    corpus: Annotated[
-        str, Argument(help="A corpus's file or folder, a labelled table, or a downloaded name.")
-    ],
+    corpus: corpus_options.Source,
     as_json: options.Json = False,
     corpus_format: options.CorpusFormat = None,
-    split_scheme: Annotated[
-        str | None, Option(help="A named split of the PDTB, such as ji or lin, or seeded.")
-    ] = None,
-    sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None,
-    accept_predictions: Annotated[
-        bool,
-        Option("--accept-predictions", help="In a table, take pred_sense where no label is given."),
-    ] = False,
+    split_scheme: corpus_options.SplitScheme = None,
+    arg1: corpus_options.Arg1 = None,
+    arg2: corpus_options.Arg2 = None,
+    label: corpus_options.Label = None,
+    sheet: corpus_options.Sheet = None,
+    accept_predictions: corpus_options.AcceptPredictions = False,
     encoding: options.Encoding = None,
     quiet: options.Quiet = False,
 ) -> None:
@@ -39,6 +32,7 @@ def stats(
         split_scheme=split_scheme,
         encoding=encoding,
         sheet=sheet,
+        columns=corpus_options.named_columns(arg1, arg2, label),
         accept_predictions=accept_predictions,
     )
     counts = count_relations(read)

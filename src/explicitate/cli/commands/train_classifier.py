@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
+from explicitate.cli import corpus_options, options
 from explicitate.cli import explicitation_options as shared
-from explicitate.cli import options
 from explicitate.cli.app import train
 from explicitate.cli.terminal import note, showing_progress
 from explicitate.models.base import Runtime
@@ -16,7 +16,7 @@ from explicitate.senses import at_level
 
 def _command_for(relation_type: str) -> Callable[..., None]:
     def command(
-        sources: Annotated[list[str], Argument(metavar="CORPUS...", help="Corpora to learn from.")],
+        sources: corpus_options.Sources,
         output: options.OutputFolder,
         preset: Annotated[
             str,
@@ -29,6 +29,12 @@ def _command_for(relation_type: str) -> Callable[..., None]:
         epochs: Annotated[
             int | None, Option("--epochs", min=1, help="Default: the preset's.")
         ] = None,
+        accept_predictions: corpus_options.AcceptPredictions = False,
+        arg1: corpus_options.Arg1 = None,
+        arg2: corpus_options.Arg2 = None,
+        label: corpus_options.Label = None,
+        sheet: corpus_options.Sheet = None,
+        split_scheme: corpus_options.SplitScheme = None,
         corpus_format: options.CorpusFormat = None,
         encoding: options.Encoding = None,
         seed: options.Seed = 0,
@@ -36,12 +42,20 @@ def _command_for(relation_type: str) -> Callable[..., None]:
         threads: options.Threads = None,
         quiet: options.Quiet = False,
     ) -> None:
-        from explicitate.corpora.reading import read_corpus
         from explicitate.models.explicitation.training import choose_preset, gather, train_model
 
         runtime = Runtime(device, threads)
         chosen = choose_preset(preset, encoder, epochs)
-        corpora = [read_corpus(s, corpus_format=corpus_format, encoding=encoding) for s in sources]
+        corpora = corpus_options.read_to_train(
+            sources,
+            corpus_format=corpus_format,
+            split_scheme=split_scheme,
+            encoding=encoding,
+            sheet=sheet,
+            columns=corpus_options.named_columns(arg1, arg2, label),
+            accept_predictions=accept_predictions,
+            quiet=quiet,
+        )
         examples = gather(corpora, relation_type, partial(at_level, level=level))
         for reason, count in examples.left_out.items():
             note(f"Left out, {reason}: {count:,}.", quiet=quiet)

@@ -1,0 +1,43 @@
+"""Flags that say how a corpus or a labelled table is read, and the reading for `train`."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from explicitate.cli.terminal import note
+from explicitate.corpora.corpus import Corpus
+
+Source = Annotated[
+    str, Argument(help="A corpus's file or folder, a labelled table, or a downloaded name.")
+]
+Sources = Annotated[
+    list[str], Argument(metavar="CORPUS...", help="Corpora, or tables of labelled pairs.")
+]
+SplitScheme = Annotated[
+    str | None,
+    Option("--split-scheme", help="A named split of the PDTB, such as ji or lin, or seeded."),
+]
+AcceptPredictions = Annotated[
+    bool, Option("--accept-predictions", help="Count an uncorrected prediction as a label.")
+]
+Arg1 = Annotated[str | None, Option("--arg1", help="A table's column of first texts.")]
+Arg2 = Annotated[str | None, Option("--arg2", help="A table's column of second texts.")]
+Label = Annotated[str | None, Option("--label", help="A table's column of labels.")]
+Sheet = Annotated[str | None, Option("--sheet", help="The sheet of a labelled workbook.")]
+
+
+def named_columns(arg1: str | None, arg2: str | None, label: str | None) -> dict[str, str]:
+    named = {"arg1": arg1, "arg2": arg2, "label": label}
+    return {role: heading for role, heading in named.items() if heading}
+
+
+def read_to_train(sources: Iterable[str], *, quiet: bool, **how: Any) -> list[Corpus]:
+    """Each source once, with a note of what it lost. `how` is passed to `read_corpus`."""
+    from explicitate.corpora.reading import read_corpus
+
+    corpora = [read_corpus(source, **how) for source in dict.fromkeys(sources)]
+    for corpus in corpora:
+        for reason, count in corpus.dropped.items():
+            note(f"Not used from {corpus.name}, {reason}: {count:,}.", quiet=quiet)
+    return corpora
