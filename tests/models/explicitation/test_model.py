@@ -1,6 +1,7 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -54,11 +55,11 @@ def test_the_top_1_rule_hears_one_connective(compose):
         assert prediction.sense_probabilities[prediction.sense] == pytest.approx(share)
 
 
-def test_the_prior_is_the_mean_on_training_pairs_whatever_their_labels(
+def test_the_prior_is_the_mean_on_training_pairs_which_need_no_labels(
     compose, made, two_words, tmp_path
 ):
-    relabelled = [row | {"sense": "Temporal"} for row in tiny.rows()]
-    corpora = made.corpus, tiny.save_corpus(tmp_path / "other.jsonl", relabelled)
+    unlabelled = [row | {"sense": ""} for row in tiny.rows()]
+    corpora = made.corpus, tiny.save_corpus(tmp_path / "other.jsonl", unlabelled)
     model, other = (compose("--connectives", two_words, "--prior", corpus) for corpus in corpora)
     assert model.fingerprint == other.fingerprint
     train = [r for r in tiny.rows() if (r["split"], r["type"]) == ("train", "Implicit")]
@@ -155,6 +156,14 @@ def test_the_built_in_folder_is_read_as_it_was_written():
     assert all(ranker.connectives[word] == senses for word, senses in paper_connectives().items())
     assert sum(ranker.prior) == pytest.approx(1, abs=1e-3)
     assert sum(file.stat().st_size for file in folder.path.iterdir()) < 1_000_000
+
+
+def test_a_folder_of_format_1_answers_as_it_did(monkeypatch):
+    # Its manifest names the language model by a relative path.
+    monkeypatch.chdir(Path(__file__).parents[2] / "frozen" / "explicitation_v1")
+    [p] = explicitate.load("model").predict([("The bus came late.", "My sister stayed home.")])
+    assert (p.sense, p.connective) == ("Contingency.Cause", "because")
+    assert p.confidence == pytest.approx(0.743849, abs=1e-4)
 
 
 @pytest.mark.real_model
