@@ -130,12 +130,14 @@ def test_the_signature_changes_with_every_setting(gold):
 
 
 def test_missing_answers_and_left_out_relations_are_counted(tmp_path):
-    gold = delimited(tmp_path / "gold.csv", [*TEST, {**TEST[0], "sense": "Expansion"}])
+    extra = [{**TEST[0], "sense": sense} for sense in ("Expansion", "")]
+    gold = delimited(tmp_path / "gold.csv", [*TEST, *extra])
     said = ["", "EntRel", "Comparison.Similarity", *SAID[3:], "Expansion"]
     result = explicitate.evaluate(gold, predictions=said, level=2)
     assert (result.score.relations, result.score.accuracy.value) == (8, 37.5)
     notes = " ".join(result.notes)
     assert "not in 14-way: 1" in notes
+    assert "Not scored, unlabelled: 1" in notes
     assert "2 of the pairs have no answer" in notes
 
 

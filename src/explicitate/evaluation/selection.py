@@ -61,6 +61,9 @@ def select(
             f"{label_set.name}. Score it at --level 1, or with other --labels."
         )
     notes = [f"Left out, as their sense is not in {label_set.name}: {outside:,}."] * bool(outside)
+    # What a published corpus drops is fixed, and documented; what a user's table drops is news.
+    if corpus.format == "table":
+        notes += [f"Not scored, {why}: {count:,}." for why, count in corpus.dropped.items()]
     if UNTYPED in chosen:
         notes.append(f"{corpus.name} does not tell implicit from explicit, so both are scored.")
     names = {part[0].language or name: name for name, part in languages.items()}
