@@ -73,8 +73,6 @@ def test_optional_columns(read):
     assert (r.type, r.arg2, r.connective, r.id) == ("Explicit", "we slid.", "so", "r7")
     assert (r.document, r.split, r.language) == ("bus", "dev", "en")
     assert read(row | {"language": "LIT"}).relations[0].language == "lt"
-    with pytest.raises(InputError, match="line 2: the language 'Lithuanian' is not a code"):
-        read(row | {"language": "Lithuanian"})
 
 
 def test_a_corrected_table_of_annotate(read):
@@ -127,3 +125,10 @@ def test_a_table_on_standard_input(monkeypatch):
     table = io.BytesIO(f"arg1,arg2,sense\n{ICY},{LATE},result\n".encode())
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(table))
     assert senses(read_corpus("-")) == [RESULT]
+
+
+def test_columns_of_the_user_s_own_named_type_and_language_do_no_harm(read):
+    [relation] = read({"sense": "Temporal", "type": "news", "language": "Lithuanian"}).relations
+    assert (relation.type, relation.language) == ("Implicit", "lithuanian")
+    with pytest.raises(InputError, match="line 3: the relation type 'Explict'"):
+        read({"sense": "Temporal", "type": "Explicit"}, {"sense": "Temporal", "type": "Explict"})

@@ -52,6 +52,9 @@ def read_table(
     with open_table(file, required=required, sheet=sheet, encoding=encoding) as table:
         found = _find_columns(table, columns)
         rows = {row.line: _cells(row, found) for row in table}
+    # A column `type` that names no relation type is the user's own: a genre, say.
+    if not any(labels.is_relation_type(cells["type"]) for cells in rows.values()):
+        rows = {line: cells | {"type": ""} for line, cells in rows.items()}
     given = {line: _labels(cells, sources) for line, cells in rows.items()}
     if rows and not any(given.values()):
         predicted = any(cells["pred_sense"] for cells in rows.values())
@@ -109,15 +112,6 @@ def _type(cells: Cells, given: list[str]) -> str:
     return "Implicit" if kind in labels.SENSELESS_TYPES and overruled else kind
 
 
-def _language(written: str) -> str | None:
-    code = labels.language_code(written) if written else None
-    if written and not code:
-        raise InputError(
-            f"the language '{written[:40]}' is not a code. Write one such as lt or tr."
-        )
-    return code
-
-
 def _relation(cells: Cells, given: list[str], inventory: Inventory, line: int) -> Relation:
     kind = _type(cells, given)
     senses = [inventory.sense(label) for label in given if not labels.is_placeholder(label)]
@@ -134,6 +128,6 @@ def _relation(cells: Cells, given: list[str], inventory: Inventory, line: int) -
         id=cells["id"] or str(line),
         # Without a document each row stands alone, so that a split by document still works.
         document=cells["document"] or f"row {line}",
-        language=_language(cells["language"]),
+        language=labels.language_code(cells["language"]) or cells["language"].casefold() or None,
         split=_SPLITS.get(split, split) or None,
     )

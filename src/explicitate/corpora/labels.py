@@ -62,6 +62,10 @@ def _folded(label: str) -> str:
     return _TED_MDB_GLOSS.sub("", label.lower()).strip()
 
 
+def is_relation_type(name: str) -> bool:
+    return name.strip().lower() in _TYPE_BY_NAME
+
+
 def relation_type(name: str) -> str:
     if (known := _TYPE_BY_NAME.get(name.strip().lower())) is None:
         raise InputError(f"the relation type '{name[:40]}' is not one of {', '.join(TYPES)}.")

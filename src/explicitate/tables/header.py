@@ -37,7 +37,7 @@ def missing_columns(required: Sequence[str], headings: Sequence[str], where: str
         return InputError(f"{where} is empty. It needs a header and a row for each pair.")
     advice = "Correct the name, or add the column to the header."
     if flags := " and ".join(f"--{name}" for name in missing if name in ("arg1", "arg2")):
-        advice = f"Change the header, or name yours with {flags} (in predict, bulk and train gap)."
+        advice = f"Change the header, or name yours with {flags}."
     return InputError(
         f"{where} has no column {' or '.join(map(repr, missing))}. Found: {', '.join(found[:20])}"
         f"{', ...' if len(found) > 20 else ''}. {advice}"

@@ -47,6 +47,11 @@ def test_an_explicit_relation_teaches_its_type_only_with_its_connective():
     ]
 
 
+def test_an_unnamed_connective_is_taken_to_be_still_in_the_text():
+    relation = Relation("It rained.", "But we went.", "Explicit", ("Comparison",))
+    assert [targets["type"] for _, targets in targets_of(relation)] == [{"Explicit": 1}]
+
+
 def test_a_smaller_sample_lies_within_a_larger_one():
     examples = [example("A", text=str(n)) for n in range(50)]
     assert at_most(examples[::-1], 5) == at_most(examples, 20)[:5]

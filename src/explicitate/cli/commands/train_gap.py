@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from explicitate.cli import options
+from explicitate.cli import corpus_options, options
 from explicitate.cli.app import train
 from explicitate.cli.reports import Destination
 from explicitate.cli.terminal import note, showing_progress
@@ -16,16 +16,12 @@ from explicitate.models.loading import find_folder
 
 @train.command()
 def gap(
-    sources: Annotated[
-        list[str], Argument(metavar="CORPUS...", help="Corpora, or tables of labelled pairs.")
-    ],
+    sources: corpus_options.Sources,
     output: options.OutputFolder,
     start: Annotated[
         str | None, Option("--from", help="Adapt this gap model, such as base, to the labels.")
     ] = None,
-    accept_predictions: Annotated[
-        bool, Option("--accept-predictions", help="Count an uncorrected prediction as a label.")
-    ] = False,
+    accept_predictions: corpus_options.AcceptPredictions = False,
     encoder: Annotated[
         str | None, Option(help="base (the default), large, or a RoBERTa's hub id or folder.")
     ] = None,
@@ -40,10 +36,11 @@ def gap(
     report: Annotated[
         list[str] | None, Option(help="Afterwards, score a corpus's test data for the model card.")
     ] = None,
-    arg1: Annotated[str | None, Option(help="A table's column of first texts.")] = None,
-    arg2: Annotated[str | None, Option(help="A table's column of second texts.")] = None,
-    label: Annotated[str | None, Option(help="A table's column of labels.")] = None,
-    sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None,
+    arg1: corpus_options.Arg1 = None,
+    arg2: corpus_options.Arg2 = None,
+    label: corpus_options.Label = None,
+    sheet: corpus_options.Sheet = None,
+    split_scheme: corpus_options.SplitScheme = None,
     corpus_format: options.CorpusFormat = None,
     encoding: options.Encoding = None,
     as_json: options.Json = False,
@@ -68,18 +65,16 @@ def gap(
         )
     check_replaceable(output)
     runtime = Runtime(device, threads)
-    named = {"arg1": arg1, "arg2": arg2, "label": label}
-    corpora = [
-        read_corpus(
-            source,
-            corpus_format=corpus_format,
-            encoding=encoding,
-            sheet=sheet,
-            columns={role: heading for role, heading in named.items() if heading},
-            accept_predictions=accept_predictions,
-        )
-        for source in dict.fromkeys(sources)
-    ]
+    corpora = corpus_options.read_to_train(
+        sources,
+        corpus_format=corpus_format,
+        split_scheme=split_scheme,
+        encoding=encoding,
+        sheet=sheet,
+        columns=corpus_options.named_columns(arg1, arg2, label),
+        accept_predictions=accept_predictions,
+        quiet=True,  # The table of examples says what was dropped.
+    )
     limits = data.read_limits(limit or [], corpora)
     tests = [read_corpus(source) for source in report or []]
     with showing_progress(quiet):

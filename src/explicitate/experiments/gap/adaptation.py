@@ -18,7 +18,7 @@ from explicitate.experiments.gap.data import (
 from explicitate.experiments.gap.training import Trained
 from explicitate.models.gap.adapting import adapt, shares_labels
 from explicitate.models.gap.encoder import Encoder
-from explicitate.models.gap.examples import IMPLICIT, REMOVED
+from explicitate.models.gap.examples import IMPLICIT, REMOVED, SUPERVISED
 from explicitate.models.gap.heads import Heads
 from explicitate.models.gap.model import sense_predictions
 from explicitate.progress import task
@@ -33,7 +33,7 @@ def adapt_and_validate(
     limits: Mapping[str, int],
     seed: int = 0,
 ) -> Trained:
-    examples = gather(corpora, "train", limits) + gather(corpora, "dev", limits)
+    examples = [e for split in ("train", "dev") for e in gather(corpora, split, SUPERVISED, limits)]
     check_enough(examples, corpora)
     folds = np.array(folds_of(examples, seed))
     features = start.features(encoder.encode_cached([example.pair for example in examples]))

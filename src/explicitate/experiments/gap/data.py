@@ -1,7 +1,7 @@
 """The examples that a training run uses, and the refusal of too few."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from explicitate.corpora.corpus import Corpus
 from explicitate.errors import InputError
@@ -12,7 +12,7 @@ from explicitate.models.gap.examples import (
     at_most,
     examples_of,
     shuffled,
-    unusable,
+    unused,
 )
 from explicitate.relations import Relation
 from explicitate.senses import at_level
@@ -36,12 +36,14 @@ def read_limits(written: Sequence[str], corpora: Sequence[Corpus]) -> dict[str, 
     return limits
 
 
-def gather(corpora: Sequence[Corpus], split: str, limits: Mapping[str, int]) -> list[Example]:
+def gather(
+    corpora: Sequence[Corpus], split: str, kinds: Collection[str], limits: Mapping[str, int]
+) -> list[Example]:
     """In dev, implicit pairs have no limit, and other kinds a fifth of theirs."""
     gathered = []
     for corpus in corpora:
         found = examples_of(corpus, split)
-        for kind in sorted({example.kind for example in found}):
+        for kind in sorted(kinds):
             limit = limits.get(corpus.name if kind == IMPLICIT else _OTHER)
             if split == "dev" and limit is not None:
                 limit = None if kind == IMPLICIT else limit // 5
@@ -93,6 +95,6 @@ def data_table(corpora: Sequence[Corpus], examples: Sequence[Example]) -> Table:
     notes = [
         f"Not used from {corpus.name}, {reason}: {count:,}."
         for corpus in corpora
-        for reason, count in {**corpus.dropped, **unusable(corpus)}.items()
+        for reason, count in {**corpus.dropped, **unused(corpus, kinds)}.items()
     ]
     return Table("Training examples", ["Corpus", *kinds, "Licence"], rows, notes)

@@ -20,7 +20,7 @@ from explicitate.experiments.gap.data import (
 from explicitate.models.gap import calibration
 from explicitate.models.gap.checkpoint import Array
 from explicitate.models.gap.encoder import Encoder
-from explicitate.models.gap.examples import IMPLICIT, REMOVED, Example
+from explicitate.models.gap.examples import DISTANT, IMPLICIT, SUPERVISED, Example
 from explicitate.models.gap.fitting import Recipe, fit_heads
 from explicitate.models.gap.heads import Head, Heads, softmax
 from explicitate.models.gap.model import sense_predictions
@@ -106,10 +106,8 @@ def _typical(examples: Sequence[Example], task: str, aim: str | None) -> Array:
 def _split(
     corpora: Sequence[Corpus], explicit_only: bool, limits: Mapping[str, int], seed: int
 ) -> tuple[list[Example], list[Example]]:
-    learnt, held = (
-        [e for e in gather(corpora, split, limits) if e.kind == REMOVED or not explicit_only]
-        for split in ("train", "dev")
-    )
+    kinds = DISTANT if explicit_only else SUPERVISED
+    learnt, held = (gather(corpora, split, kinds, limits) for split in ("train", "dev"))
     check_enough(learnt, corpora)
     if any(example.sense for example in held):
         return learnt, held

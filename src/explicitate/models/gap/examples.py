@@ -2,23 +2,25 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from explicitate.corpora.corpus import Corpus
-from explicitate.corpora.order import in_connective_order
+from explicitate.corpora.order import in_connective_order, in_text_order
 from explicitate.models.base import clean
 from explicitate.models.connectives import translations
 from explicitate.models.sampling import clean_pair, refuse_test_corpus
 from explicitate.relations import Pair, Relation
 from explicitate.senses import to_pdtb3
 
-IMPLICIT, REMOVED, MARKED, SENSELESS = (
-    "implicit",
-    "explicit, connective removed",
-    "explicit or AltLex, as written",
-    "EntRel or NoRel",
-)
+IMPLICIT = "implicit"
+REMOVED = "explicit, connective removed"
+DISPLACED = "explicit, connective removed from elsewhere"
+MARKED = "explicit or AltLex, as written"
+SENSELESS = "EntRel or NoRel"
+#: The kinds that a model learns from, with implicit labels and without them.
+SUPERVISED, DISTANT = (IMPLICIT, REMOVED, MARKED, SENSELESS), (REMOVED, DISPLACED)
+
 _COMMON = 100
 
 
@@ -55,11 +57,13 @@ def examples_of(corpus: Corpus, split: str) -> list[Example]:
     return [example for example in found if all(example.pair)]
 
 
-def unusable(corpus: Corpus) -> dict[str, int]:
-    """How many relations outside the test split give no example, by reason."""
-    idle = (r for r in corpus.relations if r.split != "test" and not any(_examples(r, "", 1)))
-    reason = "Explicit, but not in the order Arg1, connective, Arg2"
-    return Counter(reason if r.type == "Explicit" else f"type {r.type}" for r in idle)
+def unused(corpus: Corpus, kinds: Collection[str]) -> dict[str, int]:
+    """How many relations outside the test split give no example of these kinds, by type."""
+    return Counter(
+        f"type {relation.type}"
+        for relation in corpus.relations
+        if relation.split != "test" and all(e.kind not in kinds for e in _examples(relation, "", 1))
+    )
 
 
 def at_most(examples: Sequence[Example], limit: int | None) -> list[Example]:
@@ -90,13 +94,19 @@ def _examples(relation: Relation, corpus: str, uses: int) -> Iterator[Example]:
         yield replace(plain, targets={**sense, **connective, "type": {"Implicit": 1}})
     elif relation.type.startswith("AltLex"):
         yield replace(plain, kind=MARKED, targets={**sense, "type": {"AltLex": 1}})
-    elif relation.type == "Explicit" and in_connective_order(relation):
+    elif relation.type == "Explicit" and not word:
+        # Where a corpus names no connective, it is still in the text.
+        yield replace(plain, kind=MARKED, targets={**sense, "type": {"Explicit": 1}})
+    elif relation.type == "Explicit":
         # The commonest connectives, "and" above all, are the vaguest, and would drown the rest.
         share = min(1.0, (_COMMON / uses) ** 0.5)
         damped = {label: share * weight for label, weight in sense["sense"].items()}
+        if not in_connective_order(relation):
+            yield replace(plain, kind=DISPLACED, targets={"sense": damped})
+            return
         yield replace(plain, kind=REMOVED, targets={"sense": damped, **connective})
         # Types are asked of adjacent sentences, so only these can teach Explicit.
-        if word and second and plain.between_sentences:
+        if second and plain.between_sentences:
             written = (first, clean(f"{relation.connective} {second}"))
             targets = {**sense, "type": {"Explicit": 1.0}}
             yield replace(plain, pair=written, kind=MARKED, targets=targets)
@@ -107,18 +117,5 @@ def _senses(relation: Relation) -> dict[str, float]:
     given = relation.distribution or {s: 0.5**rank for rank, s in enumerate(relation.senses)}
     weights: dict[str, float] = defaultdict(float)
     for sense, weight in given.items():
-        named = to_pdtb3(sense)
-        weights[_reversed(named) if relation.arg2_first else named] += weight / sum(given.values())
+        weights[in_text_order(to_pdtb3(sense), relation)] += weight / sum(given.values())
     return dict(weights)
-
-
-_OPPOSITES = {"Arg1-as": "Arg2-as", "Reason": "Result", "Precedence": "Succession"}
-
-
-def _reversed(sense: str) -> str:
-    """The same sense with the arguments exchanged, since the model's Arg1 always comes first."""
-    for one, other in _OPPOSITES.items():
-        for old, new in ((one, other), (other, one)):
-            if f".{old}" in sense:
-                return sense.replace(f".{old}", f".{new}")
-    return sense

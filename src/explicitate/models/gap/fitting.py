@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explicitate.models.gap.checkpoint import Array, Linear
-from explicitate.models.gap.examples import REMOVED, Example
+from explicitate.models.gap.examples import DISTANT, Example
 from explicitate.models.gap.heads import Head, Heads
 from explicitate.models.gap.targets import Targets
 from explicitate.progress import task
@@ -54,7 +54,7 @@ def _priors(examples: Sequence[Example], name: str, targets: Targets) -> Array:
         # An example's kind would give its type away.
         kind = name != "type" and example.kind
         # Grammar decides which connectives follow a full stop, and binds no implicit relation.
-        sources[example.corpus, kind, kind == REMOVED and example.between_sentences].append(row)
+        sources[example.corpus, kind, kind in DISTANT and example.between_sentences].append(row)
     priors = np.empty((len(examples), len(targets.labels)), "f4")
     for rows in sources.values():
         priors[rows] = targets.log_prior(np.array(rows))
