@@ -26,6 +26,7 @@ from explicitate.models.gap.heads import Head, Heads, softmax
 from explicitate.models.gap.model import sense_predictions
 from explicitate.models.gap.targets import Targets, leaves
 from explicitate.models.sampling import training_pairs
+from explicitate.relations import Pair
 from explicitate.senses import at_level
 
 # Finer senses need this share of the examples, so that a slip of an annotator makes no label.
@@ -53,37 +54,21 @@ def train(
     seed: int = 0,
 ) -> Trained:
     learnt, held = _split(corpora, explicit_only, limits, seed)
+    texts = _implicit_texts(corpora, seed) if explicit_only else []
     vectors = encoder.encode_cached([example.pair for example in learnt + held])
-    labels = _labels(learnt, held)
-    targets = {task: Targets.of(learnt, task, names) for task, names in labels.items()}
     aim = IMPLICIT if any(example.kind == IMPLICIT for example in held) else None
-    targets["sense"].weights[[aim not in (None, e.kind) for e in learnt]] *= _OTHER_KINDS
+    targets = _targets(learnt, _labels(learnt, held), aim)
     heads = fit_heads(learnt, vectors[: len(learnt)], targets, Recipe(), seed)
     features = heads.features(vectors[len(learnt) :])
-    with_implicit = [corpus for corpus in corpora if explicit_only and corpus.select()]
-    texts = [pair for corpus in with_implicit for pair in training_pairs(corpus, _UNLABELLED, seed)]
     unlabelled = heads.features(encoder.encode_cached(texts))
 
     by_task, choices = {}, []
     for task, head in heads.by_task.items():
         prior = targets[task].log_prior(_typical(learnt, task, aim))
         rows = _typical(held, task, aim)
-        dev, evidence = [held[row] for row in rows], head.logits(features[rows])
-        sharpness = calibration.best_sharpness(evidence, prior, Targets.of(dev, task, head.labels))
-        choice = f"The {task} head has temperature {1 / sharpness:.2f}"
-        gold = calibration.by_class([e.label(task) or "" for e in dev], head.labels)
-        if task == "sense" and len(unlabelled):
-            # With no implicit label to choose by, the model's own beliefs stand in for them.
-            evidence = head.logits(unlabelled)
-            prior = calibration.estimated_prior(sharpness * evidence, prior, head.labels)
-            gold = softmax(sharpness * evidence + prior) @ calibration.by_class(head.labels)
-            choice += ", class shares estimated from implicit pairs without their labels,"
-        if task != "connective" and len(gold):
-            balance = _best_balance(head, sharpness * evidence, prior, gold)
-            prior = calibration.flattened(prior, head.labels, balance)
-            choice += f" and class balance {balance}"
-        by_task[task] = calibration.rescaled(head, sharpness, prior)
-        choices.append(f"{choice}.")
+        dev = [held[row] for row in rows]
+        by_task[task], choice = _calibrated(task, head, prior, dev, features[rows], unlabelled)
+        choices.append(choice)
     heads = replace(heads, by_task=by_task)
 
     rows = _typical(held, "sense", aim)
@@ -91,6 +76,40 @@ def train(
     title = "Dev scores" + (", on explicit relations without their connective" * explicit_only)
     tables = [data_table(corpora, learnt), score_table(title, scores)]
     return Trained(heads, " ".join(choices), tables)
+
+
+def _implicit_texts(corpora: Sequence[Corpus], seed: int) -> list[Pair]:
+    with_implicit = [corpus for corpus in corpora if corpus.select()]
+    return [pair for corpus in with_implicit for pair in training_pairs(corpus, _UNLABELLED, seed)]
+
+
+def _targets(
+    learnt: Sequence[Example], labels: Mapping[str, tuple[str, ...]], aim: str | None
+) -> dict[str, Targets]:
+    targets = {task: Targets.of(learnt, task, names) for task, names in labels.items()}
+    targets["sense"].weights[[aim not in (None, e.kind) for e in learnt]] *= _OTHER_KINDS
+    return targets
+
+
+def _calibrated(
+    task: str, head: Head, prior: Array, dev: Sequence[Example], features: Array, unlabelled: Array
+) -> tuple[Head, str]:
+    """The head with a temperature and a prior, and a sentence that says which."""
+    evidence = head.logits(features)
+    sharpness = calibration.best_sharpness(evidence, prior, Targets.of(dev, task, head.labels))
+    choice = f"The {task} head has temperature {1 / sharpness:.2f}"
+    gold = calibration.by_class([example.label(task) or "" for example in dev], head.labels)
+    if task == "sense" and len(unlabelled):
+        # With no implicit label to choose by, the model's own beliefs stand in for them.
+        evidence = head.logits(unlabelled)
+        prior = calibration.estimated_prior(sharpness * evidence, prior, head.labels)
+        gold = softmax(sharpness * evidence + prior) @ calibration.by_class(head.labels)
+        choice += ", class shares estimated from implicit pairs without their labels,"
+    if task != "connective" and len(gold):
+        balance = _best_balance(head, sharpness * evidence, prior, gold)
+        prior = calibration.flattened(prior, head.labels, balance)
+        choice += f" and class balance {balance}"
+    return calibration.rescaled(head, sharpness, prior), f"{choice}."
 
 
 def _typical(examples: Sequence[Example], task: str, aim: str | None) -> Array:
