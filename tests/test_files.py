@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from explicitate.files import atomic_directory, atomic_file
@@ -21,3 +23,18 @@ def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path):
         (partial / "third").touch()
         raise OSError("disk full")
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["model", "second"]
+
+
+def test_a_stop_between_the_two_renames_puts_the_old_folder_back(tmp_path, monkeypatch):
+    target, rename = tmp_path / "model", Path.rename
+    (target / "old").mkdir(parents=True)
+
+    def stopping(source, destination):
+        if source == partial:
+            raise KeyboardInterrupt
+        return rename(source, destination)
+
+    monkeypatch.setattr(Path, "rename", stopping)
+    with pytest.raises(KeyboardInterrupt), atomic_directory(target) as partial:
+        (partial / "new").touch()
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["model", "old"]

@@ -61,4 +61,6 @@ def atomic_directory(target: Path) -> Iterator[Path]:
         partial.rename(target)
         shutil.rmtree(replaced, ignore_errors=True)
     finally:
+        if replaced.exists() and not target.exists():
+            replaced.rename(target)
         shutil.rmtree(partial, ignore_errors=True)
