@@ -65,6 +65,11 @@ def cached_vectors(
                     advance(len(chunk_keys))
             query = "SELECT vector FROM vectors WHERE key = ?"
             stored = [store.execute(query, (key,)).fetchone()[0] for key in keys]
+    except sqlite3.OperationalError as error:
+        raise ModelError(
+            f"The cache {path} cannot be written ({error}). "
+            "Make room there, or set EXPLICITATE_CACHE to a folder that you can write to."
+        ) from error
     except sqlite3.DatabaseError as error:
         raise ModelError(f"The cache {path} cannot be used ({error}). Delete that file.") from error
     return np.array([np.frombuffer(vector, "<f4") for vector in stored], dtype=np.float32)

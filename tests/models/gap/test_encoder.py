@@ -1,3 +1,4 @@
+import errno
 import os
 import shutil
 import subprocess
@@ -63,6 +64,56 @@ def test_processes_that_start_together_prepare_one_encoder(spec, tiny_model, tmp
     assert len({process.communicate()[0] for process in started}) == 1
     assert [process.returncode for process in started] == [0, 0, 0]
     assert sum(entry.is_dir() for entry in (tmp_path / "cache" / "encoders").iterdir()) == 1
+
+
+def test_what_a_killed_preparation_left_is_cleared(spec, tiny_model, tmp_path):
+    dying = (
+        "import os, sys, explicitate; from explicitate.models.gap import prepared; "
+        "prepared._write_embeddings = lambda *_: os._exit(9); explicitate.load(sys.argv[1])"
+    )
+    encoders = tmp_path / "cache" / "encoders"
+    assert subprocess.run([sys.executable, "-c", dying, tiny_model]).returncode == 9
+    assert len(list(encoders.glob(f"*/{WEIGHTS}"))) == 1
+    folder = prepared_folder(replace(spec, layers=(2, 3)), "int8")
+    assert [entry for entry in encoders.iterdir() if entry.is_dir()] == [folder]
+
+
+def disk_full(*arguments, **options):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def test_a_full_disk_is_named_and_nothing_is_left_on_it(spec, tmp_path, monkeypatch):
+    monkeypatch.setattr("explicitate.models.gap.prepared._write_embeddings", disk_full)
+    with pytest.raises(ModelError, match=r"No space left.*EXPLICITATE_CACHE"):
+        Encoder(spec, Runtime())
+    assert not any(entry.is_dir() for entry in (tmp_path / "cache" / "encoders").iterdir())
+
+
+def test_a_full_disk_is_not_taken_for_a_missing_network(spec, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", disk_full)
+    with pytest.raises(ModelError, match=r"No space left.*HF_HOME"):
+        Encoder(replace(spec, source="example/absent", revision="0" * 40), Runtime())
+
+
+def test_a_vector_cache_that_cannot_be_written_is_told_from_a_damaged_one(spec, tmp_path):
+    encoder = Encoder(spec, Runtime())
+    encoder.encode_cached(PAIRS)
+    [store] = (tmp_path / "cache" / "vectors").iterdir()
+    store.write_text("damaged")
+    with pytest.raises(ModelError, match="Delete that file"):
+        encoder.encode_cached(PAIRS)
+    store.unlink()
+    store.mkdir()
+    with pytest.raises(ModelError, match="EXPLICITATE_CACHE"):
+        encoder.encode_cached(PAIRS)
+
+
+def test_a_cache_from_a_container_image_is_not_read_whole_at_each_start(spec, monkeypatch):
+    folder = prepared_folder(spec, "int8")
+    for file in folder.iterdir():
+        os.utime(file, 2 * (file.stat().st_mtime_ns // 10**9,))
+    monkeypatch.setattr("explicitate.models.gap.prepared._checksum", lambda _: pytest.fail("read"))
+    assert prepared_folder(spec, "int8") == folder
 
 
 def flip_a_byte(path):

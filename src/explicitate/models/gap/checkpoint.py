@@ -1,5 +1,6 @@
 """A RoBERTa-style masked LM as it is published: found on the hub or on disk, and read lazily."""
 
+import errno
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from explicitate.errors import ModelError
 
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _ARCHITECTURES = ("xlm-roberta", "roberta", "camembert")
+_CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES)
 
 Array = NDArray[Any]
 
@@ -65,6 +67,11 @@ def fetch(source: str, revision: str | None) -> Checkpoint:
     try:
         paths = [hf_hub_download(source, name, revision=revision) for name in FILES]
     except Exception as error:  # The hub client passes on those of its HTTP library too.
+        if isinstance(error, OSError) and error.errno in _CANNOT_WRITE:
+            raise ModelError(
+                f"Cannot store the download of {source}: {error}. "
+                "Make room, or set HF_HOME to a folder that you can write to."
+            ) from error
         raise ModelError(
             f"The encoder {source} is not on this machine, and could not be downloaded from "
             f"huggingface.co ({type(error).__name__}). The first use of a model needs the network. "

@@ -37,6 +37,9 @@ class Encoder:
         self._threads = 1 if on_gpu else runtime.threads or _usable_cores()
         self._batch_tokens = _GPU_BATCH_TOKENS if on_gpu else _CPU_BATCH_TOKENS
         self._positions = np.load(self._folder / POSITIONS)
+        # The header is read once: parsing it in several threads can fail before Python 3.11.8.
+        words = np.load(self._folder / WORDS, mmap_mode="r")
+        self._layout = {"dtype": words.dtype, "offset": words.offset, "shape": words.shape}
         self.tokenise = Template(self._folder / TOKENIZER, spec.max_tokens)
         self._session = _open_session(self._folder / GRAPH, runtime.device)
 
@@ -86,7 +89,7 @@ class Encoder:
         order = np.array([np.roll(np.arange(len(tokens.ids)), -tokens.gap) for tokens in batch])
         ids = np.take_along_axis(np.array([tokens.ids for tokens in batch]), order, axis=1)
         # Mapped anew each time, so that the pages read do not pile up in this process.
-        words = np.load(self._folder / WORDS, mmap_mode="r")
+        words = np.memmap(self._folder / WORDS, mode="r", **self._layout)
         return np.asarray(words[ids] + self._positions[order], dtype=np.float32)
 
 

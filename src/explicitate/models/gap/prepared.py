@@ -3,13 +3,15 @@
 import json
 import shutil
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
 
 from explicitate.errors import ModelError
-from explicitate.files import atomic_directory, cache_directory
+from explicitate.files import cache_directory
 from explicitate.models.gap.checkpoint import Checkpoint, fetch
 from explicitate.models.gap.spec import POSITIONS, TOKENIZER, WORDS, EncoderSpec
 from explicitate.progress import task
@@ -22,11 +24,30 @@ def prepared_folder(spec: EncoderSpec, precision: str) -> Path:
     name = f"{Path(spec.source).name}-{precision}-{spec.key(precision)}"
     folder = cache_directory("encoders") / name
     if not folder.exists():
-        with FileLock(folder.with_name(f"{name}.lock")):
-            if not folder.exists():
-                _prepare(spec, precision, folder)
+        try:
+            with FileLock(folder.with_name(f"{name}.lock")):
+                if not folder.exists():
+                    _prepare(spec, precision, folder)
+        except OSError as error:
+            raise ModelError(
+                f"Cannot prepare the encoder in {folder.parent}: {error}. "
+                "Make room there, or set EXPLICITATE_CACHE to a folder that you can write to."
+            ) from error
     _check(folder)
     return folder
+
+
+@contextmanager
+def _staged(target: Path) -> Iterator[Path]:
+    """For the holder of the lock. One fixed name lets it clear what a killed process left."""
+    partial = target.with_name(f".{target.name}.partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    partial.mkdir()
+    try:
+        yield partial
+        partial.rename(target)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 def _prepare(spec: EncoderSpec, precision: str, target: Path) -> None:
@@ -37,7 +58,7 @@ def _prepare(spec: EncoderSpec, precision: str, target: Path) -> None:
     if not 1 <= min(spec.layers) <= max(spec.layers) <= depth:
         raise ModelError(f"{spec.source} has layers 1 to {depth}, not {list(spec.layers)}.")
     with (
-        atomic_directory(target) as folder,
+        _staged(target) as folder,
         task("Preparing the encoder, once", max(spec.layers) + 1) as advance,
     ):
         write_graph(checkpoint, spec.layers, folder, advance, int8=precision == "int8")
@@ -72,7 +93,8 @@ def _check(folder: Path) -> None:
     try:
         for name, (written, size, checksum) in json.loads((folder / _SEAL).read_bytes()).items():
             found = (folder / name).stat()
-            touched = found.st_mtime_ns != written
+            # Archives and container images keep whole seconds only.
+            touched = found.st_mtime_ns not in (written, written - written % 10**9)
             if found.st_size != size or (touched and _checksum(folder / name) != checksum):
                 raise ValueError(f"{name} has changed")
     except (OSError, ValueError, TypeError, AttributeError) as error:
