@@ -25,6 +25,22 @@ def test_text_does_not_command_the_terminal(cli, tiny_model):
     assert shown.startswith("\\x1b[2J[bold]a")
 
 
+def test_json_keeps_the_text_and_does_not_command_the_terminal_either(cli, tiny_model):
+    text = "a\x9b2J\x7f\u202e"
+    shown = cli("pair", text, "b", "--json", "-m", tiny_model).out
+    assert json.loads(shown)["arg1"] == text
+    assert shown.replace("\n", "").isprintable()
+
+
+def test_a_path_error_that_names_no_file_keeps_its_message(cli, monkeypatch):
+    def missing(*arguments):
+        raise FileNotFoundError("Path does not exist 'bucket/pairs'")
+
+    monkeypatch.setattr("explicitate.cli.commands.pair.load_model", missing)
+    outcome = cli("pair", "a", "b")
+    assert (outcome.code, "bucket/pairs" in outcome.err) == (2, True)
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [(["-m", "bsae"], "built-in name: base"), (["--device", "tpu"], "Unknown device")],

@@ -58,7 +58,8 @@ def _report(error: Exception) -> int:
         return 2 if isinstance(error, ValueError | ImportError) else 1
     path_errors = FileNotFoundError | FileExistsError | PermissionError
     if isinstance(error, path_errors | IsADirectoryError | NotADirectoryError):
-        note(f"Error: {error.filename}: {error.strerror}. Check the path and its permissions.")
+        problem = f"{error.filename}: {error.strerror}" if error.filename else error
+        note(f"Error: {problem}. Check the path and its permissions.")
         return 2
     note(f"Error: {type(error).__name__}: {error}\nRun again with --debug to see the traceback.")
     return 1

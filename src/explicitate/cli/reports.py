@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from explicitate.cli.terminal import print_table, say
+from explicitate.cli.terminal import print_json, print_table, say
 from explicitate.errors import InputError
 from explicitate.evaluation.report import Table, render
 from explicitate.files import atomic_file
@@ -61,6 +61,9 @@ class Destination:
             encoding = "utf-8-sig" if report_format == "csv" else "utf-8"
             with atomic_file(self._output) as partial:
                 partial.write_text(text(report_format), encoding=encoding)
+        if self._format == "json":
+            print_json(record)
+            return
         if self._format != "table":
             say(text(self._format).removesuffix("\n"))
             return

@@ -28,7 +28,8 @@ def note(text: str, *, quiet: bool = False) -> None:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, ensure_ascii=False, indent=2))
+    text = json.dumps(value, ensure_ascii=False, indent=2)
+    print(_CONTROL.sub(lambda match: json.dumps(match[0])[1:-1], text))
 
 
 def print_table(
