@@ -13,7 +13,7 @@ def test_a_language_has_many_spellings(written):
     assert normalise_language(written) == "de"
 
 
-@pytest.mark.parametrize("written", ["", "und", "zz", "Elvish", "../de"])
+@pytest.mark.parametrize("written", ["", "und", "zz", "Elvish", "../de", "x-mine"])
 def test_an_unknown_language_is_refused(written):
     with pytest.raises(InputError, match="Unknown language"):
         normalise_language(written)

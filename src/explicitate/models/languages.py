@@ -25,7 +25,8 @@ def normalise_language(language: str) -> str:
     written = language.strip()
     if named := _BY_NAME.get(written.casefold()):
         return _modern(named)
-    if langcodes.tag_is_valid(written) and langcodes.get(written).language:
+    # A private tag, such as x-mine, is valid but names no language.
+    if langcodes.tag_is_valid(written) and (langcodes.get(written).language or "").isalpha():
         return str(langcodes.get(written).prefer_macrolanguage().language)
     raise InputError(f"Unknown language '{language[:40]}'. Give a code such as en, lt or tr.")
 
