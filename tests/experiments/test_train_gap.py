@@ -1,10 +1,12 @@
 import csv
 import json
 import random
+import shutil
 
 import pytest
 
 import explicitate
+from tests import tiny
 
 # Labels that the tiny encoder can learn: the letters after the gap give them away.
 CUES = {"Comparison.Contrast": "xxxxxx", "Contingency.Cause.Result": "oooooo"}
@@ -32,7 +34,8 @@ def train(cli, tmp_path):
 
 def test_a_new_model_learns_the_labels_and_has_a_card(train, tiny_encoder, tmp_path):
     table = write_table(tmp_path / "labels.csv")
-    assert train(table, "--encoder", tiny_encoder, "--report", table).code == 0
+    test = write_table(tmp_path / "test.csv", rows=20)
+    assert train(table, "--encoder", tiny_encoder, "--report", test).code == 0
     assert senses(tmp_path / "mine") == list(CUES)
     card = (tmp_path / "mine" / "README.md").read_text()
     assert all(part in card for part in ("labels.csv", "Dev scores", "Test scores", "weaknesses"))
@@ -98,6 +101,7 @@ def test_explicit_only_is_the_same_whatever_the_implicit_labels(cli, tiny_encode
     [
         ({"cues": {"Temporal": "x"}}, "(Temporal 60)"),
         ({"rows": 8}, "(Comparison 4, Contingency 4)"),
+        ({"split": "Batch 1"}, "other splits (batch 1)"),
     ],
 )
 def test_too_little_data_is_refused_with_the_counts(train, tiny_model, tmp_path, table, counts):
@@ -112,6 +116,63 @@ def test_a_folder_that_holds_other_files_is_not_replaced(train, tiny_model, tmp_
     (tmp_path / "mine" / "thesis.tex").write_text("years of work")
     assert train(write_table(tmp_path / "labels.csv"), "--from", tiny_model).code == 2
     assert (tmp_path / "mine" / "thesis.tex").read_text() == "years of work"
+
+
+def test_the_starting_model_is_not_overwritten(train, tiny_model, tmp_path):
+    mine = shutil.copytree(tiny_model, tmp_path / "mine")
+    outcome = train(write_table(tmp_path / "labels.csv"), "--from", mine)
+    assert (outcome.code, "never overwritten" in outcome.err) == (2, True)
+    assert (mine / "model.json").read_bytes() == (tiny_model / "model.json").read_bytes()
+
+
+def test_the_working_folder_is_not_replaced(train, tiny_model, tmp_path, monkeypatch):
+    (tmp_path / "mine").mkdir()
+    monkeypatch.chdir(tmp_path / "mine")
+    outcome = train(write_table(tmp_path / "labels.csv"), "--from", tiny_model)
+    assert (outcome.code, "working folder" in outcome.err) == (2, True)
+
+
+def test_training_pairs_are_not_reported_as_a_test(train, tiny_model, tmp_path):
+    table = write_table(tmp_path / "labels.csv")
+    outcome = train(table, "--from", tiny_model, "--report", table)
+    assert (outcome.code, "has no test split" in outcome.err) == (2, True)
+
+
+def test_a_table_of_dev_pairs_alone_is_told_of_its_split(train, tiny_encoder, tmp_path):
+    outcome = train(write_table(tmp_path / "labels.csv", split="dev"), "--encoder", tiny_encoder)
+    assert (outcome.code, "other splits (dev)" in outcome.err) == (2, True)
+
+
+def test_rows_of_an_unknown_split_are_counted(train, tiny_model, tmp_path):
+    table = write_table(tmp_path / "labels.csv", split="train")
+    table.write_text(table.read_text() + "It rained.,We left.,Temporal,trian\n")
+    assert "Not used from labels.csv, split trian: 1." in train(table, "--from", tiny_model).out
+
+
+def test_senses_that_lie_in_one_document_are_still_cross_validated(train, tiny_model, tmp_path):
+    table = write_table(tmp_path / "labels.csv", {"joke": "xxxxxx", "aside": "oooooo"}, doc="one")
+    table.write_text(table.read_text() + "".join(f"{n}.,b,EntRel,{n}\n" for n in range(70)))
+    [after] = json.loads(train(table, "--from", tiny_model, "--json").out)[1]["rows"]
+    assert float(after[3]) > 70
+
+
+def test_a_label_without_a_class_is_refused(train, tiny_model, tmp_path):
+    table = write_table(tmp_path / "labels.csv", {"joke": "x", "aside": "o", "...": "i"})
+    outcome = train(table, "--from", tiny_model)
+    assert (outcome.code, "'...' begins with a dot" in outcome.err) == (2, True)
+
+
+def test_json_is_valid_whatever_a_label_holds(train, tiny_model, tmp_path):
+    table = write_table(tmp_path / "labels.csv", {"joke": "x", "a\u2067side": "o"})
+    assert (
+        "a\u2067side" in json.loads(train(table, "--from", tiny_model, "--json").out)[1]["header"]
+    )
+
+
+def test_a_name_stays_text_in_the_card(train, tiny_encoder, tmp_path):
+    start = tiny.write_model(tmp_path / "<b>", tiny_encoder)
+    train(write_table(tmp_path / "labels.csv"), "--from", start)
+    assert r"the model \<b\>," in (tmp_path / "mine" / "README.md").read_text()
 
 
 @pytest.mark.real_corpus

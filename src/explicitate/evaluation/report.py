@@ -41,17 +41,17 @@ def _csv(table: Table) -> Iterator[str]:
         yield line.getvalue().removesuffix("\r\n")
 
 
-def _markdown_text(text: str) -> str:
+def markdown_text(text: str) -> str:
     return re.sub(r"[\\`*_<>|&~$]|(?<=\])\(", r"\\\g<0>", " ".join(text.split()))
 
 
 def _markdown(table: Table) -> Iterator[str]:
-    header, *rows = _escaped(table, _markdown_text)
-    yield f"## {_markdown_text(table.title)}\n"
+    header, *rows = _escaped(table, markdown_text)
+    yield f"## {markdown_text(table.title)}\n"
     for row in (header, ["---", *["---:"] * (len(header) - 1)], *rows):
         yield f"| {' | '.join(row)} |"
     for note in table.notes:
-        yield f"\n{_markdown_text(note)}"
+        yield f"\n{markdown_text(note)}"
 
 
 _LATEX = str.maketrans(

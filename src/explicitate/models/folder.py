@@ -70,6 +70,10 @@ def check_replaceable(path: Path) -> None:
     """Refuse a destination that holds anything but a model. Call it before training starts."""
     if not path.exists():
         return
+    if path.samefile("."):
+        raise InputError(
+            f"{path} is the working folder, which a model would replace. Name another."
+        )
     own = {MANIFEST, CARD}
     try:
         own |= {Path(part).parts[0] for part in json.loads((path / MANIFEST).read_bytes())["parts"]}

@@ -63,6 +63,9 @@ def gap(
             "--from keeps that model's encoder and learns from every label. "
             "Leave out --encoder, --layers and --explicit-only."
         )
+    folder = find_folder(start) if start else None
+    if folder and output.exists() and output.samefile(folder.path):
+        raise InputError(f"{output} is the model of --from, which is never overwritten. Change -o.")
     check_replaceable(output)
     runtime = Runtime(device, threads)
     corpora = corpus_options.read_to_train(
@@ -76,10 +79,9 @@ def gap(
         quiet=True,  # The table of examples says what was dropped.
     )
     limits = data.read_limits(limit or [], corpora)
-    tests = [read_corpus(source) for source in report or []]
+    tests = [card.select_unseen(read_corpus(source), corpora) for source in report or []]
     with showing_progress(quiet):
-        if start:
-            folder = find_folder(start)
+        if folder:
             spec, heads = read_parts(folder)
             reader = Encoder(spec, runtime)
             trained = adaptation.adapt_and_validate(
@@ -92,7 +94,7 @@ def gap(
                 corpora, reader, explicit_only=explicit_only, limits=limits, seed=seed
             )
             origin = trained.method
-        results = [card.held_out(corpus, reader, trained.heads) for corpus in tests]
+        results = [card.held_out(test, reader, trained.heads) for test in tests]
     tables = [*trained.tables, *([card.held_out_table(results)] if results else [])]
     about = {"description": f"Heads on {reader.spec.source}, read at the gap."}
     text = card.write_card(reader.spec, origin, tables)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from explicitate.corpora.corpus import Corpus
+from explicitate.errors import InputError
 from explicitate.evaluation.protocol import Protocol
-from explicitate.evaluation.report import Table, render
+from explicitate.evaluation.report import Table, markdown_text, render
 from explicitate.evaluation.results import Evaluation, Score
-from explicitate.evaluation.selection import select
+from explicitate.evaluation.selection import Selection, select
 from explicitate.evaluation.systems import Answers
 from explicitate.models.gap.encoder import Encoder
 from explicitate.models.gap.heads import Heads
@@ -46,9 +47,19 @@ def score_table(title: str, scores: Sequence[Scored], notes: Sequence[str] = ())
     return Table(title, header, rows, [legend, *notes])
 
 
-def held_out(corpus: Corpus, encoder: Encoder, heads: Heads) -> Evaluation:
-    """Scores on a corpus's test relations, for the card. Nothing is chosen by them."""
+def select_unseen(corpus: Corpus, learnt: Sequence[Corpus]) -> Selection:
+    """A corpus's test relations. Call it before training starts."""
     selection = select(corpus)
+    if selection.split != "test" and corpus.fingerprint in {seen.fingerprint for seen in learnt}:
+        raise InputError(
+            f"{corpus.name} has no test split, so --report would score the pairs that the model "
+            "learns from. Report on another corpus, or put some rows in a split named test."
+        )
+    return selection
+
+
+def held_out(selection: Selection, encoder: Encoder, heads: Heads) -> Evaluation:
+    """Scores for the card. Nothing is chosen by them."""
     pairs = list(map(clean_pair, selection.relations))
     predictions = sense_predictions(heads, heads.features(encoder.encode_cached(pairs)))
     return Protocol(selection).evaluate(Answers("this model", "", predictions))
@@ -70,9 +81,10 @@ def held_out_table(evaluations: Sequence[Evaluation]) -> Table:
 
 def write_card(spec: EncoderSpec, origin: str, tables: Sequence[Table]) -> str:
     revision = f" at revision {spec.revision}" if spec.revision else ""
-    introduction = (
-        f"# A gap model for explicitate\n\nHeads on the frozen encoder {spec.source}{revision}, "
-        f"which read the mask at layers {', '.join(map(str, spec.layers))}. {origin}\n"
+    introduction = markdown_text(
+        f"Heads on the frozen encoder {spec.source}{revision}, "
+        f"which read the mask at layers {', '.join(map(str, spec.layers))}. {origin}"
     )
+    heading = f"# A gap model for explicitate\n\n{introduction}\n"
     weaknesses = _WEAKNESSES.format(tokens=spec.max_tokens)
-    return "\n".join([introduction, render(tables, "markdown"), weaknesses])
+    return "\n".join([heading, render(tables, "markdown"), weaknesses])

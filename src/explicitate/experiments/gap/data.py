@@ -53,21 +53,30 @@ def gather(
 
 def check_enough(examples: Sequence[Example], corpora: Sequence[Corpus]) -> None:
     counts = Counter(at_level(example.sense, 1) for example in examples if example.sense)
+    if "" in counts:
+        label = next(e.sense for e in examples if e.sense and e.sense.startswith("."))
+        raise InputError(
+            f"The label '{label[:80]}' begins with a dot, which separates a class from its finer "
+            "senses. Rename it."
+        )
     usable = sum(count >= _FEWEST_OF_A_CLASS for count in counts.values())
     if counts.total() < _FEWEST or usable < 2:
         found = ", ".join(f"{name} {count}" for name, count in sorted(counts.items())[:12])
+        splits = sorted({split for corpus in corpora for split in corpus.splits} - {"train"})
+        advice = f" Pairs of other splits ({', '.join(splits[:12])}) count once they are in train."
         raise InputError(
             f"{', '.join(corpus.name for corpus in corpora)}: {counts.total()} labelled pairs to "
             f"train on ({found or 'none'}). Training needs {_FEWEST}, with {_FEWEST_OF_A_CLASS} "
             "in each of two classes. Label more pairs, or add a corpus."
+            + (advice if splits else "")
         )
 
 
 def folds_of(examples: Sequence[Example], seed: int) -> list[int]:
     """A fold for each example. Copies of a pair share one, as does a document if there are many."""
     documents = [(example.corpus, example.document) for example in examples]
-    largest = max(Counter(documents).values())
-    by_document = len(set(documents)) >= FOLDS and 2 * largest <= len(examples)
+    sizes = Counter(document for document, example in zip(documents, examples) if example.sense)
+    by_document = len(sizes) >= FOLDS and 2 * max(sizes.values()) <= sizes.total()
     # A unit is named by its first pair, as a table's rows are named by their place in it.
     names: dict[object, str] = {}
     units = []

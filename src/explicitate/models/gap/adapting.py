@@ -38,7 +38,7 @@ def shares_labels(known: Sequence[str], senses: Sequence[str]) -> bool:
 
 
 def _inventory(known: Sequence[str], senses: Sequence[str]) -> tuple[str, ...]:
-    if shares_labels(known, senses):
+    if not senses or shares_labels(known, senses):
         return leaves([*senses, *list(known) * _FEWEST], _FEWEST)
     return leaves(senses, _FEWEST)
 

@@ -58,12 +58,14 @@ def examples_of(corpus: Corpus, split: str) -> list[Example]:
 
 
 def unused(corpus: Corpus, kinds: Collection[str]) -> dict[str, int]:
-    """How many relations outside the test split give no example of these kinds, by type."""
-    return Counter(
-        f"type {relation.type}"
-        for relation in corpus.relations
-        if relation.split != "test" and all(e.kind not in kinds for e in _examples(relation, "", 1))
-    )
+    """How many relations outside the test split give no example of these kinds, by reason."""
+    reasons: Counter[str] = Counter()
+    for relation in (r for r in corpus.relations if r.split != "test"):
+        if relation.split not in (None, "train", "dev"):
+            reasons[f"split {relation.split}"] += 1
+        elif all(example.kind not in kinds for example in _examples(relation, "", 1)):
+            reasons[f"type {relation.type}"] += 1
+    return reasons
 
 
 def at_most(examples: Sequence[Example], limit: int | None) -> list[Example]:
