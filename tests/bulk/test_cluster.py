@@ -1,6 +1,8 @@
 """Real Ray, on loopback. Only processes that descend from these tests are ever ended."""
 
+import functools
 import ipaddress
+import re
 import secrets
 import socket
 import subprocess
@@ -18,7 +20,15 @@ from explicitate.errors import InputError
 from tests.bulk.results import check_equal_to_predict, identities, numbered, rows
 
 PAIRS = Path(__file__).parents[2] / "examples" / "pairs.csv"
-PATIENCE = 600
+PATIENCE = 240
+# Ray's own limits, of 10 to 60 seconds, are too short for a busy machine.
+LONGER_LIMITS = {
+    "RAY_gcs_server_port_wait_time_s": PATIENCE,
+    "RAY_raylet_start_wait_time_s": PATIENCE,
+    "RAY_worker_register_timeout_seconds": PATIENCE,
+    "RAY_agent_register_timeout_ms": 1000 * PATIENCE,
+    "RAY_health_check_timeout_ms": 1000 * PATIENCE,
+}
 
 
 @pytest.fixture
@@ -27,6 +37,8 @@ def own_ray(monkeypatch):
     with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as folder:
         monkeypatch.setenv("RAY_TMPDIR", folder)
         monkeypatch.delenv("RAY_ADDRESS", raising=False)
+        for name, limit in LONGER_LIMITS.items():
+            monkeypatch.setenv(name, str(limit))
         yield
 
 
@@ -42,6 +54,21 @@ def started(*arguments, **pipes):
                         own.kill()
 
 
+def again_if_ray_is_slow_to_start(test):
+    """A node has 30 seconds to start, and no setting gives it more. Other failures stand."""
+
+    @functools.wraps(test)
+    def patient(**fixtures):
+        try:
+            return test(**fixtures)
+        except AssertionError as failure:
+            if not re.search("timed out during startup|waiting for node to startup", str(failure)):
+                raise
+        return test(**fixtures)
+
+    return patient
+
+
 def bulk_process(*arguments):
     return started("-m", "explicitate", "bulk", *arguments, stderr=subprocess.PIPE)
 
@@ -54,15 +81,26 @@ def wait_until(condition, driver):
         time.sleep(0.05)
 
 
+def command_of(process):
+    """Empty once it has ended, even where nothing reaps orphans."""
+    with suppress(psutil.NoSuchProcess):
+        return process.cmdline() or [""]
+    return [""]
+
+
+def survivors(processes):
+    deadline = time.monotonic() + PATIENCE
+    while (left := [p for p in processes if any(command_of(p))]) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return left
+
+
 def workers_of(process):
-    found = []
-    for child in process.children(recursive=True):
-        with suppress(psutil.NoSuchProcess):
-            if "".join(child.cmdline()).startswith("ray::MapWorker"):
-                found.append(child)
-    return found
+    children = process.children(recursive=True)
+    return [child for child in children if command_of(child)[0].startswith("ray::MapWorker")]
 
 
+@again_if_ray_is_slow_to_start
 def test_a_job_on_two_nodes_survives_its_driver_and_its_workers(
     own_ray, cli, tiny_model, tmp_path, monkeypatch
 ):
@@ -77,13 +115,13 @@ def test_a_job_on_two_nodes_survives_its_driver_and_its_workers(
     script = Path(__file__).with_name("two_nodes.py")
     with started(script, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as cluster:
         address = cluster.stdout.readline().strip()
-        assert address.startswith("127.0.0.1:")
+        assert address.startswith("127.0.0.1:"), address
         command = [source, out, "-m", tiny_model, "--shard-rows", 10, "--address", address]
 
         with bulk_process(*command) as driver:
             wait_until(lambda: len(identities(out)) >= 3, driver)
             driver.kill()
-        assert psutil.wait_procs(workers_of(cluster), timeout=PATIENCE)[1] == []
+        assert survivors(workers_of(cluster)) == []
         finished = identities(out)
 
         with bulk_process(*command) as driver:
@@ -110,17 +148,18 @@ def listening_addresses(process):
     return addresses
 
 
+@again_if_ray_is_slow_to_start
 def test_the_local_ray_keeps_to_loopback_and_dies_with_its_driver(own_ray, tiny_model, tmp_path):
     source, out = tmp_path / "pairs.csv", tmp_path / "out"
     source.write_text(numbered(1200))
     with bulk_process(source, out, "-m", tiny_model, "--shard-rows", 10, "--threads", 1) as driver:
         wait_until(lambda: identities(out), driver)
         addresses, ray = listening_addresses(driver), driver.children(recursive=True)
-        commands = [" ".join(child.cmdline()) for child in driver.children()]
+        commands = [" ".join(command_of(child)) for child in driver.children()]
         # Ray's two agents outlast the rest, while they try to report its end.
-        agents = [each for each in ray if "agent" in each.cmdline()[0].lower()]
+        agents = [each for each in ray if "agent" in command_of(each)[0].lower()]
         driver.kill()
-        left = psutil.wait_procs([each for each in ray if each not in agents], timeout=30)[1]
+        left = survivors([each for each in ray if each not in agents])
         for own in left + agents:
             with suppress(psutil.NoSuchProcess):
                 own.kill()
@@ -131,9 +170,11 @@ def test_the_local_ray_keeps_to_loopback_and_dies_with_its_driver(own_ray, tiny_
 
 
 @pytest.mark.real_model
+@again_if_ray_is_slow_to_start
 def test_the_real_models_answers_equal_predicts(own_ray, cli, tmp_path):
     with bulk_process(PAIRS, tmp_path / "out", "--shard-rows", 4, "--quiet") as driver:
-        assert driver.communicate(timeout=PATIENCE)[1] == ""
+        errors = driver.communicate(timeout=2 * PATIENCE)[1]  # It may fetch the encoder too.
+        assert errors == "", errors
         assert driver.returncode == 0
     check_equal_to_predict(cli, PAIRS, "base", tmp_path / "out")
 

@@ -1,4 +1,7 @@
-"""Run a Ray head and a second node on loopback, until standard input closes."""
+"""Run a Ray head and a second node on loopback, until standard input closes.
+
+The first line of output is the address, or why there is none.
+"""
 
 import sys
 
@@ -9,10 +12,14 @@ if __name__ == "__main__":
         from ray.cluster_utils import Cluster
 
         node = {"num_cpus": 1, "object_store_memory": OBJECT_STORE_BYTES}
-        cluster = Cluster(initialize_head=True, head_node_args={**node, "include_dashboard": False})
+        cluster = Cluster()
         try:
+            cluster.add_node(**node, include_dashboard=False)
             cluster.add_node(**node)
             print(cluster.address, flush=True)
             sys.stdin.read()
+        except Exception as error:
+            print(repr(error), flush=True)
+            raise
         finally:
             cluster.shutdown()
