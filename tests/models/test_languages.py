@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import explicitate
 from explicitate.errors import InputError
 from explicitate.models.connectives import connective_for, expressing, translations
 from explicitate.models.languages import detect_language, normalise_language
@@ -50,3 +51,8 @@ def test_english_stands_in_for_a_language_without_a_list():
     found = [connective_for("Contingency.Cause.Reason", code) for code in ("tr", "lt", "sw", None)]
     assert found == ["çünkü", "nes", "because", "because"]
     assert connective_for("my own label", "en") is None
+
+
+def test_a_model_refuses_an_unknown_language_whatever_the_pairs(tiny_model):
+    with pytest.raises(InputError, match="Unknown language"):
+        explicitate.load(tiny_model).predict([("", "")], language="Elvish")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from explicitate.errors import InputError
+from explicitate.models.languages import normalise_language
 from explicitate.relations import Pair, Prediction
 from explicitate.senses import at_level
 
@@ -54,6 +55,7 @@ class Model(ABC):
         return list(self.stream(pairs, language=language))
 
     def stream(self, pairs: Iterable[Pair], *, language: str | None = None) -> Iterator[Prediction]:
+        language = normalise_language(language) if language else None
         cleaned = (_clean_pair(pair, number) for number, pair in enumerate(pairs, 1))
         while window := list(islice(cleaned, self.window)):
             filled = [pair for pair in window if all(pair)]
@@ -63,7 +65,7 @@ class Model(ABC):
 
     @abstractmethod
     def _label(self, pairs: Sequence[Pair], language: str | None) -> list[Prediction]:
-        """One prediction for each pair, in order. The pairs are clean and no argument is empty."""
+        """One prediction a pair, in order. Pairs are clean and filled; `language` is a code."""
 
 
 def _clean_pair(pair: object, number: int) -> Pair:

@@ -22,8 +22,7 @@ _WEAKNESSES = """\
 
 - It reads two texts and no context, and at most {tokens} tokens around the gap.
 - Rare classes are its weakest, and finer senses are less reliable than the class.
-- Probabilities are calibrated on the corpora above. In other genres and languages, and in any
-  language that has no score here, check a sample by hand.
+- Its probabilities can mislead in a genre or language that has no score here, so check a sample.
 - The licences above are those of the training text, of which the model holds none. Whether they
   reach the weights is unsettled, so take advice before commercial use.
 """

@@ -16,7 +16,7 @@ from explicitate.models.explicitation.recipe import Ranker, read_recipe
 from explicitate.models.explicitation.scorers import open_scorer
 from explicitate.models.explicitation.voting import Numbers, lead_at_every_level, vote, weigh
 from explicitate.models.folder import ModelFolder
-from explicitate.models.languages import detect_language, normalise_language
+from explicitate.models.languages import detect_language
 from explicitate.relations import Pair, Prediction, prediction_from
 from explicitate.senses import sum_to_level
 
@@ -49,7 +49,6 @@ class ExplicitationModel(Model):
         self._lock = threading.Lock()
 
     def _label(self, pairs: Sequence[Pair], language: str | None) -> list[Prediction]:
-        language = language and normalise_language(language)
         with self._lock:
             scores = (self.scorer.cached_score if is_caching() else self.scorer.score)(pairs)
             weights = weigh(scores, self._ranker.rule, self._ranker.prior)
@@ -104,7 +103,6 @@ class SupervisedModel(Model):
         self._lock = threading.Lock()
 
     def _label(self, pairs: Sequence[Pair], language: str | None) -> list[Prediction]:
-        language = language and normalise_language(language)
         classifier = self._classifier
         with self._lock:
             found = classifier.classify([(arg1, "", arg2) for arg1, arg2 in pairs])

@@ -14,7 +14,7 @@ from explicitate.models.gap.checkpoint import Array
 from explicitate.models.gap.encoder import Encoder
 from explicitate.models.gap.heads import Heads
 from explicitate.models.gap.spec import EncoderSpec
-from explicitate.models.languages import detect_language, normalise_language
+from explicitate.models.languages import detect_language
 from explicitate.relations import Pair, Prediction, prediction_from
 
 
@@ -27,7 +27,6 @@ class GapModel(Model):
         self._encoder, self._heads = encoder, heads
 
     def _label(self, pairs: Sequence[Pair], language: str | None) -> list[Prediction]:
-        language = normalise_language(language) if language else None
         tokens = [self._encoder.tokenise(pair) for pair in pairs]
         if is_caching():
             vectors = self._encoder.encode_cached(pairs)

@@ -9,7 +9,7 @@ from explicitate.models.base import Model, Runtime
 from explicitate.models.cache import is_caching
 from explicitate.models.connectives import connective_for
 from explicitate.models.folder import ModelFolder
-from explicitate.models.languages import detect_language, normalise_language
+from explicitate.models.languages import detect_language
 from explicitate.models.transfer.encoders import Precomputed, open_encoder
 from explicitate.relations import Pair, Prediction, prediction_from
 
@@ -52,7 +52,6 @@ class TransferModel(Model):
 
         from explicitate.models.transfer.network import three_operations
 
-        language = normalise_language(language) if language else None
         with self._lock:
             vectors, cut = self._encoder.encode_pairs(pairs, cached=is_caching())
         if vectors.shape[2] != (width := self._networks.hidden.shape[2] // 3):
