@@ -10,7 +10,8 @@ import pyarrow.parquet as pq
 from explicitate.tables.cells import as_text, without_surrogates
 from explicitate.tables.table import Row, Table
 
-_ROW_GROUP = 10_000
+# A group waits in memory as Python objects, at some 6 kB a row.
+_ROW_GROUP = 2_000
 _ARROW_TYPES: dict[frozenset[type], Any] = {
     frozenset({bool}): pa.bool_(),
     frozenset({int}): pa.int64(),
