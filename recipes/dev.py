@@ -9,7 +9,8 @@ from explicitate.encoders.checkpoint import Array
 from explicitate.models.gap.heads import softmax
 from explicitate.training.adapters.gap_batches import Lesson, wanted
 from explicitate.training.gap.calibration import by_class
-from recipes.fitting import LABELS
+from explicitate.training.sampling import shuffled
+from recipes.designs import LABELS
 from recipes.lessons import Item
 
 CLASSES = by_class(LABELS["sense"])
@@ -31,14 +32,16 @@ def _is_ours(item: Item) -> bool:
 
 
 def dev_items(items: Sequence[Item]) -> list[Item]:
-    """Every labelled one, and after each translation its original."""
+    """The implicit ones, and some of the rest. After each translation comes its original."""
     found = []
-    for number, item in enumerate(items):
-        if item.split == "dev" and item.lesson.targets and ": removed" not in item.group:
-            if not item.lesson.original:
-                found.append(item)
-            elif number % 3 == 0 and item.lesson.targets["sense"]:
-                found += [item, Item("original", "dev", True, Lesson(item.lesson.original, ""))]
+    for item in items:
+        if item.split != "dev" or not item.lesson.targets or ": removed" in item.group:
+            continue
+        lot = int.from_bytes(shuffled("\t".join(item.lesson.gap.pair))[:2]) / 2**16
+        if not item.lesson.original:
+            found += [item] * (item.group.endswith(": implicit") or lot < 0.12)
+        elif item.lesson.targets["sense"] and lot < 0.1:
+            found += [item, Item("original", "dev", True, Lesson(item.lesson.original, ""))]
     return found
 
 
@@ -51,7 +54,8 @@ def scores(dev: Sequence[Item], classes: Array) -> dict[str, tuple[float, float]
     gold = (wanted([item.lesson for item in dev], "sense", LABELS["sense"]) @ CLASSES).argmax(1)
     given, found = classes.argmax(axis=1), {}
     for name, belongs in SETS.items():
-        rows = np.array([belongs(item) for item in dev])
+        if not (rows := np.array([belongs(item) for item in dev])).any():
+            continue
         one, other = np.eye(4)[gold[rows]], np.eye(4)[given[rows]]
         f1 = 2 * (one * other).sum(0) / np.maximum((one + other).sum(0), 1)
         found[name] = 100 * f1.mean(), 100 * (one * other).sum(1).mean()

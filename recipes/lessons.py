@@ -73,15 +73,6 @@ def _of_passage(entry: Entry) -> Iterator[Item]:
         lesson = Lesson(gap, source if kind == "implicit" else f"{source}, {kind}", targets)
         return Item(f"{entry.group}: {kind}", entry.split, entry.open, lesson, entry.document)
 
-    if passage.labelled == "none":
-        from explicitate.training.adapters.corpus_passages import safe_starts
-
-        lines = (line.end() for line in re.finditer("\n", text))
-        starts = sorted({0, *passage.starts, *safe_starts(text), *lines, len(text)})
-        for (start, middle), (_, end) in pairwise(pairwise(starts)):
-            if end - start < 700:
-                pair = text[start:middle], text[middle:end]
-                yield item("unlabelled", _in_context(pair, passage, start, end))
     for relation in passage.relations:
         if not (relation.arg1_spans and relation.arg2_spans):
             continue

@@ -1,6 +1,6 @@
-"""How much of each group the built-in models see."""
+"""How much of each group the built-in models see. The first pattern that fits a group counts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatch
 
 from explicitate.training.adapters.gap_batches import Lesson
@@ -8,58 +8,87 @@ from explicitate.training.adapters.passages import Passage
 from recipes.lessons import Item
 from recipes.passages import Entry
 
-#: How often each pair of a group is seen. The first pattern that fits counts.
+#: How often each pair of a group is seen.
 LESSONS = {
-    "gdtb: implicit": 4,
-    "discogem: implicit": 4,
-    "pcc: implicit": 3,
-    "ted-cdb: implicit": 1.5,
-    "earlier talks: *": 1.5,
-    "other frameworks: *": 1,
-    "projected: *": 0.6,
-    "written*: implicit": 3,
-    "*: implicit": 2,
-    "*: inside": 1,
-    "*: senseless": 1.2,
-    "*: written": 1,
-    "*: removed": 1.2,
-    "*: removed, short": 0.4,
+    "gdtb: implicit": 2,
+    "discogem: implicit": 1.5,
+    "pcc: implicit": 1.5,
+    "ted-cdb: implicit": 0.4,
+    "earlier talks: *": 0.2,
+    "talks, gaps: implicit": 0.3,
+    "other frameworks: *": 0.1,
+    "projected: *": 0.08,
+    "written*: implicit": 1,
+    "*: implicit": 0.65,
+    "*: inside": 0.6,
+    "*: senseless": 0.25,
+    "*: written": 0.08,
+    "*: removed": 0.5,
+    "*: removed, short": 0.06,
 }
-#: What a student sees besides, with only its teacher's answers.
-UNLABELLED_LESSONS = {"ntrex, none: *": 0.8, "talks, none: *": 1, "*: unlabelled": 1.5}
+#: For a model that goes on from `open`: mostly what that was not allowed to see.
+FURTHER_LESSONS = {
+    "gdtb: implicit": 1.4,
+    "discogem: implicit": 1.3,
+    "pcc: implicit": 1.3,
+    "ted-cdb: implicit": 0.35,
+    "earlier talks: *": 0.15,
+    "talks, all: implicit": 0.8,
+    "talks, gaps: implicit": 0.27,
+    "other frameworks: *": 0.05,
+    "projected: *": 0.04,
+    "*: implicit": 0.16,
+    "*: inside": 0.25,
+    "*: senseless": 0.09,
+    "*: written": 0.03,
+    "*: removed": 0.13,
+    "*: removed, short": 0.02,
+}
+# A pair of more bytes than this is less often seen, as it takes longer and teaches no more.
+_SHORT = 220
+# Macro-F1 hangs on the rare classes. The loss is told how often each sense comes.
+_BY_CLASS = {"Comparison": 1.5, "Contingency": 1.1, "Expansion": 0.75, "Temporal": 1.3}
 
-#: The weight of a character of each group.
+#: The weight of a character of each group. With few steps, fully labelled text must have most.
 PASSAGES = {
-    "gdtb": 0.6,
-    "gdtb, tokenised": 0.8,
+    "gdtb": 0.7,
+    "gdtb, tokenised": 0.7,
     "pcc": 0.4,
     "ted-cdb": 0.7,
     "talks, all": 2,
     "written, all": 2.5,
     "*, all": 1.6,
-    "*, gaps": 0.45,
-    "ntrex, none": 0.04,
-    "short pairs": 1,
-    "traps of words": 1.5,
-    "traps": 0.4,
-    "trap": 0.5,
+    "*, gaps": 0.12,
+    "ntrex, none": 0.02,
+    "short pairs": 2,
+    "traps of words": 2,
+    "traps": 0.7,
 }
-UNLABELLED_PASSAGES = {"ntrex, none": 0.3, "talks, none": 0.2, "*, none": 0.35}
+#: Less than half of GDTB is open, and the parser learns its conventions there.
+OPEN_PASSAGES = PASSAGES | {"gdtb": 1.4, "gdtb, tokenised": 1.2, "traps": 0.55}
 
 
-def weight_of(group: str, weights: dict[str, float]) -> float:
+def weight_of(group: str, weights: Mapping[str, float]) -> float:
     return next((weight for name, weight in weights.items() if fnmatch(group, name)), 0)
 
 
-def lessons(items: Sequence[Item], weights: dict[str, float]) -> list[tuple[Lesson, float]]:
+def lessons(items: Sequence[Item], weights: Mapping[str, float]) -> list[tuple[Lesson, float]]:
     by_group = {group: weight_of(group, weights) for group in {item.group for item in items}}
     return [
-        (i.lesson, by_group[i.group]) for i in items if i.split == "train" and by_group[i.group]
+        (item.lesson, by_group[item.group] * _worth(item.lesson))
+        for item in items
+        if item.split == "train" and by_group[item.group]
     ]
 
 
+def _worth(lesson: Lesson) -> float:
+    senses = lesson.targets.get("sense", {}).items()
+    rarity = sum(share * _BY_CLASS.get(sense.partition(".")[0], 1) for sense, share in senses)
+    return (rarity or 1) * min(1, _SHORT / len("".join(lesson.gap.pair).encode()))
+
+
 def passages(
-    entries: Sequence[Entry], weights: dict[str, float], split: str = "train"
+    entries: Sequence[Entry], weights: Mapping[str, float], split: str = "train"
 ) -> list[tuple[Passage, float]]:
     weighted = ((e.passage, weight_of(e.group, weights)) for e in entries if e.split == split)
     return [(passage, weight) for passage, weight in weighted if weight]

@@ -12,7 +12,6 @@ from explicitate.core.spans import hull
 from explicitate.training.adapters.passages import Passage
 from recipes.labels import DATA, read_labels, read_texts, split_of
 
-SOURCES = ("ntrex", "wikipedia", "articles", "novels", "talks")
 #: The genres of GDTB whose texts allow commercial use, by its LICENSE.txt.
 OPEN_GENRES = ("academic", "bio", "court", "interview", "news", "voyage")
 _LONGEST = 2500
@@ -76,16 +75,13 @@ def _model_labelled(shared: Path) -> Iterator[Entry]:
 
 
 def _unlabelled(shared: Path) -> Iterator[Entry]:
-    for source in SOURCES:
-        for language, documents in read_texts(shared / "texts", source).items():
-            for name, blocks in documents.items():
-                for run in _runs(blocks):
-                    passage = Passage("\n".join(run), language)
-                    if source == "ntrex":
-                        starts = (0, *accumulate(len(block) + 1 for block in run[:-1]))
-                        passage = _with_inner_starts(replace(passage, starts=starts, exact=True))
-                    split = split_of(source, name)
-                    yield Entry(f"{source}, none", split, source != "talks", passage, name)
+    """The news has a sentence to a line, which teaches where they end in 45 languages."""
+    for language, documents in read_texts(shared / "texts", "ntrex").items():
+        for name, blocks in documents.items():
+            for run in _runs(blocks):
+                starts = (0, *accumulate(len(block) + 1 for block in run[:-1]))
+                passage = _with_inner_starts(Passage("\n".join(run), language, starts, exact=True))
+                yield Entry("ntrex, none", split_of("ntrex", name), True, passage, name)
 
 
 def _runs(blocks: list[str]) -> list[list[str]]:

@@ -5,8 +5,9 @@ The prior, the temperatures and the thresholds are chosen here, on dev data alon
 
 import sys
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import asdict, astuple, replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +16,11 @@ from safetensors.numpy import load_file, save_file
 from explicitate.core.documents import Document
 from explicitate.core.runtime import Runtime
 from explicitate.encoders.adapter import READOUT
+from explicitate.encoders.cache import VectorCache
 from explicitate.encoders.checkpoint import Array, Linear
 from explicitate.encoders.spec import EncoderSpec
 from explicitate.evaluation.report import Table, render
+from explicitate.models.gap.encoder import Encoder
 from explicitate.models.gap.heads import Head, Heads, softmax
 from explicitate.models.gap.model import save_model
 from explicitate.models.loading import BUILTIN, unversioned
@@ -29,11 +32,10 @@ from explicitate.training.adapters.thresholds import choose_thresholds
 from explicitate.training.gap.calibration import flattened, rescaled
 from explicitate.training.sampling import shuffled
 from recipes import dev
-from recipes.fitting import DESIGNS, LABELS
+from recipes.designs import DESIGNS, LABELS, Design
 from recipes.lessons import Item, gather_lessons
 from recipes.passages import Entry, gather_passages
 from recipes.sources import licence_of, sources_of
-from recipes.train import STEPS, Step
 
 _BALANCES = (0, 0.1, 0.2, 0.3, 0.4, 0.5)
 _DEV_CHARACTERS = 12_000
@@ -41,8 +43,8 @@ _DEV_CHARACTERS = 12_000
 _CARD = """\
 # {name}
 
-{description} Its parser is an adapter, a set of low-rank changes to the encoder, and reads
-running text at layer {layer}. Its gap model reads a pair at layers {layers}. {method}
+{description} Each has an adapter, a set of low-rank changes to the encoder. The parser reads
+running text at layer {layer}, and the gap model a pair at layers {layers}.
 
 {tables}
 ## Known weaknesses
@@ -55,70 +57,61 @@ running text at layer {layer}. Its gap model reads a pair at layers {layers}. {m
 """
 
 
-@dataclass(frozen=True)
-class GapPart:
-    """Heads that are not yet calibrated, and their logits for the `held` pairs, by task."""
-
-    spec: EncoderSpec
-    heads: Heads
-    held: Sequence[Item]
-    logits: Mapping[str, Array]
-    method: str
-
-
-def _step_of(stem: str) -> Step:
-    return next(step for step in STEPS.values() if stem in step.models)
-
-
-def adapted_gap(stem: str, work: Path, items: Sequence[Item]) -> GapPart:
-    """The readout becomes heads on standardised vectors, which `train gap --from` can adapt."""
-    step, answers = _step_of(stem), np.load(work / f"{stem}-dev.npz")
-    tensors = load_file(work / f"{stem}-gap.safetensors")
-    weight, bias = (tensors.pop(f"{READOUT}.{part}").astype("f4") for part in ("weight", "bias"))
-    save_file(tensors, adapter := work / f"{stem}-gap-alone.safetensors")
-    weight, bias = weight * answers["scale"][:, None], bias + answers["mean"] @ weight
-    columns, no_units = columns_of(LABELS), Linear(np.zeros((len(weight), 0)), np.zeros(0))
-    by_task = {t: Head(LABELS[t], Linear(weight[:, c], bias[c])) for t, c in columns.items()}
-    taught = " Both were taught by XLM-R large (MIT), trained on the same sources."
-    return GapPart(
-        replace(DESIGNS[step.models[stem]].spec("gap"), adapter=str(adapter)),
-        Heads(answers["mean"], answers["scale"], no_units, by_task),
-        dev.dev_items(items),
-        {task: answers["logits"][0][:, own].astype("f8") for task, own in columns.items()},
-        "It has an adapter too, and reads context." + taught * bool(step.teacher),
-    )
-
-
-def release(
-    name: str, gap: GapPart, work: Path, entries: Sequence[Entry], items: Sequence[Item]
-) -> None:
-    step = _step_of(stem := unversioned(name))
-    design = DESIGNS[step.models[stem]]
-    heads, gap_table = _calibrated(gap, items, step.open)
-    spec = replace(design.spec("parser"), adapter=str(work / f"{stem}-parser.safetensors"))
-    parser, gold = Settings(spec, SENSES, UNTUNED), dev_documents(entries, step.open)
-    thresholds, _ = choose_thresholds(Parser(parser, Runtime()), gold)
-    sources, licence = sources_of(design, open_only=step.open), licence_of(open_only=step.open)
+def release(name: str, work: Path, entries: Sequence[Entry], items: Sequence[Item]) -> None:
+    design = DESIGNS[stem := unversioned(name)]
+    spec, heads, gap_table = gap_model(design, work / f"{stem}-gap.safetensors", items)
+    encoder = design.spec(design.parser, work / f"{stem}-parser.safetensors")
+    parser, gold = Settings(encoder, SENSES, UNTUNED), dev_documents(entries, design.open)
+    thresholds, score = choose_thresholds(Parser(parser, Runtime()), gold)
+    print(name, thresholds, f"dev labelled F1 {score.labelled.f1:.1f}")
+    sources, licence = sources_of(design), licence_of(design)
     rows = [list(astuple(source)) for source in sources]
     tables = [Table("Sources", ["Source", "Labels", "Licence"], rows, [licence]), gap_table]
-    description = f"A gap model and a parser on {design.source}."
+    description = f"A gap model and a parser on {spec.source}."
     card = _CARD.format(
         name=name,
         description=description,
-        layers=" and ".join(map(str, design.gap_layers)),
-        layer=design.parser_layer,
-        method=gap.method,
+        layers=" and ".join(map(str, spec.layers)),
+        layer=encoder.layers[0],
         tables=render(tables, "markdown"),
-        caveat="" if step.open else "- It has learnt from TED talks, so TED-MDB is in its genre.",
+        caveat="" if design.open else "- It has learnt from TED talks, so TED-MDB is in its genre.",
     )
     save_model(
         BUILTIN / name,
-        gap.spec,
+        spec,
         heads,
         about={"description": description, "licence": licence, "sources": [*map(asdict, sources)]},
         card=card.rstrip() + "\n",
         parser=vars(replace(parser, thresholds=thresholds)),
     )
+
+
+def gap_model(
+    design: Design, trained: Path, items: Sequence[Item]
+) -> tuple[EncoderSpec, Heads, Table]:
+    """The readout becomes heads on standardised vectors, which `train gap --from` can adapt."""
+    tensors = load_file(trained)
+    weight, bias = (tensors.pop(f"{READOUT}.{part}").astype("f4") for part in ("weight", "bias"))
+    save_file(tensors, alone := trained.with_suffix(".alone"))
+    spec, held = design.spec(design.gap, alone), dev.dev_items(items)
+    pairs = [item.lesson.gap.pair for item in held]
+    vectors, _ = Encoder(spec, Runtime()).encode_pairs(pairs, VectorCache())
+    usable = np.array([item.open or not design.open for item in held])
+    mean, scale = vectors[usable].mean(axis=0), vectors[usable].std(axis=0)
+    logits, weight, bias = vectors @ weight + bias, weight * scale[:, None], bias + mean @ weight
+    learnt = [item for item in items if item.split == "train" and (item.open or not design.open)]
+    sharpness, prior, table = _for_senses(logits, _usual_prior(learnt), held, usable)
+    by_task = {}
+    for task, own in columns_of(LABELS).items():
+        head = Head(LABELS[task], Linear(weight[:, own], bias[own]))
+        if task == "sense":
+            by_task[task] = rescaled(head, sharpness, prior)
+        else:
+            targets, each = _targets(held, task, usable), np.eye(len(head.labels))
+            none = np.zeros(len(head.labels))
+            by_task[task] = rescaled(head, _sharpness(logits[:, own], none, targets, each), none)
+    no_units = Linear(np.zeros((len(weight), 0)), np.zeros(0))
+    return spec, Heads(mean, scale, no_units, by_task), table
 
 
 def dev_documents(entries: Sequence[Entry], open_only: bool = False) -> list[Document]:
@@ -135,25 +128,22 @@ def dev_documents(entries: Sequence[Entry], open_only: bool = False) -> list[Doc
     return found
 
 
-def _calibrated(gap: GapPart, items: Sequence[Item], open_only: bool) -> tuple[Heads, Table]:
-    held = gap.held
-    usable = np.array([item.open or not open_only for item in held])
-    learnt = [item for item in items if item.split == "train" and (item.open or not open_only)]
-    prior = _usual_prior(learnt)
-    by_task = {}
-    for task, labels in LABELS.items():
-        targets = wanted([item.lesson for item in held], task, labels) * usable[:, None]
-        own, shift = gap.logits[task], np.zeros(len(labels))
-        if task == "sense":
-            targets *= np.array([any(f(item) for f in dev.SETS.values()) for item in held])[:, None]
-            scale = _sharpness(own, prior, targets, dev.CLASSES)
-            priors = [flattened(prior, labels, balance) for balance in _BALANCES]
-            tried = [dev.scores(held, dev.class_probabilities(own, p, scale)) for p in priors]
-            best = max(range(len(tried)), key=lambda number: sum(tried[number]["mean"]))
-            shift, scores = priors[best], tried[best]
-        else:
-            scale = _sharpness(own, shift, targets, np.eye(len(labels)))
-        by_task[task] = rescaled(gap.heads.by_task[task], scale, shift)
+def _targets(held: Sequence[Item], task: str, usable: Array) -> Array:
+    return wanted([item.lesson for item in held], task, LABELS[task]) * usable[:, None]
+
+
+def _for_senses(
+    logits: Array, prior: Array, held: Sequence[Item], usable: Array
+) -> tuple[float, Array, Table]:
+    """The sharpness and the prior of the sense head, and the dev scores that they give."""
+    scored = usable & [any(belongs(item) for belongs in dev.SETS.values()) for item in held]
+    own = logits[:, dev.SENSE].astype("f8")
+    sharpness = _sharpness(own, prior, _targets(held, "sense", scored), dev.CLASSES)
+    priors = [flattened(prior, SENSES, balance) for balance in _BALANCES]
+    tried = [dev.class_probabilities(own, each, sharpness) for each in priors]
+    allowed = list(compress(held, usable))
+    best = int(np.argmax([sum(dev.scores(allowed, each[usable])["mean"]) for each in tried]))
+    scores = dev.scores(held, tried[best])
     same = scores.pop("same")[0]
     notes = [
         "Implicit relations as bare pairs, in percent. The first four sets have people's labels, "
@@ -162,7 +152,7 @@ def _calibrated(gap: GapPart, items: Sequence[Item], open_only: bool) -> tuple[H
     ]
     rows = [[name, *map(float, both)] for name, both in scores.items()]
     table = Table("Dev scores", ["", "Macro-F1", "Accuracy"], rows, notes)
-    return replace(gap.heads, by_task=by_task), table
+    return sharpness, priors[best], table
 
 
 def _usual_prior(learnt: Sequence[Item]) -> Array:
@@ -184,5 +174,4 @@ if __name__ == "__main__":
     passages = gather_passages(Path(data))
     lessons = gather_lessons(Path(data), passages)
     for each in names:
-        part = adapted_gap(unversioned(each), Path(work), lessons)
-        release(each, part, Path(work), passages, lessons)
+        release(each, Path(work), passages, lessons)

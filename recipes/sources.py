@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from recipes.fitting import Design
+from explicitate.api.models import RESTRICTED
+from recipes.designs import Design
 from recipes.passages import OPEN_GENRES
 
 _OURS = "model-labelled"
@@ -45,13 +46,13 @@ _RESTRICTED = (
 )
 
 
-def sources_of(design: Design, *, open_only: bool) -> list[Source]:
-    licence = "Apache-2.0" if "MiniLM" in design.source else "MIT"
-    encoder = Source(f"The encoder {design.source}", "none", licence)
-    return [*((_OPEN_GDTB,) if open_only else _RESTRICTED), *_OPEN, encoder]
+def sources_of(design: Design) -> list[Source]:
+    name, _ = design.encoder
+    encoder = Source(f"The encoder {name}", "none", "Apache-2.0" if "MiniLM" in name else "MIT")
+    return [*((_OPEN_GDTB,) if design.open else _RESTRICTED), *_OPEN, encoder]
 
 
-def licence_of(*, open_only: bool) -> str:
-    if open_only:
+def licence_of(design: Design) -> str:
+    if design.open:
         return "Every source allows commercial use. Some ask for credit, and some for share-alike."
-    return "Some sources forbid commercial use or state no licence."
+    return RESTRICTED

@@ -1,79 +1,91 @@
-"""Train the adapters of the built-in models: `python -m recipes.train DATA WORK [DEVICE]`.
+"""Train the adapters of built-in models: `python -m recipes.train DATA WORK open base small`.
 
-DATA holds the corpora and `texts/`. A step whose result is in WORK is skipped, and one that was
-stopped goes on. `recipes.release` then makes model folders of the results.
+DATA holds the corpora and `texts/`. An adapter that is in WORK is kept, and a run that was stopped
+goes on. `recipes.release` then makes model folders of the results.
 """
 
-import os
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import torch
+
+from explicitate.encoders.adapter import READOUT, read_changes, write_adapter
 from explicitate.encoders.checkpoint import fetch
 from explicitate.encoders.spec import SENTENCEPIECE
+from explicitate.encoders.vocabulary import Vocabulary, open_vocabulary
+from explicitate.models.gap.template import Template
+from explicitate.models.parser.readout import SENSES, Readout
+from explicitate.training.adapters.calibrating import calibrate_parser, measured_changes
+from explicitate.training.adapters.gap_batches import GapBatches, gap_loss, tokenised
+from explicitate.training.adapters.loop import fit
+from explicitate.training.adapters.network import Network
+from explicitate.training.adapters.parser_batches import ParserBatches
+from explicitate.training.adapters.parser_losses import parser_loss
 from recipes import mixtures
-from recipes.dev import dev_items
-from recipes.fitting import DESIGNS, Workshop
+from recipes.designs import DESIGNS, LABELS, Adapter, Design
 from recipes.lessons import Item, gather_lessons
 from recipes.passages import Entry, gather_passages
 
-
-@dataclass(frozen=True)
-class Step:
-    """`models` gives the design of each. Only a teacher's students see unlabelled text."""
-
-    models: dict[str, str]
-    parser_steps: int
-    teacher: str | None = None
-    open: bool = False
+_PAIRS_A_STEP, _WINDOWS_A_STEP, _CALIBRATION_STEPS = 16, 3, 24
 
 
-STEPS = {
-    "large": Step({"large": "large"}, 2600),
-    "students": Step({"base": "base", "small": "small"}, 4500, teacher="large"),
-    "open teacher": Step({"open-teacher": "large"}, 1800, open=True),
-    "open": Step({"open": "base"}, 3000, teacher="open-teacher", open=True),
-}
+def train_parser(design: Design, adapter: Adapter, entries: Sequence[Entry], file: Path) -> None:
+    readout = Readout(SENSES)
+    network, vocabulary = _opened(design, adapter, readout.size, file.parent)
+    allowed = [entry for entry in entries if entry.open or not design.open]
+
+    def batches(split: str, steps: int) -> ParserBatches:
+        weighted = mixtures.passages(allowed, adapter.mixture, split)
+        return ParserBatches(
+            weighted, vocabulary, readout, steps=steps, size=_WINDOWS_A_STEP, seed=adapter.seed
+        )
+
+    learnt, loss = batches("train", design.parser_steps), partial(parser_loss, network, readout)
+    fit(network, learnt, loss, rate=adapter.rate, device="cpu", state=file.with_suffix(".state"))
+    held = batches("dev", min(_CALIBRATION_STEPS, design.parser_steps))
+    calibrate_parser(network, readout, held, "cpu")
+    write_adapter(measured_changes(network, held[0]), file)
 
 
-def train_gap(step: Step, workshop: Workshop, items: Sequence[Item]) -> None:
-    allowed = [item for item in items if item.open or not step.open]
-    weights = (mixtures.UNLABELLED_LESSONS if step.teacher else {}) | mixtures.LESSONS
-    workshop.train_gap(
-        {name: DESIGNS[design] for name, design in step.models.items()},
-        mixtures.lessons(allowed, weights),
-        [item.lesson for item in dev_items(items)],
-        step.teacher and workshop.network(DESIGNS["large"], "gap", step.teacher),
-    )
+def train_gap(design: Design, items: Sequence[Item], file: Path) -> None:
+    adapter = design.gap
+    network, vocabulary = _opened(design, adapter, sum(map(len, LABELS.values())), file.parent)
+    template = Template(vocabulary, 192, context=True)
+    allowed = [item for item in items if item.open or not design.open]
+    weighted = mixtures.lessons(allowed, adapter.mixture)
+    batches = GapBatches(weighted, template, LABELS, size=_PAIRS_A_STEP, seed=adapter.seed)
+    loss = partial(gap_loss, network, LABELS)
+    fit(network, batches, loss, rate=adapter.rate, device="cpu", state=file.with_suffix(".state"))
+    sample = [lesson.gap.pair for lesson, _ in weighted[:: len(weighted) // 100 + 1]]
+    write_adapter(measured_changes(network, tokenised(sample, template)), file)
 
 
-def train_parser(step: Step, workshop: Workshop, entries: Sequence[Entry]) -> None:
-    allowed = [entry for entry in entries if entry.open or not step.open]
-    weights = mixtures.PASSAGES | (mixtures.UNLABELLED_PASSAGES if step.teacher else {})
-    workshop.train_parser(
-        {name: DESIGNS[design] for name, design in step.models.items()},
-        mixtures.passages(allowed, weights),
-        mixtures.passages(allowed, mixtures.PASSAGES, "dev"),
-        step.parser_steps,
-        step.teacher and workshop.network(DESIGNS["large"], "parser", step.teacher),
-    )
+def _opened(
+    design: Design, adapter: Adapter, outputs: int, work: Path
+) -> tuple[Network, Vocabulary]:
+    checkpoint = fetch(*design.encoder, SENTENCEPIECE)
+    torch.manual_seed(0)
+    network = Network(checkpoint, adapter.layers, adapter.rank, outputs, adapter.still)
+    if adapter.start:
+        changes = read_changes(work / f"{adapter.start}.safetensors")
+        if len(changes[f"{READOUT}.bias"]) != outputs:  # That of another task is of no use.
+            del changes[f"{READOUT}.weight"], changes[f"{READOUT}.bias"]
+        network.go_on_from(changes)
+    return network.on("cpu"), open_vocabulary(checkpoint.folder / SENTENCEPIECE)
 
 
-def main(data: str, work: str, device: str = "cpu") -> None:
-    entries, folder = gather_passages(Path(data)), Path(work)
+def main(data: str, work: str, *names: str) -> None:
+    entries = gather_passages(Path(data))
     items = gather_lessons(Path(data), entries)
-    folder.mkdir(exist_ok=True)
-    workers = 0 if device == "cpu" else min(os.cpu_count() or 1, 8)
-    workshop = Workshop(
-        folder, lambda design: fetch(design.source, design.revision, SENTENCEPIECE), device, workers
-    )
-    for step in STEPS.values():
-        last = list(step.models)[-1]
-        if not (folder / f"{last}-dev.npz").exists():
-            train_gap(step, workshop, items)
-        if not (folder / f"{last}-parser.safetensors").exists():
-            train_parser(step, workshop, entries)
+    Path(work).mkdir(parents=True, exist_ok=True)
+    for name in names:
+        design = DESIGNS[name]
+        if design.parser and not (file := Path(work, f"{name}-parser.safetensors")).exists():
+            train_parser(design, design.parser, entries, file)
+        if not (file := Path(work, f"{name}-gap.safetensors")).exists():
+            train_gap(design, items, file)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """The network that is trained, against the graph that runs; and the loop's resumption."""
 
-from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -19,7 +18,7 @@ from explicitate.encoders.spec import EncoderSpec
 from explicitate.encoders.vocabulary import open_vocabulary
 from explicitate.models.gap.template import Template
 from explicitate.training.adapters import loop
-from explicitate.training.adapters.gap_batches import GapBatches, Lesson, gap_losses, mask_vectors
+from explicitate.training.adapters.gap_batches import GapBatches, Lesson, gap_loss, mask_vectors
 from explicitate.training.adapters.network import Network
 from explicitate.training.adapters.passages import Passage, as_users_write
 
@@ -30,9 +29,9 @@ LESSONS = [
 ]
 
 
-def new_network(encoder, outputs=2):
+def new_network(encoder, outputs=2, still=0):
     torch.manual_seed(0)
-    return Network(Checkpoint(encoder), (3,), 2, outputs)
+    return Network(Checkpoint(encoder), (3,), 2, outputs, still)
 
 
 def test_the_graph_with_an_adapter_merged_computes_what_was_trained(tiny_encoder, tmp_path):
@@ -77,19 +76,18 @@ def test_no_two_neighbouring_weights_can_overflow_a_16_bit_sum(seed, tight):
         assert 255 * (side[::2] + side[1::2]).max() < 2**15
 
 
-def taught(encoder, state=None, teacher=None, stop_at=None, lessons=LESSONS):
+def taught(encoder, state=None, stop_at=None, still=0):
     template = Template(open_vocabulary(encoder / "tokenizer.json"), 64)
-    batches = GapBatches(lessons, template, LABELS, size=4, taught=bool(teacher))
-    learner = new_network(encoder)
-    losses, steps = gap_losses([learner], LABELS, teacher, np.zeros(2, "f4")), []
+    batches = GapBatches(LESSONS, template, LABELS, size=4)
+    learner, steps = new_network(encoder, still=still), []
 
     def counted(batch):
         if len(steps) == stop_at:
             raise KeyboardInterrupt
         steps.append(batch)
-        return losses(batch)
+        return gap_loss(learner, LABELS, batch)
 
-    loop.fit([loop.Learner(learner, 0.02)], batches, counted, device="cpu", state=state)
+    loop.fit(learner, batches, counted, rate=0.02, device="cpu", state=state)
     with torch.no_grad():
         answers = [learner.readout(mask_vectors(learner, batches[n])) for n in range(len(batches))]
     return learner, torch.cat(answers), len(steps)
@@ -105,12 +103,20 @@ def test_a_stopped_run_goes_on_to_the_same_weights(tiny_encoder, tmp_path, monke
     assert not list(tmp_path.iterdir())
 
 
-def test_a_student_learns_its_teachers_answers_without_labels(tiny_encoder):
-    teacher, wanted, _ = taught(tiny_encoder)
-    unlabelled = [(replace(lesson, targets={}), times) for lesson, times in LESSONS]
-    _, found, _ = taught(tiny_encoder, teacher=teacher, lessons=unlabelled)
-    assert wanted.argmax(1).float().mean() == 0.5
-    assert torch.equal(found.argmax(1), wanted.argmax(1))
+def test_still_layers_learn_nothing_and_a_later_run_can_go_on_in_all(tiny_encoder):
+    trained, answers, _ = taught(tiny_encoder, still=2)
+    assert answers.argmax(1).float().mean() == 0.5
+    assert all(up[2].any() and not up[:2].any() for up in trained.ups)
+    assert not any(".layer.1." in name for name in trained.changes())
+    later, given = new_network(tiny_encoder).eval(), (torch.arange(5, 21)[None], torch.tensor([16]))
+    later.go_on_from(trained.changes())
+    assert torch.equal(later(*given), trained(*given))
+
+
+def test_a_prior_follows_how_often_each_lesson_is_seen(tiny_encoder):
+    template = Template(open_vocabulary(tiny_encoder / "tokenizer.json"), 64)
+    batches = GapBatches([(LESSONS[0][0], 29), (LESSONS[1][0], 9)], template, LABELS, size=4)
+    assert batches[0]["prior"][0].exp().tolist() == pytest.approx([0.75, 0.25])
 
 
 @given(st.integers(0, 10_000))

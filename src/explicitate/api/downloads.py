@@ -29,8 +29,8 @@ def download(name: str) -> Path:
             "give the path of your copy instead."
         )
     # Doing each job once fetches and prepares all that any later run needs.
-    model = load(known)
+    model = load(version := builtin_versions()[known])
     model.predict([_SAMPLE])
     model.annotate(" ".join(_SAMPLE))
     model.parse(" ".join(_SAMPLE))
-    return find_folder(known).path
+    return find_folder(version).path

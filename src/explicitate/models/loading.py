@@ -15,6 +15,8 @@ from explicitate.models.parser.choice import ParserChoice
 
 DEFAULT_MODEL = "base"
 BUILTIN = Path(__file__).parent / "builtin"
+# An earlier release opened a folder by these names, and programs may count on that.
+_LATER_NAMES = ("open", "small")
 
 # Each module has `open_model(folder, runtime)`. They are imported on use, as some need torch.
 _METHODS = {
@@ -44,11 +46,12 @@ def lasting_name(model: str | os.PathLike[str]) -> str:
 
 
 def find_folder(model: str | os.PathLike[str]) -> ModelFolder:
-    """A built-in name wins over a folder of that name, which `./name` reaches."""
+    """The first built-in names win over a folder of that name, which `./name` reaches."""
     if not isinstance(model, str | os.PathLike):
         raise ModelError(f"The model is {model!r:.80}. Give a name such as base, or a folder.")
     if isinstance(model, str) and (name := builtin_versions().get(model.lower())):
-        return replace(read_folder(BUILTIN / name), name=name)
+        if model.lower() not in _LATER_NAMES or not Path(model, MANIFEST).exists():
+            return replace(read_folder(BUILTIN / name), name=name)
     if is_chat(model):
         raise ModelError(f"{model} is a chat model, and has no weights here. Choose a local one.")
     path = Path(model).expanduser()

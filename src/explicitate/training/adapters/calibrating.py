@@ -1,22 +1,16 @@
 """Probabilities that mean what they say, fitted on dev data after training."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-import numpy as np
 import torch
 from scipy.optimize import minimize_scalar
 from torch import Tensor
 
-from explicitate.core.relations import Gap
 from explicitate.encoders.checkpoint import Array
-from explicitate.models.gap.template import Template
 from explicitate.models.parser.readout import ANCHORS, Readout
-from explicitate.training.adapters.gap_batches import mask_vectors, tokenised
 from explicitate.training.adapters.loop import Batch, Batches, on
 from explicitate.training.adapters.network import Network
 from explicitate.training.adapters.parser_losses import at, read
-
-_BATCH = 256
 
 
 def best_scale(loss: Callable[[float], float]) -> float:
@@ -60,13 +54,3 @@ def measured_changes(network: Network, sample: Batch) -> dict[str, Array]:
     """What was learnt, with the sizes by which the graph will round its numbers well."""
     rows = (ids[:length].tolist() for ids, length in zip(sample["ids"], sample["lengths"]))
     return network.changes() | network.input_sizes(rows)
-
-
-@torch.no_grad()
-def gap_vectors(network: Network, gaps: Sequence[Gap], template: Template, device: str) -> Array:
-    order = np.argsort([len(gap.before + gap.arg1 + gap.arg2 + gap.after) for gap in gaps])
-    vectors = np.empty((len(gaps), network.readout.in_features), "f4")
-    for rows in np.split(order, range(_BATCH, len(order), _BATCH)):
-        batch = on(device, tokenised([gaps[row] for row in rows], template))
-        vectors[rows] = mask_vectors(network, batch).float().cpu().numpy()
-    return vectors

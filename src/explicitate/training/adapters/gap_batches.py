@@ -1,7 +1,7 @@
 """Pairs in batches, and what a gap model is trained to say of them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import accumulate
@@ -11,15 +11,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from explicitate.core.relations import Gap
+from explicitate.core.relations import Gap, Pair
 from explicitate.core.senses import is_under
 from explicitate.encoders.checkpoint import Array
 from explicitate.models.gap.template import Template
-from explicitate.training.adapters.loop import Batch, Losses, imitation
+from explicitate.training.adapters.loop import Batch
 from explicitate.training.adapters.network import Network, padded
 from explicitate.training.gap.calibration import by_class
 
-_WITH_CONTEXT = 0.3
+_WITH_CONTEXT = 0.1
 # Pairs are sorted by length within runs of this many batches, which saves padding.
 _RUN = 24
 _WEIGHTS = {"sense": 1.0, "type": 0.5, "connective": 0.15}
@@ -29,7 +29,7 @@ Labels = Mapping[str, tuple[str, ...]]
 
 @dataclass(frozen=True)
 class Lesson:
-    """`targets` weighs the labels of each task. A teacher reads the `original` of a translation.
+    """`targets` weighs the labels of each task. A translation has its `original`.
 
     Each `source` has its own prior over the senses, so that its habits are not learnt as signs.
     """
@@ -71,18 +71,17 @@ class GapBatches:
         labels: Labels,
         *,
         size: int,
-        taught: bool = False,
         seed: int = 0,
     ) -> None:
-        self._taught = taught
         self._lessons, self._template = [lesson for lesson, _ in weighted], template
         self._wanted = {task: wanted(self._lessons, task, names) for task, names in labels.items()}
         by_source = defaultdict(list)
         for row, lesson in enumerate(self._lessons):
             by_source[lesson.source].append(row)
         self._priors = np.zeros_like(self._wanted["sense"])
+        seen = self._wanted["sense"] * np.array([times for _, times in weighted])[:, None]
         for rows in by_source.values():
-            self._priors[rows] = log_prior(self._wanted["sense"][rows])
+            self._priors[rows] = log_prior(seen[rows])
         random = Random(seed)
         turns = [
             (row, random.random() < _WITH_CONTEXT)
@@ -101,11 +100,8 @@ class GapBatches:
 
     def __getitem__(self, step: int) -> Batch:
         rows = [row for row, _ in self._steps[step]]
-        lessons = [(self._lessons[row], context) for row, context in self._steps[step]]
-        batch = tokenised([_seen(each.gap, context) for each, context in lessons], self._template)
-        originals = [_seen(each.original or each.gap, context) for each, context in lessons]
-        if self._taught:
-            batch |= {f"original {k}": v for k, v in tokenised(originals, self._template).items()}
+        gaps = [_seen(self._lessons[row].gap, context) for row, context in self._steps[step]]
+        batch = tokenised(gaps, self._template)
         batch |= {task: torch.from_numpy(table[rows]) for task, table in self._wanted.items()}
         return batch | {"prior": torch.from_numpy(self._priors[rows])}
 
@@ -119,7 +115,7 @@ def _seen(gap: Gap, context: bool) -> Gap:
     return gap if context else replace(gap, before="", after="")
 
 
-def tokenised(gaps: Sequence[Gap], template: Template) -> Batch:
+def tokenised(gaps: Sequence[Pair | Gap], template: Template) -> Batch:
     rows = [template(gap) for gap in gaps]
     return {
         "ids": padded([row.ids for row in rows]),
@@ -128,8 +124,9 @@ def tokenised(gaps: Sequence[Gap], template: Template) -> Batch:
     }
 
 
-def mask_vectors(network: Network, batch: Batch, prefix: str = "") -> Tensor:
-    return network(*(batch[prefix + name] for name in ("ids", "lengths", "masks")))
+def mask_vectors(network: Network, batch: Batch) -> Tensor:
+    vectors: Tensor = network(batch["ids"], batch["lengths"], batch["masks"])
+    return vectors
 
 
 def columns_of(labels: Labels) -> dict[str, slice]:
@@ -137,34 +134,15 @@ def columns_of(labels: Labels) -> dict[str, slice]:
     return {task: slice(end - len(labels[task]), end) for task, end in zip(labels, ends)}
 
 
-def gap_losses(
-    networks: Sequence[Network], labels: Labels, teacher: Network | None, prior: Array
-) -> Losses:
-    """The sense head learns evidence alone. A teacher is imitated under the one `prior`."""
-    columns, device = columns_of(labels), networks[0].positions.device
-    classes = torch.from_numpy(by_class(labels["sense"])).to(device)
-    usual = torch.from_numpy(prior).to(device)
-
-    def against_labels(logits: Tensor, batch: Batch, task: str) -> Tensor:
-        own = logits[:, columns[task]] + (batch["prior"] if task == "sense" else 0)
-        loss = -(batch[task] * own.log_softmax(-1)).sum(-1)
-        if task != "sense":
-            return loss
-        # Half of the weight is for the class, and half for the finest label.
-        of_class = (own.softmax(-1)[..., None] * classes).sum(1).clamp_min(1e-9).log()
-        return (loss - ((batch[task][..., None] * classes).sum(1) * of_class).sum(-1)) / 2
-
-    def losses(batch: Batch) -> Iterator[Tensor]:
-        with torch.no_grad():
-            taught = teacher and teacher.readout(mask_vectors(teacher, batch, "original "))
-        for network in networks:
-            logits, total = network.readout(mask_vectors(network, batch)).float(), []
-            for task, own in columns.items():
-                loss = against_labels(logits, batch, task)
-                if taught is not None:
-                    shift = usual if task == "sense" else 0
-                    loss = loss / 3 + imitation(logits[:, own] + shift, taught[:, own] + shift)
-                total.append(_WEIGHTS[task] * loss.mean())
-            yield torch.stack(total).sum()
-
-    return losses
+def gap_loss(network: Network, labels: Labels, batch: Batch) -> Tensor:
+    """The sense head learns evidence alone, as the prior of each source is added to it."""
+    logits, losses = network.readout(mask_vectors(network, batch)).float(), []
+    for task, own in columns_of(labels).items():
+        odds = logits[:, own] + (batch["prior"] if task == "sense" else 0)
+        loss = -(batch[task] * odds.log_softmax(-1)).sum(-1)
+        if task == "sense":  # Half of the weight is for the class, and half for the finest label.
+            classes = torch.from_numpy(by_class(labels[task])).to(odds)
+            of_class = (odds.softmax(-1) @ classes).clamp_min(1e-9).log()
+            loss = (loss - ((batch[task] @ classes) * of_class).sum(-1)) / 2
+        losses.append(_WEIGHTS[task] * loss.mean())
+    return torch.stack(losses).sum()

@@ -26,11 +26,16 @@ Watch = Callable[[int, Tensor, Tensor, Tensor, Tensor], None]
 
 
 class Network(nn.Module):
-    """Tensors of one kind are stacked over the layers, so that a step takes few operations."""
+    """Tensors of one kind are stacked over the layers, so that a step takes few operations.
 
-    def __init__(self, checkpoint: Checkpoint, layers: Sequence[int], rank: int, outputs: int):
+    The lowest `still` layers learn nothing, which saves their half of a step.
+    """
+
+    def __init__(
+        self, checkpoint: Checkpoint, layers: Sequence[int], rank: int, outputs: int, still: int = 0
+    ) -> None:
         super().__init__()
-        self.layers, config = tuple(layers), checkpoint.config
+        self.layers, self._still, config = tuple(layers), still, checkpoint.config
         self._heads, self._epsilon = config["num_attention_heads"], config["layer_norm_eps"]
 
         def frozen(array: Array) -> nn.Parameter:
@@ -68,7 +73,8 @@ class Network(nn.Module):
     ) -> Tensor:
         """Each token's vectors at the chosen layers, end to end, or only those at `places`."""
         (rows, length), kind = ids.shape, self.matrices[0].dtype
-        present = (torch.arange(length, device=ids.device) < lengths[:, None])[:, None, None]
+        padding = (torch.arange(length, device=ids.device) >= lengths[:, None])[:, None, None]
+        absent = -1e4 * padding.to(kind)
         read = slice(None) if places is None else places + length * torch.arange(rows).to(places)
 
         def by_layer(stacks: Iterable[Tensor]) -> Iterator[tuple[Tensor, ...]]:
@@ -86,12 +92,14 @@ class Network(nn.Module):
             last = number == max(self.layers)
             asking = states[read] if last else states
             three = _adapted(asking, *query), _adapted(states, *key), _adapted(states, *value)
-            seen = functional.scaled_dot_product_attention(*map(by_head, three), present)
+            seen = _attended(*map(by_head, three), absent=absent)
             seen = seen.transpose(1, 2).reshape(asking.shape)
             middle = self._norm(asking + self._dropped(_adapted(seen, *merge)), *rest[-4:-2])
             wide = functional.gelu(_adapted(middle, *widen))
             watch(number, states, seen, middle, wide)
             states = self._norm(middle + self._dropped(_adapted(wide, *narrow)), *rest[-2:])
+            if number == self._still:
+                states = states.detach()
             if number in self.layers:
                 kept.append(states if last else states[read])
         vectors = torch.cat(kept, dim=-1).float()
@@ -119,9 +127,11 @@ class Network(nn.Module):
         return {name: tensor.detach().cpu().numpy() for name, tensor in self._learnt().items()}
 
     def go_on_from(self, changes: Mapping[str, Array]) -> None:
+        """What `changes` lacks, such as a layer that was still, starts anew."""
         with torch.no_grad():
             for name, tensor in self._learnt().items():
-                tensor.copy_(torch.from_numpy(changes[name]))
+                if name in changes:
+                    tensor.copy_(torch.from_numpy(changes[name]))
 
     def _learnt(self) -> dict[str, Tensor]:
         stacks = dict(zip(_VECTORS, self.shifts))
@@ -131,6 +141,7 @@ class Network(nn.Module):
             each: stack[layer]
             for name, stack in stacks.items()
             for layer, each in enumerate(self._names(name))
+            if layer >= self._still
         }
         weight, bias = self.readout.weight.T, self.readout.bias
         return layered | {f"{READOUT}.weight": weight, f"{READOUT}.bias": bias}
@@ -148,6 +159,12 @@ class Network(nn.Module):
 
 def _adapted(inputs: Tensor, matrix: Tensor, down: Tensor, up: Tensor, bias: Tensor) -> Tensor:
     return functional.linear(inputs, matrix, bias).addmm_(inputs @ down.T, up.T)
+
+
+def _attended(query: Tensor, key: Tensor, value: Tensor, *, absent: Tensor) -> Tensor:
+    # On a CPU, the gradient of PyTorch's fused attention takes three times as long.
+    odds = (query * query.shape[-1] ** -0.5) @ key.transpose(2, 3)
+    return odds.add_(absent).softmax(-1) @ value
 
 
 def padded(rows: Sequence[Sequence[int] | Array], filler: int = 0) -> Tensor:

@@ -84,11 +84,11 @@ class Targets:
         row = window.row(self.tokens, self._vocabulary)
         shift, core = 1 - window.first, window.core
         wordlike = np.r_[False, self.tokens.wordlike[window.first : window.end], False]
-        found = {"ids": row, "wordlike": wordlike, "core": np.zeros(len(row), int)}
-        found["core"][core.start + shift : core.stop + shift] = 1
+        found, judged = {"ids": row, "wordlike": wordlike}, np.zeros(len(row), bool)
+        judged[core.start + shift : core.stop + shift] = True
         for name, tags in self._tags.items():
             seen = np.r_[UNKNOWN, tags[window.first : window.end], UNKNOWN]
-            found[name] = np.where(found["core"], seen, UNKNOWN)
+            found[name] = np.where(judged, seen, UNKNOWN)
         for kind, anchors in self._anchors.items():
             own = {token: anchors[token] for token in anchors if token in core}
             ends = np.array([ends for ends, _ in own.values()], int).reshape(-1, POINTERS)
@@ -167,7 +167,7 @@ def lines_of(text: str) -> list[Span]:
 
 
 def collated(rows: Sequence[dict[str, Array]]) -> Batch:
-    batch = {name: padded([row[name] for row in rows]) for name in ("ids", "wordlike", "core")}
+    batch = {name: padded([row[name] for row in rows]) for name in ("ids", "wordlike")}
     batch |= {name: padded([row[name] for row in rows], UNKNOWN) for name in TAGS}
     batch["lengths"] = torch.tensor([len(row["ids"]) for row in rows])
     for kind in ANCHORS:

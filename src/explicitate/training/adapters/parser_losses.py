@@ -1,6 +1,5 @@
-"""What a parser is trained to do: give the known answers, and imitate a teacher's."""
+"""How far a parser is from the known answers."""
 
-from collections.abc import Iterator, Sequence
 from functools import cache
 
 import torch
@@ -9,7 +8,7 @@ from torch.nn import functional
 
 from explicitate.models.parser import readout as layout
 from explicitate.models.parser.readout import ANCHORS, Readout
-from explicitate.training.adapters.loop import Batch, Losses, imitation
+from explicitate.training.adapters.loop import Batch
 from explicitate.training.adapters.network import Network
 from explicitate.training.adapters.parser_batches import TAGS
 
@@ -17,22 +16,19 @@ Parts = dict[str, Tensor]
 
 # Every loss is a sum, divided by about the number of relations in a window.
 _RELATIONS = 12
-_IMITATED_ANCHORS = 24
 _POINTER_WEIGHT = 0.5
 
 
-def parser_losses(networks: Sequence[Network], readout: Readout, teacher: Network | None) -> Losses:
-    def losses(batch: Batch) -> Iterator[Tensor]:
-        with torch.no_grad():
-            taught = teacher and read(teacher, readout, batch)
-        for network in networks:
-            parts = read(network, readout, batch)
-            loss = _against_labels(parts, batch)
-            if taught:
-                loss = loss / 2 + _against_teacher(parts, taught, batch)
-            yield loss / (_RELATIONS * len(batch["ids"]))
-
-    return losses
+def parser_loss(network: Network, readout: Readout, batch: Batch) -> Tensor:
+    parts = read(network, readout, batch)
+    loss = torch.stack([_summed(parts[name], batch[name]) for name in TAGS]).sum()
+    for kind in ANCHORS:
+        anchors = batch[f"{kind} anchors"]
+        pointed = _pointed(parts, kind, anchors, batch["wordlike"])
+        loss += _POINTER_WEIGHT * _summed(pointed, batch[f"{kind} ends"])
+        senses = at(parts[f"{kind} sense"], anchors).log_softmax(-1)
+        loss -= (batch[f"{kind} senses"] * senses).sum()
+    return loss / (_RELATIONS * len(batch["ids"]))
 
 
 def read(network: Network, readout: Readout, batch: Batch) -> Parts:
@@ -70,28 +66,3 @@ def _bands(device: torch.device) -> Tensor:
 
 def _summed(logits: Tensor, targets: Tensor) -> Tensor:
     return functional.cross_entropy(logits.flatten(0, -2), targets.flatten(), reduction="sum")
-
-
-def _against_labels(parts: Parts, batch: Batch) -> Tensor:
-    loss = sum(_summed(parts[name], batch[name]) for name in TAGS)
-    for kind in ANCHORS:
-        anchors = batch[f"{kind} anchors"]
-        pointed = _pointed(parts, kind, anchors, batch["wordlike"])
-        loss += _POINTER_WEIGHT * _summed(pointed, batch[f"{kind} ends"])
-        senses = at(parts[f"{kind} sense"], anchors).log_softmax(-1)
-        loss -= (batch[f"{kind} senses"] * senses).sum()
-    return loss
-
-
-def _against_teacher(parts: Parts, taught: Parts, batch: Batch) -> Tensor:
-    core, markers = batch["core"], taught["marker"].softmax(-1)
-    weights = dict.fromkeys(TAGS, core) | dict.fromkeys(TAGS[-2:], core * (1 - markers[..., 0]))
-    loss = sum((imitation(parts[name], taught[name]) * weights[name]).sum() for name in TAGS)
-    for kind, tags in zip(ANCHORS, (markers, taught["gap"].softmax(-1))):
-        related = core * tags[..., 1:3].sum(-1)
-        likely, anchors = related.topk(min(_IMITATED_ANCHORS, related.shape[1]))
-        own, wanted = (_pointed(p, kind, anchors, batch["wordlike"]) for p in (parts, taught))
-        pointers = imitation(own, wanted)[..., : layout.POINTERS - (kind == "gap")].sum(-1)
-        senses = imitation(*(at(p[f"{kind} sense"], anchors) for p in (parts, taught)))
-        loss += (likely * (_POINTER_WEIGHT * pointers + senses)).sum()
-    return loss

@@ -24,10 +24,10 @@ from explicitate.models.parser.learned import UNTUNED, Parser, Settings
 from explicitate.models.parser.readout import SENSES, Readout
 from explicitate.training.adapters.calibrating import calibrate_parser, measured_changes
 from explicitate.training.adapters.corpus_passages import detokenised, passages_of
-from explicitate.training.adapters.loop import Learner, fit
+from explicitate.training.adapters.loop import fit
 from explicitate.training.adapters.network import Network
 from explicitate.training.adapters.parser_batches import ParserBatches
-from explicitate.training.adapters.parser_losses import parser_losses
+from explicitate.training.adapters.parser_losses import parser_loss
 from explicitate.training.adapters.passages import Passage
 from explicitate.training.adapters.thresholds import choose_thresholds
 from explicitate.training.jobs import Job, Outcome
@@ -138,9 +138,10 @@ def _fitted(
         )
 
     fit(
-        [Learner(network.on(device), _FURTHER_RATE if changes else _NEW_RATE)],
+        network.on(device),
         batches(learnt, epochs, 10**9),
-        parser_losses([network], readout, None),
+        lambda batch: parser_loss(network, readout, batch),
+        rate=_FURTHER_RATE if changes else _NEW_RATE,
         device=device,
         state=state,
     )

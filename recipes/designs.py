@@ -1,0 +1,72 @@
+"""How each built-in model is made. The sizes are what two cores can train in an evening."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from explicitate.encoders.spec import SENTENCEPIECE, EncoderSpec
+from explicitate.models.connectives import translations
+from explicitate.models.parser.readout import SENSES
+from recipes import mixtures
+
+LABELS = {
+    "sense": SENSES,
+    "type": ("AltLex", "EntRel", "Explicit", "Implicit", "NoRel"),
+    "connective": tuple(sorted(translations())),
+}
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """`layers` are read, and the lowest `still` learn nothing. `start` names an earlier adapter."""
+
+    layers: tuple[int, ...]
+    rank: int
+    still: int
+    rate: float
+    mixture: Mapping[str, float]
+    start: str | None = None
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Design:
+    """An `open` model sees only what may be used commercially, in training and in calibration."""
+
+    encoder: tuple[str, str]
+    gap: Adapter
+    parser: Adapter | None = None
+    parser_steps: int = 0
+    open: bool = False
+
+    def spec(self, adapter: Adapter, file: object) -> EncoderSpec:
+        return EncoderSpec(*self.encoder, adapter.layers, 192, SENTENCEPIECE, str(file))
+
+
+_XLM_R = "FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089"
+_XLM_R_LARGE = "FacebookAI/xlm-roberta-large", "c23d21b0620b635a76227c604d44e43a9f0ee389"
+_MINI_LM = (
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+)
+DESIGNS = {
+    "open": Design(
+        _XLM_R,
+        Adapter((7, 9), 24, 4, 8e-4, mixtures.LESSONS),
+        Adapter((9,), 24, 3, 1.2e-3, mixtures.OPEN_PASSAGES),
+        1000,
+        open=True,
+    ),
+    "base": Design(
+        _XLM_R,
+        Adapter((7, 9), 24, 4, 6e-4, mixtures.FURTHER_LESSONS, start="open-gap", seed=1),
+        Adapter((9,), 24, 0, 1.2e-3, mixtures.PASSAGES),
+        1200,
+    ),
+    "large": Design(_XLM_R_LARGE, Adapter((16, 20), 16, 10, 5e-4, mixtures.LESSONS)),
+    "small": Design(
+        _MINI_LM,
+        Adapter((6, 8), 96, 0, 8e-4, mixtures.LESSONS, start="small-parser"),
+        Adapter((8,), 96, 0, 1.2e-3, mixtures.PASSAGES),
+        2200,
+    ),
+}
