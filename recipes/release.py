@@ -43,8 +43,8 @@ _DEV_CHARACTERS = 12_000
 _CARD = """\
 # {name}
 
-{description} Each has an adapter, a set of low-rank changes to the encoder. The parser reads
-running text at layer {layer}, and the gap model a pair at layers {layers}.
+{description} The encoder was trained through an adapter, a set of low-rank changes.
+{reading}
 
 {tables}
 ## Known weaknesses
@@ -60,19 +60,21 @@ running text at layer {layer}, and the gap model a pair at layers {layers}.
 def release(name: str, work: Path, entries: Sequence[Entry], items: Sequence[Item]) -> None:
     design = DESIGNS[stem := unversioned(name)]
     spec, heads, gap_table = gap_model(design, work / f"{stem}-gap.safetensors", items)
-    encoder = design.spec(design.parser, work / f"{stem}-parser.safetensors")
-    parser, gold = Settings(encoder, SENSES, UNTUNED), dev_documents(entries, design.open)
-    thresholds, score = choose_thresholds(Parser(parser, Runtime()), gold)
-    print(name, thresholds, f"dev labelled F1 {score.labelled.f1:.1f}")
+    description = f"A gap model on {spec.source}."
+    reading = f"It reads a pair at layers {' and '.join(map(str, spec.layers))}."
+    parser = None
+    if design.parser:
+        encoder = design.spec(design.parser, work / f"{stem}-parser.safetensors")
+        parser = vars(_with_thresholds(encoder, dev_documents(entries, design.open)))
+        description = f"A gap model and a parser on {spec.source}."
+        reading += f" Its parser, with another adapter, reads text at layer {encoder.layers[0]}."
     sources, licence = sources_of(design), licence_of(design)
     rows = [list(astuple(source)) for source in sources]
     tables = [Table("Sources", ["Source", "Labels", "Licence"], rows, [licence]), gap_table]
-    description = f"A gap model and a parser on {spec.source}."
     card = _CARD.format(
         name=name,
         description=description,
-        layers=" and ".join(map(str, spec.layers)),
-        layer=encoder.layers[0],
+        reading=reading,
         tables=render(tables, "markdown"),
         caveat="" if design.open else "- It has learnt from TED talks, so TED-MDB is in its genre.",
     )
@@ -82,8 +84,15 @@ def release(name: str, work: Path, entries: Sequence[Entry], items: Sequence[Ite
         heads,
         about={"description": description, "licence": licence, "sources": [*map(asdict, sources)]},
         card=card.rstrip() + "\n",
-        parser=vars(replace(parser, thresholds=thresholds)),
+        parser=parser,
     )
+
+
+def _with_thresholds(encoder: EncoderSpec, gold: Sequence[Document]) -> Settings:
+    parser = Settings(encoder, SENSES, UNTUNED)
+    thresholds, score = choose_thresholds(Parser(parser, Runtime()), gold)
+    print(thresholds, f"dev labelled F1 {score.labelled.f1:.1f}")
+    return replace(parser, thresholds=thresholds)
 
 
 def gap_model(

@@ -1,7 +1,7 @@
 """Sense labels: the PDTB 2 and PDTB 3 hierarchies, their levels and the mapping between them."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 CLASSES = ("Comparison", "Contingency", "Expansion", "Temporal")
 
@@ -109,6 +109,11 @@ def depth(sense: str) -> int:
 
 def is_under(sense: str, ancestor: str) -> bool:
     return sense == ancestor or sense.startswith(ancestor + ".")
+
+
+def are_own_labels(classes: Iterable[str]) -> bool:
+    """Whether a model answers in a user's scheme, rather than in the PDTB's."""
+    return set(classes).isdisjoint(CLASSES)
 
 
 def look_up(table: Mapping[str, str], sense: str) -> str | None:

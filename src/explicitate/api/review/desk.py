@@ -13,7 +13,7 @@ from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.notices import noticing
 from explicitate.core.relations import Gap
-from explicitate.core.senses import CLASSES, PDTB3, at_level
+from explicitate.core.senses import PDTB3, are_own_labels, at_level
 from explicitate.io.tables import writing
 from explicitate.io.tables.header import unique_names
 
@@ -33,7 +33,7 @@ class Change:
 def senses_of(model: SharedLabeller) -> list[str]:
     """What a person may choose: the model's senses at any level, and the rest of the PDTB's."""
     own = {at_level(sense, level) for sense in model.senses for level in (1, 2, 3)}
-    return sorted(own if set(model.classes).isdisjoint(CLASSES) else own.union(PDTB3))
+    return sorted(own if are_own_labels(model.classes) else own.union(PDTB3))
 
 
 class Desk:

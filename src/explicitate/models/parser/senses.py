@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from explicitate.core.documents import Document
 from explicitate.core.relations import Gap, Prediction, Relation, prediction_from
-from explicitate.core.senses import CLASSES, within
+from explicitate.core.senses import are_own_labels, within
 from explicitate.core.spans import Spans, as_written, in_context
 from explicitate.io.corpora.order import in_text_order
 from explicitate.models.base import Model
@@ -37,7 +37,7 @@ def with_relations(
     answers = dict(zip((id(r) for r, _ in asked), model.stream(gap for _, gap in asked)))
     blend, checked = (
         model.parser.role == "own",
-        {} if _has_own_labels(model) else model.parser.checked,
+        {} if are_own_labels(model.classes) else model.parser.checked,
     )
     for (document, _), relations in zip(found, drafts):
         final = (finished(r, answers.get(id(r)), blend, checked.get(word_of(r))) for r in relations)
@@ -88,12 +88,8 @@ def _draft(
     )
 
 
-def _has_own_labels(model: Model) -> bool:
-    return set(model.classes).isdisjoint(CLASSES)
-
-
 def _is_asked(model: Model, document: Document, relation: Relation) -> bool:
-    if _has_own_labels(model):
+    if are_own_labels(model.classes):
         return relation.type != "NoRel"
     if model.parser.role == "corrected":
         return relation.type in ("Implicit", "EntRel") or word_of(relation) in model.parser.checked

@@ -9,7 +9,7 @@ from explicitate.core.progress import task
 from explicitate.core.relations import Gap as Asked
 from explicitate.core.relations import Prediction, Relation
 from explicitate.core.senses import (
-    CLASSES,
+    are_own_labels,
     at_level,
     most_likely,
     sum_to_level,
@@ -143,7 +143,7 @@ def _with_sense(
 
 def _senses_of(connective: Connective, prediction: Prediction) -> dict[str, float]:
     """The model's probabilities, shared out among the connective's senses alone."""
-    if set(prediction.probabilities).isdisjoint(CLASSES):
+    if are_own_labels(prediction.probabilities):
         return dict(prediction.sense_probabilities)  # A user's own labels stay the only ones.
     shares = within(connective.senses, prediction.sense_probabilities)
     weights = {sense: p / _RANK_ODDS**rank for rank, (sense, p) in enumerate(shares.items())}
