@@ -49,9 +49,10 @@ def find_folder(model: str | os.PathLike[str]) -> ModelFolder:
     """The first built-in names win over a folder of that name, which `./name` reaches."""
     if not isinstance(model, str | os.PathLike):
         raise ModelError(f"The model is {model!r:.80}. Give a name such as base, or a folder.")
-    if isinstance(model, str) and (name := builtin_versions().get(model.lower())):
-        if model.lower() not in _LATER_NAMES or not Path(model, MANIFEST).exists():
-            return replace(read_folder(BUILTIN / name), name=name)
+    written = model.lower() if isinstance(model, str) else ""
+    hidden = written in _LATER_NAMES and Path(model, MANIFEST).exists()
+    if not hidden and (name := builtin_versions().get(written)):
+        return replace(read_folder(BUILTIN / name), name=name)
     if is_chat(model):
         raise ModelError(f"{model} is a chat model, and has no weights here. Choose a local one.")
     path = Path(model).expanduser()
