@@ -30,7 +30,10 @@ class Adapter:
 
 @dataclass(frozen=True)
 class Design:
-    """An `open` model sees only what may be used commercially, in training and in calibration."""
+    """An `open` model sees only what may be used commercially, in training and in calibration.
+
+    One with no `parser` has that of `base`.
+    """
 
     encoder: tuple[str, str]
     gap: Adapter
@@ -62,7 +65,7 @@ DESIGNS = {
         Adapter((9,), 24, 0, 1.2e-3, mixtures.PASSAGES),
         1200,
     ),
-    "large": Design(_XLM_R_LARGE, Adapter((16, 20), 16, 10, 5e-4, mixtures.LESSONS)),
+    "large": Design(_XLM_R_LARGE, Adapter((16, 20), 24, 12, 6e-4, mixtures.FURTHER_LESSONS)),
     "small": Design(
         _MINI_LM,
         Adapter((6, 8), 96, 0, 8e-4, mixtures.LESSONS, start="small-parser"),

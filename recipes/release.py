@@ -24,6 +24,7 @@ from explicitate.models.gap.encoder import Encoder
 from explicitate.models.gap.heads import Head, Heads, softmax
 from explicitate.models.gap.model import save_model
 from explicitate.models.loading import BUILTIN, unversioned
+from explicitate.models.parser.choice import LENDER
 from explicitate.models.parser.learned import UNTUNED, Parser, Settings
 from explicitate.models.parser.readout import SENSES
 from explicitate.training.adapters.calibrating import best_scale
@@ -60,9 +61,9 @@ _CARD = """\
 def release(name: str, work: Path, entries: Sequence[Entry], items: Sequence[Item]) -> None:
     design = DESIGNS[stem := unversioned(name)]
     spec, heads, gap_table = gap_model(design, work / f"{stem}-gap.safetensors", items)
-    description = f"A gap model on {spec.source}."
+    description = f"A gap model on {spec.source}, with the parser of {LENDER}."
     reading = f"It reads a pair at layers {' and '.join(map(str, spec.layers))}."
-    parser = None
+    parser: str | dict[str, object] = LENDER
     if design.parser:
         encoder = design.spec(design.parser, work / f"{stem}-parser.safetensors")
         parser = vars(_with_thresholds(encoder, dev_documents(entries, design.open)))
