@@ -49,8 +49,7 @@ def train_parser(design: Design, adapter: Adapter, entries: Sequence[Entry], fil
     write_adapter(measured_changes(network, held[0]), file)
 
 
-def train_gap(design: Design, items: Sequence[Item], file: Path) -> None:
-    adapter = design.gap
+def train_gap(design: Design, adapter: Adapter, items: Sequence[Item], file: Path) -> None:
     network, vocabulary = _opened(design, adapter, sum(map(len, LABELS.values())), file.parent)
     template = Template(vocabulary, 192, context=True)
     allowed = [item for item in items if item.open or not design.open]
@@ -84,8 +83,9 @@ def main(data: str, work: str, *names: str) -> None:
         design = DESIGNS[name]
         if design.parser and not (file := Path(work, f"{name}-parser.safetensors")).exists():
             train_parser(design, design.parser, entries, file)
-        if not (file := Path(work, f"{name}-gap.safetensors")).exists():
-            train_gap(design, items, file)
+        for stage, adapter in (("gap", design.gap), ("finish", design.finish)):
+            if adapter and not (file := Path(work, f"{name}-{stage}.safetensors")).exists():
+                train_gap(design, adapter, items, file)
 
 
 if __name__ == "__main__":
