@@ -32,14 +32,13 @@ class Adapter:
 class Design:
     """An `open` model sees only what may be used commercially, in training and in calibration.
 
-    One with no `parser` has that of `base`. `finish` is a second, short run of the gap model.
+    One with no `parser` has that of `base`.
     """
 
     encoder: tuple[str, str]
     gap: Adapter
     parser: Adapter | None = None
     parser_steps: int = 0
-    finish: Adapter | None = None
     open: bool = False
 
     def spec(self, adapter: Adapter, file: object) -> EncoderSpec:
@@ -65,7 +64,6 @@ DESIGNS = {
         Adapter((7, 9), 24, 4, 6e-4, mixtures.FURTHER_LESSONS, start="open-gap", seed=1),
         Adapter((9,), 24, 0, 1.2e-3, mixtures.PASSAGES),
         1200,
-        Adapter((7, 9), 24, 4, 3e-4, mixtures.LAST_LESSONS, start="base-gap", seed=2),
     ),
     "large": Design(_XLM_R_LARGE, Adapter((16, 20), 24, 12, 6e-4, mixtures.FURTHER_LESSONS)),
     "small": Design(

@@ -44,10 +44,6 @@ FURTHER_LESSONS = {
     "*: removed": 0.13,
     "*: removed, short": 0.02,
 }
-#: Plain short pairs, which users try first, are forgotten unless they also come at the end.
-LAST_LESSONS = {"written*: implicit": 1.3} | {
-    group: times / 5 for group, times in FURTHER_LESSONS.items()
-}
 # A pair of more bytes than this is less often seen, as it takes longer and teaches no more.
 _SHORT = 220
 # Macro-F1 hangs on the rare classes. The loss is told how often each sense comes.

@@ -60,8 +60,7 @@ _CARD = """\
 
 def release(name: str, work: Path, entries: Sequence[Entry], items: Sequence[Item]) -> None:
     design = DESIGNS[stem := unversioned(name)]
-    trained = work / f"{stem}-{'finish' if design.finish else 'gap'}.safetensors"
-    spec, heads, gap_table = gap_model(design, trained, items)
+    spec, heads, gap_table = gap_model(design, work / f"{stem}-gap.safetensors", items)
     description = f"A gap model on {spec.source}, with the parser of {LENDER}."
     reading = f"It reads a pair at layers {' and '.join(map(str, spec.layers))}."
     parser: str | dict[str, object] = LENDER

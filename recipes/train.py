@@ -49,7 +49,8 @@ def train_parser(design: Design, adapter: Adapter, entries: Sequence[Entry], fil
     write_adapter(measured_changes(network, held[0]), file)
 
 
-def train_gap(design: Design, adapter: Adapter, items: Sequence[Item], file: Path) -> None:
+def train_gap(design: Design, items: Sequence[Item], file: Path) -> None:
+    adapter = design.gap
     network, vocabulary = _opened(design, adapter, sum(map(len, LABELS.values())), file.parent)
     template = Template(vocabulary, 192, context=True)
     allowed = [item for item in items if item.open or not design.open]
@@ -83,9 +84,8 @@ def main(data: str, work: str, *names: str) -> None:
         design = DESIGNS[name]
         if design.parser and not (file := Path(work, f"{name}-parser.safetensors")).exists():
             train_parser(design, design.parser, entries, file)
-        for stage, adapter in (("gap", design.gap), ("finish", design.finish)):
-            if adapter and not (file := Path(work, f"{name}-{stage}.safetensors")).exists():
-                train_gap(design, adapter, items, file)
+        if not (file := Path(work, f"{name}-gap.safetensors")).exists():
+            train_gap(design, items, file)
 
 
 if __name__ == "__main__":
