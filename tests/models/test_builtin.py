@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -36,6 +37,21 @@ def test_models_lists_each_one_and_together_they_fit_in_a_wheel(cli):
     assert sum(row["weights_mb"] for row in rows) < 85
     assert all(name in cli("models").out for name in CATALOGUE)
     assert "CC BY-NC-ND 4.0" in [source["licence"] for source in rows[0]["sources"]]
+    restricted = {
+        row["name"]: any(re.search("NC|non-com|not stated", s["licence"]) for s in row["sources"])
+        for row in rows
+    }
+    assert [name for name in restricted if not restricted[name]] == ["open"]
+
+
+def test_a_users_folder_still_opens_by_a_name_that_is_now_built_in(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("small", "large"):
+        shutil.copytree(BUILTIN / "base@1", name)
+    Path("open").mkdir()
+    assert find_folder("small").path == Path("small")
+    found = [find_folder(name).name for name in ("small@1", "large", "open")]
+    assert found == ["small@1", "large@2", "open@1"]
 
 
 @pytest.mark.real_model
