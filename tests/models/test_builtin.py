@@ -98,6 +98,8 @@ def stated_in(page):
                 corpus = next((key for name, key in CORPORA.items() if name in named), "")
                 if header[0].endswith("acro-F1") and model and corpus and cell:
                     yield model[1], corpus, float(cell.split()[0])
+                elif header[0] == "Labelled F1" and model and corpus:
+                    yield model[1], f"{corpus}_labelled", float(cell)
                 elif header[0] == "F1 of `base`" and corpus and column.lower() in FIGURES:
                     yield "base", f"{corpus}_{column.lower()}", float(cell)
 
