@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from itertools import cycle, islice
+from itertools import count, islice
 from pathlib import Path
 
 import psutil
@@ -37,7 +37,13 @@ def read_pairs(arguments):
     with open_table(arguments.pairs, required=["arg1", "arg2"]) as table:
         columns = table.column("arg1"), table.column("arg2")
         pairs = [tuple(map(row.text, columns)) for row in table]
-    return list(islice(cycle(pairs), arguments.rows))
+    # A batch labels a repeated pair only once, so each round gets its number.
+    rounds = (
+        (f"{turn}. {first}" if turn else first, second)
+        for turn in count()
+        for first, second in pairs
+    )
+    return list(islice(rounds, arguments.rows))
 
 
 def write_pairs(pairs, path):

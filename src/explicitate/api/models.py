@@ -13,7 +13,9 @@ __all__ = ["BUILTIN", "DEFAULT_MODEL", "builtin_models", "copy_model"]
 
 # Every record has these, if only as None.
 _ALWAYS = ("name", "purpose", "extra", "download_mb", "weights_mb", "gdtb", "ted_mdb")
-RESTRICTED = "Some sources forbid commercial use or state no licence. The model named open avoids them."
+RESTRICTED = (
+    "Some sources forbid commercial use or state no licence. The model named open avoids them."
+)
 
 
 def builtin_models() -> list[dict[str, Any]]:
