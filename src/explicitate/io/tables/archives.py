@@ -51,6 +51,7 @@ class Archive:
         self._name, self._size, self._uncalculated = name, 0, False
         try:
             with zipfile.ZipFile(file) as self._zip:
+                self.is_ods = "content.xml" in self._zip.namelist()
                 self._measure()
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             raise InputError(

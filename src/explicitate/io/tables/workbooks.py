@@ -21,17 +21,21 @@ def read_workbook(
 ) -> Table:
     """The sheet named, or else the only visible one that has the required columns."""
     archive = Archive(file, name) if zipped else None
+    # calamine refuses to read an ods file's merged cells.
+    own_merges = archive.merges if archive and archive.is_ods else None
     file.seek(0)
     try:
         with CalamineWorkbook.from_filelike(file) as workbook:
-            sheet, others = _choose_sheet(workbook, name, required, wanted)
+            sheet, others = _choose_sheet(
+                workbook, name, required, wanted, merged=own_merges is None
+            )
             number = workbook.sheet_names.index(sheet.name)
     except CalamineError as error:
         raise InputError(
             f"{name} cannot be read as a workbook: {error}. Save it as .xlsx without a password "
             "or, if it is a text document, copy its table into a spreadsheet."
         ) from error
-    merges = sheet.merged_cell_ranges or (archive.merges[number] if archive else [])
+    merges = sheet.merged_cell_ranges if own_merges is None else own_merges[number]
     header = find_header(_rows(sheet, merges), required)
     # Headings that are merged downwards make a header of several rows, of which the lowest counts.
     last = max([header.line, *(end[0] + 1 for top, end in merges if top[0] + 1 == header.line)])
@@ -53,7 +57,12 @@ def read_workbook(
 
 
 def _choose_sheet(
-    workbook: CalamineWorkbook, name: str, required: Sequence[str], wanted: str | None
+    workbook: CalamineWorkbook,
+    name: str,
+    required: Sequence[str],
+    wanted: str | None,
+    *,
+    merged: bool,
 ) -> tuple[CalamineSheet, list[str]]:
     """The sheet, and the names of the others that hold anything of the user's."""
     names = workbook.sheet_names
@@ -67,7 +76,7 @@ def _choose_sheet(
             )
     headers, best = {}, None
     for each in names:
-        sheet = workbook.get_sheet_by_name(each)
+        sheet = workbook.get_sheet_by_name(each, load_merged_cells=merged)
         header = headers[each] = find_header(_rows(sheet), required)
         if each in shown and (best is None or header.likeness > headers[best.name].likeness):
             best = sheet
