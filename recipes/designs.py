@@ -1,4 +1,4 @@
-"""How each built-in model is made. The sizes are what two cores can train in an evening."""
+"""How each built-in model is made. The sizes are what two cores can train in a few hours."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

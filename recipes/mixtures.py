@@ -27,6 +27,7 @@ LESSONS = {
     "*: removed, short": 0.06,
 }
 #: For a model that goes on from `open`: mostly what that was not allowed to see.
+#: `large` has it too, as it is half as long.
 FURTHER_LESSONS = {
     "gdtb: implicit": 1.4,
     "discogem: implicit": 1.3,
