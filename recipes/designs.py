@@ -3,11 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from explicitate.encoders.choosing import NAMED
 from explicitate.encoders.spec import SENTENCEPIECE, EncoderSpec
 from explicitate.models.connectives import translations
 from explicitate.models.parser.readout import SENSES
 from recipes import mixtures
+from recipes.lessons import Item
+from recipes.passages import Entry
 
+MAX_TOKENS = 192
 LABELS = {
     "sense": SENSES,
     "type": ("AltLex", "EntRel", "Explicit", "Implicit", "NoRel"),
@@ -41,12 +45,15 @@ class Design:
     parser_steps: int = 0
     open: bool = False
 
+    def allows(self, example: Entry | Item) -> bool:
+        return example.open or not self.open
+
     def spec(self, adapter: Adapter, file: object) -> EncoderSpec:
-        return EncoderSpec(*self.encoder, adapter.layers, 192, SENTENCEPIECE, str(file))
+        return EncoderSpec(*self.encoder, adapter.layers, MAX_TOKENS, SENTENCEPIECE, str(file))
 
 
-_XLM_R = "FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089"
-_XLM_R_LARGE = "FacebookAI/xlm-roberta-large", "c23d21b0620b635a76227c604d44e43a9f0ee389"
+_XLM_R = NAMED["base"].source, NAMED["base"].revision
+_XLM_R_LARGE = NAMED["large"].source, NAMED["large"].revision
 _MINI_LM = (
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",

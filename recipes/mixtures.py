@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatch
 
+from explicitate.core.senses import at_level
 from explicitate.training.adapters.gap_batches import Lesson
 from explicitate.training.adapters.passages import Passage
 from recipes.lessons import Item
@@ -84,7 +85,7 @@ def lessons(items: Sequence[Item], weights: Mapping[str, float]) -> list[tuple[L
 
 def _worth(lesson: Lesson) -> float:
     senses = lesson.targets.get("sense", {}).items()
-    rarity = sum(share * _BY_CLASS.get(sense.partition(".")[0], 1) for sense, share in senses)
+    rarity = sum(share * _BY_CLASS.get(at_level(sense, 1), 1) for sense, share in senses)
     return (rarity or 1) * min(1, _SHORT / len("".join(lesson.gap.pair).encode()))
 
 

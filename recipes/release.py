@@ -66,7 +66,7 @@ def release(name: str, work: Path, entries: Sequence[Entry], items: Sequence[Ite
     parser: str | dict[str, object] = LENDER
     if design.parser:
         encoder = design.spec(design.parser, work / f"{stem}-parser.safetensors")
-        parser = vars(_with_thresholds(encoder, dev_documents(entries, design.open)))
+        parser = vars(_with_thresholds(encoder, dev_documents(entries, design)))
         description = f"A gap model and a parser on {spec.source}."
         reading += f" Its parser, with another adapter, reads text at layer {encoder.layers[0]}."
     sources, licence = sources_of(design), licence_of(design)
@@ -106,10 +106,10 @@ def gap_model(
     spec, held = design.spec(design.gap, alone), dev.dev_items(items)
     pairs = [item.lesson.gap.pair for item in held]
     vectors, _ = Encoder(spec, Runtime()).encode_pairs(pairs, VectorCache())
-    usable = np.array([item.open or not design.open for item in held])
+    usable = np.array([design.allows(item) for item in held])
     mean, scale = vectors[usable].mean(axis=0), vectors[usable].std(axis=0)
     logits, weight, bias = vectors @ weight + bias, weight * scale[:, None], bias + mean @ weight
-    learnt = [item for item in items if item.split == "train" and (item.open or not design.open)]
+    learnt = [item for item in items if item.split == "train" and design.allows(item)]
     sharpness, prior, table = _for_senses(logits, _usual_prior(learnt), held, usable)
     by_task = {}
     for task, own in columns_of(LABELS).items():
@@ -124,14 +124,14 @@ def gap_model(
     return spec, Heads(mean, scale, no_units, by_task), table
 
 
-def dev_documents(entries: Sequence[Entry], open_only: bool = False) -> list[Document]:
+def dev_documents(entries: Sequence[Entry], design: Design) -> list[Document]:
     """Fully labelled text. A score is the mean of languages, so each gets about as much."""
     taken: Counter[tuple[str, str | None]] = Counter()
     found = []
     for entry in sorted(entries, key=lambda each: shuffled(each.document)):
         passage, key = entry.passage, (entry.group, entry.passage.language)
         usable = passage.labelled == "all" and not entry.group.endswith("tokenised")
-        if entry.split == "dev" and usable and (entry.open or not open_only):
+        if entry.split == "dev" and usable and design.allows(entry):
             if taken[key] < _DEV_CHARACTERS:
                 found.append(Document("", passage.text, passage.relations, passage.language))
             taken[key] += len(passage.text)

@@ -24,7 +24,7 @@ from explicitate.training.adapters.network import Network
 from explicitate.training.adapters.parser_batches import ParserBatches
 from explicitate.training.adapters.parser_losses import parser_loss
 from recipes import mixtures
-from recipes.designs import DESIGNS, LABELS, Adapter, Design
+from recipes.designs import DESIGNS, LABELS, MAX_TOKENS, Adapter, Design
 from recipes.lessons import Item, gather_lessons
 from recipes.passages import Entry, gather_passages
 
@@ -34,7 +34,7 @@ _PAIRS_A_STEP, _WINDOWS_A_STEP, _CALIBRATION_STEPS = 16, 3, 24
 def train_parser(design: Design, adapter: Adapter, entries: Sequence[Entry], file: Path) -> None:
     readout = Readout(SENSES)
     network, vocabulary = _opened(design, adapter, readout.size, file.parent)
-    allowed = [entry for entry in entries if entry.open or not design.open]
+    allowed = [entry for entry in entries if design.allows(entry)]
 
     def batches(split: str, steps: int) -> ParserBatches:
         weighted = mixtures.passages(allowed, adapter.mixture, split)
@@ -52,8 +52,8 @@ def train_parser(design: Design, adapter: Adapter, entries: Sequence[Entry], fil
 def train_gap(design: Design, items: Sequence[Item], file: Path) -> None:
     adapter = design.gap
     network, vocabulary = _opened(design, adapter, sum(map(len, LABELS.values())), file.parent)
-    template = Template(vocabulary, 192, context=True)
-    allowed = [item for item in items if item.open or not design.open]
+    template = Template(vocabulary, MAX_TOKENS, context=True)
+    allowed = [item for item in items if design.allows(item)]
     weighted = mixtures.lessons(allowed, adapter.mixture)
     batches = GapBatches(weighted, template, LABELS, size=_PAIRS_A_STEP, seed=adapter.seed)
     loss = partial(gap_loss, network, LABELS)
