@@ -7,8 +7,8 @@ from contextlib import contextmanager
 import httpx
 
 from explicitate.api.labeller import Labeller
-from explicitate.api.review.store import Store
-from explicitate.server.listening import create_server, open_port, url_of
+from explicitate.review.store import Store
+from explicitate.server.app import create_server, open_port, url_of
 from tests.io.tables.fakes import LengthModel
 
 PATIENCE = 30

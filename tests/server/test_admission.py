@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from explicitate.server import admission, listening
+from explicitate.server import admission, app
 from explicitate.server.messages import MAX_BODY_BYTES
 from tests.io.tables.fakes import LengthModel
 from tests.server.running import running
@@ -67,14 +67,14 @@ def test_a_stalled_body_gives_up_its_place(client, monkeypatch):
 
 @pytest.mark.parametrize("sent", [b"", b"GET /healthz HT"], ids=["nothing", "half a line"])
 def test_a_connection_that_makes_no_request_is_closed(client, monkeypatch, sent):
-    monkeypatch.setattr(listening, "IDLE_SECONDS", 0.05)
+    monkeypatch.setattr(app, "IDLE_SECONDS", 0.05)
     with socket.create_connection((client.base_url.host, client.base_url.port), 20) as connection:
         connection.sendall(sent)
         assert connection.recv(100) == b""
 
 
 def test_a_server_that_others_reach_shows_each_browser_its_own_work(monkeypatch, tmp_path):
-    monkeypatch.setattr(listening, "is_loopback", lambda listener: False)
+    monkeypatch.setattr(app, "is_loopback", lambda listener: False)
     mine, theirs = ({"X-Owner": letter * 32} for letter in "ab")
     with running(LengthModel(), tmp_path) as client:
         id = client.post("/page/texts", json={"text": "One. Two."}, headers=mine).json()

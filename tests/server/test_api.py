@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 import explicitate
-from explicitate.server.listening import open_port
+from explicitate.server.app import open_port
 from explicitate.server.messages import MAX_PAIRS, MAX_STOPS
 from tests.server.running import running
 

@@ -10,10 +10,10 @@ import pytest
 
 import explicitate
 from explicitate.api.documents import export_bytes
-from explicitate.api.review.desk import Desk
 from explicitate.core.relations import prediction_from
 from explicitate.io.corpora.reading import read_corpus
 from explicitate.models.connectives import language_details
+from explicitate.review.workspace import Workspace
 from tests.io.documents import samples
 from tests.io.tables.fakes import cells, xlsx
 from tests.server import browsers
@@ -303,7 +303,7 @@ def test_corrections_made_while_an_edited_text_is_labelled_are_kept(tab, model):
 
 
 def test_a_correction_made_while_a_download_is_prepared_is_saved(tab, site, monkeypatch):
-    go, prepare = threading.Event(), Desk.download
+    go, prepare = threading.Event(), Workspace.download
 
     def slowly(*arguments):
         return [prepare(*arguments), go.wait(PATIENCE)][0]
@@ -314,7 +314,7 @@ def test_a_correction_made_while_a_download_is_prepared_is_saved(tab, site, monk
         saved(tab, "1 of 4")
         go.set()
 
-    monkeypatch.setattr(Desk, "download", slowly)
+    monkeypatch.setattr(Workspace, "download", slowly)
     label(tab, TEXT)
     act(tab, "download")
     tab.download(start)

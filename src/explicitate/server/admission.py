@@ -21,8 +21,8 @@ _CLIENT_LEFT = 499
 
 
 @dataclass
-class Door:
-    """The state of one server, which is `app.state.door`."""
+class Admission:
+    """The state of one server, which is `app.state.admission`."""
 
     token: str | None = None
     open_requests: int = 0
@@ -60,16 +60,16 @@ class Admitted(APIRoute):
         handle = super().get_route_handler()
 
         async def admit(request: Request) -> Response:
-            door: Door = request.app.state.door
-            door.check(request)
-            door.open_requests += 1
+            admission: Admission = request.app.state.admission
+            admission.check(request)
+            admission.open_requests += 1
             try:
                 await _read_body(request)
                 return await _until_the_client_leaves(request, handle)
             except ClientDisconnect:
                 return Response(status_code=_CLIENT_LEFT)
             finally:
-                door.open_requests -= 1
+                admission.open_requests -= 1
 
         return admit
 

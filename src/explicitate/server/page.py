@@ -10,16 +10,14 @@ from urllib.parse import quote
 from fastapi import APIRouter, Body, Depends, Header, HTTPException, Query, Request, Response
 from pydantic import Field
 
-from explicitate.api.review.desk import DOWNLOADS, Change, Desk, senses_of
-from explicitate.api.review.state import Item
-from explicitate.api.review.store import Store
-from explicitate.api.review.uploads import Upload
 from explicitate.api.sharing import SharedLabeller
 from explicitate.core.notices import noticing
 from explicitate.core.relations import RELATION_TYPES, Gap
+from explicitate.review.store import Item, Store
+from explicitate.review.uploads import Upload
+from explicitate.review.workspace import DOWNLOADS, Change, Workspace, senses_of
 from explicitate.server.admission import Admitted
-from explicitate.server.messages import Answer, Language, Message
-from explicitate.server.wording import for_page
+from explicitate.server.messages import Answer, Language, Message, for_page
 
 MAX_UPLOAD_BYTES = 50_000_000
 
@@ -95,12 +93,12 @@ def page_routes(model: SharedLabeller, store: Store, is_public: bool) -> APIRout
             }
         )
 
-    async def desk(x_owner: Annotated[str, Header(max_length=80)] = "") -> Desk:
+    async def workspace(x_owner: Annotated[str, Header(max_length=80)] = "") -> Workspace:
         if is_public and len(x_owner) < 32:
             raise HTTPException(403, "This browser has sent no key to its work.")
-        return Desk(store, x_owner if is_public else "", model)
+        return Workspace(store, x_owner if is_public else "", model)
 
-    router.include_router(_review_routes(Depends(desk), model), prefix="/page")
+    router.include_router(_review_routes(Depends(workspace), model), prefix="/page")
     return router
 
 
@@ -110,17 +108,17 @@ def _review_routes(mine: Any, model: SharedLabeller) -> APIRouter:
     one_file = Lock()
 
     @router.get("/reviews")
-    def listing(desk: Desk = mine) -> Answer:
-        return Answer(desk.listing())
+    def listing(workspace: Workspace = mine) -> Answer:
+        return Answer(workspace.listing())
 
     @router.post("/texts")
-    def add_text(new: NewText, desk: Desk = mine) -> Answer:
-        return Answer(desk.add_text(new.text, new.language, new.based_on))
+    def add_text(new: NewText, workspace: Workspace = mine) -> Answer:
+        return Answer(workspace.add_text(new.text, new.language, new.based_on))
 
     @router.post("/pairs")
-    def add_pair(new: NewPair, desk: Desk = mine) -> Answer:
+    def add_pair(new: NewPair, workspace: Workspace = mine) -> Answer:
         gap = Gap(new.first, new.second, language=new.language)
-        review, item = desk.add_pair(new.review, gap, new.replaces)
+        review, item = workspace.add_pair(new.review, gap, new.replaces)
         return Answer({"review": review, "item": item.id})
 
     async def content(request: Request) -> bytes:
@@ -128,52 +126,56 @@ def _review_routes(mine: Any, model: SharedLabeller) -> APIRouter:
 
     @router.post("/files", max_body_size=MAX_UPLOAD_BYTES)
     def add_file(
-        data: Annotated[bytes, Depends(content)], file: Annotated[File, Query()], desk: Desk = mine
+        data: Annotated[bytes, Depends(content)],
+        file: Annotated[File, Query()],
+        workspace: Workspace = mine,
     ) -> Answer:
         with one_file:
-            return Answer(desk.add(Upload(**vars(file)).reviews(data, model)))
+            return Answer(workspace.add(Upload(**vars(file)).reviews(data, model)))
 
     @router.get("/reviews/{id}")
-    def get(id: str, desk: Desk = mine) -> Answer:
-        review = desk.get(id)
+    def get(id: str, workspace: Workspace = mine) -> Answer:
+        review = workspace.get(id)
         notices = [for_page(notice) for notice in review.notices]
         return Answer(vars(review) | {"items": [*map(_shown, review.items)], "notices": notices})
 
     @router.post("/reviews/{id}")
-    def revise(id: str, revision: Revision, desk: Desk = mine) -> None:
-        with desk.opened() as shelf:
-            review = shelf.get(id, items=False)
-            shelf.update(replace(review, name=revision.name or review.name))
+    def revise(id: str, revision: Revision, workspace: Workspace = mine) -> None:
+        with workspace.opened() as stored:
+            review = stored.get(id, items=False)
+            stored.update(replace(review, name=revision.name or review.name))
             if revision.removed is not None:
-                shelf.set_removed(id, revision.removed)
+                stored.set_removed(id, revision.removed)
 
     @router.post("/delete-removed")
-    def delete_removed(desk: Desk = mine) -> None:
-        with desk.opened() as shelf:
-            shelf.delete_removed()
+    def delete_removed(workspace: Workspace = mine) -> None:
+        with workspace.opened() as stored:
+            stored.delete_removed()
 
     @router.post("/reviews/{id}/again")
-    def again(id: str, new: Again, desk: Desk = mine) -> Answer:
-        return Answer(desk.add_again(id, new.text, new.language))
+    def again(id: str, new: Again, workspace: Workspace = mine) -> Answer:
+        return Answer(workspace.add_again(id, new.text, new.language))
 
     @router.post("/reviews/{id}/label")
-    def label(id: str, desk: Desk = mine) -> Answer:
-        rows, more = desk.label(id)
+    def label(id: str, workspace: Workspace = mine) -> Answer:
+        rows, more = workspace.label(id)
         return Answer({"found": {row.id: row.found for row in rows}, "more": more})
 
     @router.post("/reviews/{id}/carry")
-    def carry(id: str, desk: Desk = mine) -> None:
-        desk.carry(id)
+    def carry(id: str, workspace: Workspace = mine) -> None:
+        workspace.carry(id)
 
     @router.post("/reviews/{id}/changes")
-    def change(id: str, changes: dict[str, Change], desk: Desk = mine) -> None:
-        desk.change(id, changes)
+    def change(id: str, changes: dict[str, Change], workspace: Workspace = mine) -> None:
+        workspace.change(id, changes)
 
     @router.post("/download/{format}")
-    def download(format: str, ids: Annotated[list[Id], Body()], desk: Desk = mine) -> Response:
+    def download(
+        format: str, ids: Annotated[list[Id], Body()], workspace: Workspace = mine
+    ) -> Response:
         notices: list[str] = []
         with one_file, noticing(notices.append):
-            data = desk.download(ids, format)
+            data = workspace.download(ids, format)
         # The page names the file, and notices are escaped, so no text reaches a header as it is.
         said = quote(for_page(" ".join(notices))["detail"][:600], errors="replace")
         headers = {"Content-Disposition": "attachment", "X-Notice": said}

@@ -1,19 +1,74 @@
-"""The public HTTP API."""
+"""The public HTTP API, and what it counts for Prometheus."""
 
+import time
 from typing import Any
 
 from fastapi import APIRouter, Depends, HTTPException, Response
 from fastapi.security import HTTPBearer
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import (
+    CONTENT_TYPE_LATEST,
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    Info,
+    ProcessCollector,
+    generate_latest,
+)
 from pydantic import BaseModel
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from explicitate.api.documents import document_record
 from explicitate.api.sharing import SharedLabeller
 from explicitate.api.tables import prediction_row
 from explicitate.core.version import __version__
-from explicitate.server.admission import Admitted, Door
+from explicitate.server.admission import Admission, Admitted
 from explicitate.server.messages import Answer, Pairs, Text
-from explicitate.server.metrics import Metrics
+
+_SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
+_PAIRS = (1, 2, 4, 8, 16, 32, 64, 128, 256, 1024)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self.model = Info("explicitate_model", "The model that is served", registry=registry)
+        self.requests = Counter(
+            "explicitate_requests", "Requests answered", ["route", "status"], registry=registry
+        )
+        self.seconds = Histogram(
+            "explicitate_request_seconds",
+            "Time until the answer began",
+            ["route"],
+            buckets=_SECONDS,
+            registry=registry,
+        )
+        self.open_requests = Gauge(
+            "explicitate_open_requests", "Requests at work or waiting", registry=registry
+        )
+        self.batches = Histogram(
+            "explicitate_batch_pairs", "Pairs in a batch", buckets=_PAIRS, registry=registry
+        )
+        self.characters = Counter(
+            "explicitate_characters", "Characters parsed or annotated", registry=registry
+        )
+
+    def middleware(self, app: ASGIApp) -> ASGIApp:
+        async def counted(scope: Scope, receive: Receive, send: Send) -> None:
+            start = time.perf_counter()
+
+            async def count(message: Message) -> None:
+                if message["type"] == "http.response.start":
+                    # The route's pattern, since a path is the client's to make up.
+                    route = getattr(scope.get("route"), "path", "other")
+                    self.requests.labels(route, message["status"]).inc()
+                    self.seconds.labels(route).observe(time.perf_counter() - start)
+                await send(message)
+
+            await app(scope, receive, count)
+
+        return counted
 
 
 class Predictions(BaseModel):
@@ -80,7 +135,7 @@ def api_routes(model: SharedLabeller, metrics: Metrics) -> APIRouter:
     return router
 
 
-def state_routes(model: SharedLabeller, metrics: Metrics, door: Door) -> APIRouter:
+def state_routes(model: SharedLabeller, metrics: Metrics, admission: Admission) -> APIRouter:
     """All are asynchronous, so that they never wait for a thread behind requests for the model."""
     router = APIRouter()
     about = {
@@ -90,7 +145,7 @@ def state_routes(model: SharedLabeller, metrics: Metrics, door: Door) -> APIRout
         "version": __version__,
     }
     metrics.model.info(about)
-    metrics.open_requests.set_function(lambda: door.open_requests)
+    metrics.open_requests.set_function(lambda: admission.open_requests)
 
     @router.get("/healthz")
     async def healthz() -> dict[str, str]:
@@ -100,9 +155,9 @@ def state_routes(model: SharedLabeller, metrics: Metrics, door: Door) -> APIRout
     @router.get("/readyz", responses={503: {"description": "Not now", "model": Refusal}})
     async def readyz() -> dict[str, str]:
         """Say whether this server should be sent more work."""
-        if door.is_draining():
+        if admission.is_draining():
             raise HTTPException(503, "The server is shutting down.")
-        if door.is_full:
+        if admission.is_full:
             raise HTTPException(503, "The queue is full.")
         return {"status": "ready"}
 

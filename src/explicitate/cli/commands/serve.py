@@ -40,8 +40,8 @@ def serve(
     """Serve a page for reviewing relations, and an HTTP API."""
     needed = ("fastapi", "uvicorn", "httptools", "prometheus_client")
     require_extra("server", *needed, purpose="The server")
-    from explicitate.api.review.store import Store
-    from explicitate.server.listening import create_server, is_loopback, open_port, url_of
+    from explicitate.review.store import Store
+    from explicitate.server.app import create_server, is_loopback, open_port, url_of
 
     if token is not None and not (token and all("!" <= character <= "~" for character in token)):
         raise InputError("A token is one or more ASCII letters, digits or signs, with no space.")

@@ -5,9 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from explicitate.api.documents import FORMATS, export_bytes
-from explicitate.api.review import carrying, pairs, texts
-from explicitate.api.review.state import Item, Labels, Record, Review
-from explicitate.api.review.store import Store
 from explicitate.api.sharing import SharedLabeller
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
@@ -16,6 +13,8 @@ from explicitate.core.relations import Gap
 from explicitate.core.senses import PDTB3, are_own_labels, at_level
 from explicitate.io.tables import writing
 from explicitate.io.tables.header import unique_names
+from explicitate.review import pairs, texts
+from explicitate.review.store import Item, Labels, Record, Review, Store
 
 DOWNLOADS = {"text": FORMATS, "table": writing.FORMATS}
 
@@ -36,34 +35,34 @@ def senses_of(model: SharedLabeller) -> list[str]:
     return sorted(own if are_own_labels(model.classes) else own.union(PDTB3))
 
 
-class Desk:
+class Workspace:
     def __init__(self, store: Store, owner: str, model: SharedLabeller) -> None:
         self._path, self.opened, self._model = store.path, partial(store.opened, owner), model
 
     def listing(self) -> list[Record]:
         if not self._path.exists():
             return []
-        with self.opened() as shelf:
-            return shelf.listing()
+        with self.opened() as stored:
+            return stored.listing()
 
     def get(self, id: str, *, items: bool = True) -> Review:
-        with self.opened() as shelf:
-            return shelf.get(id, items=items)
+        with self.opened() as stored:
+            return stored.get(id, items=items)
 
     def add(self, reviews: Sequence[Review]) -> list[str]:
         """Returns their ids. A name that is taken gets a number."""
-        with self.opened() as shelf:
-            taken = [each["name"] for each in shelf.listing() if not each["removed"]]
+        with self.opened() as stored:
+            taken = [each["name"] for each in stored.listing() if not each["removed"]]
             for review, name in zip(reviews, unique_names([r.name for r in reviews], taken)):
-                shelf.add(replace(review, name=name))
+                stored.add(replace(review, name=name))
         return [review.id for review in reviews]
 
     def add_text(self, text: str, language: str | None, based_on: str | None) -> str:
         """It is `based_on` a review of the very same text, if there is one."""
         if not text.strip():
             raise InputError("There is no text to label.")
-        with self.opened() as shelf:
-            based_on = shelf.with_text(text) or based_on
+        with self.opened() as stored:
+            based_on = stored.with_text(text) or based_on
         name = " ".join(text[:200].split()[:6])[:40].rstrip(".,;:")
         review = texts.review_of(Document(name, text, language=language))
         return self.add([replace(review, based_on=based_on)])[0]
@@ -72,9 +71,9 @@ class Desk:
         """What is to be labelled anew: a table itself, or a text's next version."""
         old = self.get(id, items=False)
         if old.kind == "table":
-            with self.opened() as shelf:
-                rows = [replace(item, found=None, due=True) for item in shelf.items(id)]
-                shelf.update(replace(old, items=rows, due=True))
+            with self.opened() as stored:
+                rows = [replace(item, found=None, due=True) for item in stored.items(id)]
+                stored.update(replace(old, items=rows, due=True))
             return id
         if old.due and text is None and not language:
             return id
@@ -90,13 +89,13 @@ class Desk:
     def add_pair(self, id: str | None, gap: Gap, replaces: str | None) -> tuple[str, Item]:
         """Add a pair to a table, or without an `id` to a new one. It is still to be labelled."""
         id = id or self.add([pairs.empty_table("Pairs")])[0]
-        with self.opened() as shelf:
-            review = shelf.get(id, items=False)
+        with self.opened() as stored:
+            review = stored.get(id, items=False)
             if review.kind != "table":
                 raise InputError("A pair can be added only to a table.")
-            old = next(iter(shelf.items(id, id=replaces or "")), None)
-            shelf.put(id, [item := pairs.new_pair(review, gap, old)], beside=replaces)
-            shelf.update(replace(review, due=True))
+            old = next(iter(stored.items(id, id=replaces or "")), None)
+            stored.put(id, [item := pairs.new_pair(review, gap, old)], beside=replaces)
+            stored.update(replace(review, due=True))
         return id, item
 
     def label(self, id: str) -> tuple[list[Item], bool]:
@@ -108,56 +107,56 @@ class Desk:
             document, _ = texts.model_answers(review)
             with noticing(review.notices.append):
                 result = texts.review_of(self._model.read(document))
-            with self.opened() as shelf:
-                if shelf.get(id, items=False).due:  # Another tab may have been quicker.
-                    shelf.update(replace(review, head=result.head, items=result.items, due=False))
+            with self.opened() as stored:
+                if stored.get(id, items=False).due:  # Another tab may have been quicker.
+                    stored.update(replace(review, head=result.head, items=result.items, due=False))
         return [], False
 
     def _label_rows(self, id: str) -> tuple[list[Item], bool]:
-        with self.opened() as shelf:
-            due = shelf.items(id, due=_ROWS_AT_ONCE)
+        with self.opened() as stored:
+            due = stored.items(id, due=_ROWS_AT_ONCE)
         answers = pairs.answers_for(due, self._model)
-        with self.opened() as shelf:
+        with self.opened() as stored:
             # Read again, for the corrections that were made meanwhile.
-            now = [each for item in due for each in shelf.items(id, id=item.id)]
+            now = [each for item in due for each in stored.items(id, id=item.id)]
             rows = [replace(item, found=found, due=False) for item, found in zip(now, answers)]
-            more = bool(shelf.items(id, due=len(rows) + 1)[len(rows) :])
-            shelf.update(replace(shelf.get(id, items=False), items=rows, due=more))
+            more = bool(stored.items(id, due=len(rows) + 1)[len(rows) :])
+            stored.update(replace(stored.get(id, items=False), items=rows, due=more))
         return rows, more
 
     def change(self, id: str, changes: Mapping[str, Change]) -> None:
         """A review that has been removed comes back, or the change would go unseen."""
-        with self.opened() as shelf:
-            review = shelf.get(id, items=False)
+        with self.opened() as stored:
+            review = stored.get(id, items=False)
             for name, change in changes.items():
-                [item] = shelf.items(id, id=name) or [Item(name)]
+                [item] = stored.items(id, id=name) or [Item(name)]
                 if review.kind == "text" and change.labels:
                     texts.check_labels(change.labels, review)
                 if item.row or (review.kind == "text" and (item.found or change.labels)):
-                    shelf.put(id, [replace(item, labels=change.labels, deleted=change.deleted)])
-            shelf.set_removed(id, False)
+                    stored.put(id, [replace(item, labels=change.labels, deleted=change.deleted)])
+            stored.set_removed(id, False)
 
     def carry(self, id: str) -> None:
         """Take over the corrections of the review that this one is based on.
 
         That one is removed if it is an earlier version and has nothing left to lose.
         """
-        with self.opened() as shelf:
-            new, listed = shelf.get(id), {each["id"] for each in shelf.listing()}
+        with self.opened() as stored:
+            new, listed = stored.get(id), {each["id"] for each in stored.listing()}
             if new.due or not new.based_on:
                 return
             items: list[Item] = []
-            if new.based_on in listed and (old := shelf.get(new.based_on)).kind == new.kind:
-                items, left, is_version = carrying.carry(old, new)
+            if new.based_on in listed and (old := stored.get(new.based_on)).kind == new.kind:
+                items, left, is_version = texts.carry(old, new)
                 if is_version and left:
                     new.notices.append(
                         "Corrections of passages that have changed were not carried over: "
                         f"{left:,}. The earlier version, “{old.name}”, still has them."
                     )
                 elif is_version:
-                    shelf.set_removed(old.id, True)
+                    stored.set_removed(old.id, True)
                     new = replace(new, name=old.name)
-            shelf.update(replace(new, items=items, based_on=None))
+            stored.update(replace(new, items=items, based_on=None))
 
     def download(self, ids: Sequence[str], format: str) -> bytes:
         """One table, or any number of texts."""

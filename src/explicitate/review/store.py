@@ -1,18 +1,85 @@
-"""The SQLite file that keeps reviews. It is a stored format, whose version is `user_version`."""
+"""Reviews, and the SQLite file that keeps them, whose format's version is its `user_version`."""
 
 import json
+import secrets
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from platformdirs import user_data_path
 
-from explicitate.api.review.state import Item, Labels, Record, Review
 from explicitate.core.errors import ExplicitateError, InputError
 from explicitate.core.messages import option
+from explicitate.core.text import Span
 from explicitate.io.tables.cells import without_surrogates
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Labels:
+    """All that a person says of a relation. A table's pair has no spans, and seldom a type."""
+
+    type: str | None = None
+    senses: tuple[str, ...] = ()
+    connectives: tuple[str, ...] = ()
+    arg1_spans: tuple[Span, ...] = ()
+    arg2_spans: tuple[Span, ...] = ()
+    connective_spans: tuple[Span, ...] = ()
+
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        return (*self.arg1_spans, *self.arg2_spans, *self.connective_spans)
+
+    @classmethod
+    def from_record(cls, record: Record) -> "Labels":
+        def frozen(value: Any) -> Any:
+            return tuple(map(frozen, value)) if isinstance(value, list | tuple) else value
+
+        return cls(**{name: frozen(value) for name, value in record.items()})
+
+
+@dataclass(frozen=True)
+class Item:
+    """A relation of a text, or a row of a table.
+
+    `found` is the model's answer, in the fields of `parse`'s JSON, and None for a relation that
+    a person added. `labels` is None until it has been checked. A table's `row` has its `cells`
+    and its `gap`, and is `due` while the model has yet to see it.
+    """
+
+    id: str
+    found: Record | None = None
+    labels: Labels | None = None
+    deleted: bool = False
+    row: Record | None = None
+    due: bool = False
+
+
+@dataclass(frozen=True)
+class Review:
+    """`head` is a document as in `parse`'s JSON, without relations, or else a table's columns.
+
+    The text of a review never changes, so no correction can arrive too late for its offsets. An
+    edited text is a new review, `based_on` the old one until that one's corrections are carried.
+    """
+
+    name: str
+    kind: Literal["text", "table"]
+    head: Record
+    items: list[Item] = field(default_factory=list)
+    due: bool = True
+    based_on: str | None = None
+    notices: list[str] = field(default_factory=list)
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+
+
+def added_id() -> str:
+    return f"added-{secrets.token_hex(4)}"
+
 
 FORMAT_VERSION = 1
 #: Past this size nothing new is taken, though corrections still are.
@@ -43,7 +110,7 @@ class Store:
                 pass
 
     @contextmanager
-    def opened(self, owner: str) -> Iterator["Shelf"]:
+    def opened(self, owner: str) -> Iterator["Transaction"]:
         """One transaction, on the reviews of one owner."""
         try:
             if not self.path.exists():
@@ -54,7 +121,7 @@ class Store:
                     "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; BEGIN IMMEDIATE"
                 )
                 self._check_format(connection)
-                yield Shelf(connection, owner)
+                yield Transaction(connection, owner)
         except (OSError, sqlite3.Error) as error:
             raise ExplicitateError(
                 f"The work cannot be kept in {self.path}: {getattr(error, 'strerror', error)}. "
@@ -75,7 +142,7 @@ class Store:
             raise sqlite3.DatabaseError("a later release of explicitate wrote it")
 
 
-class Shelf:
+class Transaction:
     def __init__(self, connection: sqlite3.Connection, owner: str) -> None:
         self._run, self._owner = connection.execute, owner
 

@@ -1,12 +1,12 @@
 from explicitate.api.labeller import Labeller
-from explicitate.api.review.desk import Desk
-from explicitate.api.review.store import Store
-from explicitate.api.review.uploads import Upload
 from explicitate.api.sharing import SharedLabeller
+from explicitate.review.store import Store
+from explicitate.review.uploads import Upload
+from explicitate.review.workspace import Workspace
 from tests.io.tables.fakes import LengthModel
 
 
-class QuickDesk(Desk):
+class QuickWorkspace(Workspace):
     """Takes the steps that the page takes."""
 
     def __init__(self, path, model=None):

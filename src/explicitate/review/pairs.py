@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from explicitate.api.review.state import Item, Labels, Record, Review, added_id
 from explicitate.api.sharing import SharedLabeller
 from explicitate.api.tables import correction_column, gap_reader, prediction_row
 from explicitate.core.errors import InputError
@@ -21,6 +20,7 @@ from explicitate.io.tables.labelled import earlier_predictions
 from explicitate.io.tables.survey import survey
 from explicitate.io.tables.table import Row, Table
 from explicitate.io.tables.writing import write_table
+from explicitate.review.store import Item, Labels, Record, Review, added_id
 
 MAX_ROWS = 20_000
 

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from explicitate.api.documents import FORMATS, export_bytes
 from explicitate.api.labeller import Labeller
-from explicitate.api.review import carrying, texts
-from explicitate.api.review.desk import Change
-from explicitate.api.review.state import Labels
 from explicitate.core.errors import InputError
 from explicitate.io.corpora.reading import read_corpus
+from explicitate.review import texts
+from explicitate.review.store import Labels
+from explicitate.review.workspace import Change
 from tests.io.documents import samples
 from tests.io.documents.test_formats import FILES
 from tests.io.tables.fakes import LengthModel
@@ -28,8 +28,8 @@ def labels(review, number, **changes):
     return replace(texts.labels_of(texts.model_answers(review)[1][str(number)]), **changes)
 
 
-def correct(desk, review, number, sense):
-    desk.change(review.id, {str(number): Change(labels(review, number, senses=(sense,)))})
+def correct(workspace, review, number, sense):
+    workspace.change(review.id, {str(number): Change(labels(review, number, senses=(sense,)))})
 
 
 def checked(review):
@@ -42,10 +42,10 @@ def state(review):
 
 @pytest.mark.parametrize("format", WHOLE)
 def test_a_download_uploaded_again_is_the_same_state_and_trains_as_corrected(
-    desk, format, tmp_path
+    workspace, format, tmp_path
 ):
-    pool, *others = desk.uploaded("all.jsonl", export_bytes(samples.ALL, "jsonl"))
-    council = desk.typed(COUNCIL)
+    pool, *others = workspace.uploaded("all.jsonl", export_bytes(samples.ALL, "jsonl"))
+    council = workspace.typed(COUNCIL)
     moved = labels(pool, 5, arg1_spans=samples.spans(samples.TEXT, "The mayor"))
     added = Labels("EntRel", (), (), *(samples.spans(samples.TEXT, x) for x in ("rains", "left")))
     changes = {
@@ -56,17 +56,17 @@ def test_a_download_uploaded_again_is_the_same_state_and_trains_as_corrected(
         "5": Change(moved),
         "added-1": Change(added),
     }
-    desk.change(pool.id, changes)
-    desk.change(council.id, {"2": Change(labels(council, 2))})
-    before = [desk.get(review.id) for review in (pool, *others, council)]
+    workspace.change(pool.id, changes)
+    workspace.change(council.id, {"2": Change(labels(council, 2))})
+    before = [workspace.get(review.id) for review in (pool, *others, council)]
 
-    first = desk.download([review.id for review in before], format)
-    after = desk.uploaded(f"again.{format}", first)
+    first = workspace.download([review.id for review in before], format)
+    after = workspace.uploaded(f"again.{format}", first)
     assert [*map(state, after)] == [*map(state, before)]
 
     if format != "jsonl":
         path = tmp_path / f"second.{format}"
-        path.write_bytes(desk.download([review.id for review in after], format))
+        path.write_bytes(workspace.download([review.id for review in after], format))
         assert [(r.type, r.level1, r.connective, r.arg1) for r in read_corpus(path).relations] == [
             ("Explicit", "Contingency", "Because", "the pool closed"),
             ("NoRel", None, None, "we stay in and we read"),
@@ -78,83 +78,87 @@ def test_a_download_uploaded_again_is_the_same_state_and_trains_as_corrected(
 
 
 @pytest.mark.parametrize("format", sorted({*FORMATS} - {*WHOLE}))
-def test_every_other_export_has_the_corrections(desk, format):
-    review = desk.typed(COUNCIL)
-    plain = desk.download([review.id], format)
-    desk.change(review.id, {"1": Change(deleted=True), "2": Change(deleted=True)})
-    assert 0 < len(desk.download([review.id], format)) < len(plain)
+def test_every_other_export_has_the_corrections(workspace, format):
+    review = workspace.typed(COUNCIL)
+    plain = workspace.download([review.id], format)
+    workspace.change(review.id, {"1": Change(deleted=True), "2": Change(deleted=True)})
+    assert 0 < len(workspace.download([review.id], format)) < len(plain)
 
 
-def test_a_text_that_is_not_labelled_yet_is_not_downloaded_as_one_without_relations(desk):
+def test_a_text_that_is_not_labelled_yet_is_not_downloaded_as_one_without_relations(workspace):
     with pytest.raises(InputError, match="not labelled yet"):
-        desk.download([desk.add_text(COUNCIL, None, None)], "jsonl")
+        workspace.download([workspace.add_text(COUNCIL, None, None)], "jsonl")
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_a_document_of_any_format_is_labelled(desk, name):
-    [review] = desk.uploaded(name, FILES[name])
+def test_a_document_of_any_format_is_labelled(workspace, name):
+    [review] = workspace.uploaded(name, FILES[name])
     assert "However" in [item.found["connective"] for item in review.items]
 
 
-def test_each_row_or_line_can_be_a_document_and_a_bad_one_is_reported(desk):
-    rows = desk.uploaded("a.csv", "Name;Body\nx;One. Two.\n", text_field="body", id_field="name")
-    lines = desk.uploaded("b.jsonl", '{"text": "One. Two."}\n{broken\n{"id": "z", "text": "3."}')
+def test_each_row_or_line_can_be_a_document_and_a_bad_one_is_reported(workspace):
+    rows = workspace.uploaded(
+        "a.csv", "Name;Body\nx;One. Two.\n", text_field="body", id_field="name"
+    )
+    lines = workspace.uploaded(
+        "b.jsonl", '{"text": "One. Two."}\n{broken\n{"id": "z", "text": "3."}'
+    )
     assert [(r.name, len(r.items)) for r in rows + lines] == [("x", 1), ("b:1", 1), ("z", 0)]
     assert "b.jsonl, line 2" in lines[0].notices[0]
 
 
-def test_a_download_of_the_first_release_keeps_its_explicit_relations(desk):
-    path = Path(__file__).parents[2] / "frozen" / "annotate_table_v0.csv"
-    reviews = desk.uploaded(path.name, path.read_bytes())
+def test_a_download_of_the_first_release_keeps_its_explicit_relations(workspace):
+    path = Path(__file__).parents[1] / "frozen" / "annotate_table_v0.csv"
+    reviews = workspace.uploaded(path.name, path.read_bytes())
     assert "Explicit" in [item.found["type"] for review in reviews for item in review.items]
-    assert desk.model._model.seen == []
+    assert workspace.model._model.seen == []
 
 
-def test_the_name_of_an_upload_is_never_opened(desk, tmp_path):
+def test_the_name_of_an_upload_is_never_opened(workspace, tmp_path):
     (tmp_path / "pairs.csv").write_text("arg1,arg2\na,b\n")
     with pytest.raises(InputError, match="is empty"):
-        desk.uploaded(str(tmp_path / "pairs.csv"), b"")
+        workspace.uploaded(str(tmp_path / "pairs.csv"), b"")
 
 
-def test_labelling_a_text_again_keeps_its_corrections_and_replaces_it(desk):
-    first = desk.typed(COUNCIL)
-    correct(desk, first, 2, "Temporal")
-    desk.change(first.id, {"3": Change(deleted=True)})
-    other = desk.typed("Something else. It has no part in this.", based_on=first.id)
-    again = desk.typed(COUNCIL, based_on=other.id)
-    once_more = desk.finished(desk.add_again(again.id, None, None))
+def test_labelling_a_text_again_keeps_its_corrections_and_replaces_it(workspace):
+    first = workspace.typed(COUNCIL)
+    correct(workspace, first, 2, "Temporal")
+    workspace.change(first.id, {"3": Change(deleted=True)})
+    other = workspace.typed("Something else. It has no part in this.", based_on=first.id)
+    again = workspace.typed(COUNCIL, based_on=other.id)
+    once_more = workspace.finished(workspace.add_again(again.id, None, None))
     assert checked(once_more) == [("Nevertheless, the budget passed.", "Temporal")]
     assert [item.deleted for item in once_more.items] == [False, False, True]
-    assert desk.kept() == [other.name, first.name]
+    assert workspace.kept() == [other.name, first.name]
 
 
-def test_an_edit_keeps_the_old_version_for_the_corrections_that_it_cannot_carry(desk):
-    old = desk.typed(COUNCIL)
-    correct(desk, old, 1, "Expansion")
-    correct(desk, old, 3, "Temporal")
+def test_an_edit_keeps_the_old_version_for_the_corrections_that_it_cannot_carry(workspace):
+    old = workspace.typed(COUNCIL)
+    correct(workspace, old, 1, "Expansion")
+    correct(workspace, old, 3, "Temporal")
     edited = "Here is the news. " + COUNCIL.replace("Monday", "Friday")
-    new = desk.finished(desk.add_again(old.id, edited, None))
+    new = workspace.finished(workspace.add_again(old.id, edited, None))
     assert checked(new) == [("Otherwise, the shops would have closed.", "Temporal")]
     assert "not carried over: 1." in new.notices[0]
-    assert (len(checked(desk.get(old.id))), len(desk.kept())) == (2, 2)
+    assert (len(checked(workspace.get(old.id))), len(workspace.kept())) == (2, 2)
 
 
-def test_a_text_that_waits_is_not_taken_for_a_version_of_the_next(desk):
-    desk.typed(COUNCIL, based_on=desk.add_text("Stopped early.", None, None))
-    assert len(desk.kept()) == 2
+def test_a_text_that_waits_is_not_taken_for_a_version_of_the_next(workspace):
+    workspace.typed(COUNCIL, based_on=workspace.add_text("Stopped early.", None, None))
+    assert len(workspace.kept()) == 2
 
 
-def test_a_correction_that_comes_after_the_next_version_brings_its_text_back(desk):
-    old = desk.typed(COUNCIL)
-    desk.finished(desk.add_again(old.id, None, None))
-    correct(desk, old, 1, "Temporal")
-    assert [each["checked"] for each in desk.listing() if not each["removed"]] == [1, 0]
+def test_a_correction_that_comes_after_the_next_version_brings_its_text_back(workspace):
+    old = workspace.typed(COUNCIL)
+    workspace.finished(workspace.add_again(old.id, None, None))
+    correct(workspace, old, 1, "Temporal")
+    assert [each["checked"] for each in workspace.listing() if not each["removed"]] == [1, 0]
 
 
-def test_spans_outside_the_text_are_refused(desk):
-    review = desk.typed(COUNCIL)
+def test_spans_outside_the_text_are_refused(workspace):
+    review = workspace.typed(COUNCIL)
     with pytest.raises(InputError, match="lie in the text"):
-        desk.change(review.id, {"1": Change(labels(review, 1, arg1_spans=((0, 999),)))})
+        workspace.change(review.id, {"1": Change(labels(review, 1, arg1_spans=((0, 999),)))})
 
 
 SENTENCES = [f"{word} came 🙂 home." for word in ["Ann", "Bob", "Eve", "Ida", "Joe", "Kim", "Lea"]]
@@ -168,7 +172,7 @@ def test_a_correction_is_carried_exactly_where_its_two_sentences_stay_together(k
 
     old, new = review(" ".join(SENTENCES[:5])), review(space.join(kept))
     items = [replace(i, labels=labels(old, i.id, senses=(f"own {i.id}",))) for i in old.items]
-    carried, left, _ = carrying.carry(replace(old, items=items), new)
+    carried, left, _ = texts.carry(replace(old, items=items), new)
     found = [
         (r.arg1, r.arg2, r.sense) for r in texts.document_of(replace(new, items=carried)).relations
     ]

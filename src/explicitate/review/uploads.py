@@ -6,9 +6,6 @@ from itertools import islice
 from pathlib import PurePath
 
 from explicitate.api.documents import INPUT_FORMATS, read_documents
-from explicitate.api.review.pairs import review_of_table
-from explicitate.api.review.state import Review
-from explicitate.api.review.texts import review_of
 from explicitate.api.sharing import SharedLabeller
 from explicitate.core.errors import InputError, unworded
 from explicitate.core.messages import option
@@ -17,6 +14,9 @@ from explicitate.io.documents.sources import without_suffix
 from explicitate.io.documents.table_reading import RESULT_COLUMNS
 from explicitate.io.tables.header import MissingColumnsError
 from explicitate.io.tables.reading import open_table
+from explicitate.review.pairs import review_of_table
+from explicitate.review.store import Review
+from explicitate.review.texts import review_of
 
 MAX_DOCUMENTS = 2_000
 
