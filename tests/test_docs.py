@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from explicitate.cli.app import with_commands
+from explicitate.cli.main import application
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -52,7 +52,7 @@ def test_commands_too_long_to_run_have_only_real_flags(page):
     for _, code in blocks(page, "sh"):
         for line in re.findall(r"^(?:\S+=\S+ )?explicitate (.*)", code, re.M):
             command, arguments = (
-                typer.main.get_command(with_commands()),
+                typer.main.get_command(application()),
                 shlex.split(line, comments=True),
             )
             while hasattr(command, "commands"):

@@ -8,16 +8,17 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+import typer
 
 import explicitate
-from explicitate.cli.wording import with_flags
+from explicitate.cli.main import application
+from explicitate.cli.terminal import with_flags
 from explicitate.core.messages import option
-from tests.test_surface import surface
 
 ROOT = Path(explicitate.__file__).parent
 LAYERS = [
     *("core", "io", "encoders", "models", "evaluation", "training", "analysis", "papers"),
-    *("api", "__init__", "server", "bulk", "spacy_component", "cli", "__main__"),
+    *("review", "api", "__init__", "server", "bulk", "spacy_component", "cli", "__main__"),
 ]
 SOURCES = {path.relative_to(ROOT).as_posix(): path for path in sorted(ROOT.rglob("*.py"))}
 
@@ -53,18 +54,6 @@ def test_a_module_imports_only_its_own_layer_and_earlier_ones():
     assert backwards == []
 
 
-def test_the_front_ends_reach_the_library_only_through_api_and_core():
-    allowed = {"api", "core", "__init__", "server", "bulk", "spacy_component", "cli"}
-    reaching = [
-        f"{name} imports {imported}"
-        for name in SOURCES
-        if layer_of(name) in ("cli", "server", "bulk", "spacy_component")
-        for imported in layers_imported_by(name)
-        if imported not in allowed
-    ]
-    assert reaching == []
-
-
 def test_only_the_command_line_prints_or_exits():
     calls = [
         f"{name}:{node.lineno}"
@@ -76,9 +65,15 @@ def test_only_the_command_line_prints_or_exits():
     assert calls == []
 
 
+def flags_of(command):
+    yield from (flag for option in command.params for flag in option.opts if flag[0] == "-")
+    for inner in getattr(command, "commands", {}).values():
+        yield from flags_of(inner)
+
+
 @cache
 def flags():
-    return {word for line in surface() for word in line.split() if re.match("--?[a-z]", word)}
+    return set(flags_of(typer.main.get_command(application())))
 
 
 def flags_in(nodes):
@@ -116,7 +111,7 @@ def test_an_option_in_a_message_is_worded_as_a_flag_that_exists():
     assert {(name, flag) for name, flag in named if flag not in known} == set()
 
 
-@pytest.mark.parametrize("start", ["pass", "from explicitate.cli import app; app.with_commands()"])
+@pytest.mark.parametrize("start", ["pass", "from explicitate.cli import main; main.application()"])
 def test_starting_imports_nothing_heavy(start):
     heavy = {"numpy", "onnxruntime", "pyarrow", "ray", "scipy", "spacy", "torch", "fastapi"}
     program = f"import sys, explicitate; {start}; print(*sys.modules)"

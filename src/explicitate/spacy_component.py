@@ -14,10 +14,11 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from explicitate.api.labeller import Labeller
-from explicitate.api.loading import DEFAULT_MODEL, load
+from explicitate.api.loading import load
 from explicitate.api.models import copy_model
 from explicitate.core.documents import Document
 from explicitate.core.runtime import Runtime
+from explicitate.models.loading import DEFAULT_MODEL
 
 _MULTILINGUAL = ("xx", "mul")
 

@@ -12,7 +12,6 @@ import pyarrow.parquet as pq
 import pytest
 
 import explicitate
-from explicitate.api.bulk import entries_of
 from explicitate.api.labeller import Labeller
 from explicitate.bulk import documents
 from explicitate.bulk.job import OutputFolder, Size
@@ -21,6 +20,7 @@ from explicitate.bulk.storage import Place
 from explicitate.bulk.worker import Worker
 from explicitate.core.errors import ModelError
 from explicitate.core.runtime import Runtime
+from explicitate.io.documents.entries import entries_of
 from explicitate.models.loading import find_folder
 from tests.bulk.results import (
     check_equal_to_parse,

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import fs
 
-from explicitate.api.bulk import open_salvaged
 from explicitate.bulk.job import OutputFolder
 from explicitate.bulk.run import Hardware, complete, prepare
 from explicitate.bulk.storage import Place
 from explicitate.core.runtime import Runtime
+from explicitate.io.tables.salvage import open_salvaged
 from tests.bulk.results import check_equal_to_predict, errors, json_lines, numbered, parquet, rows
 
 

@@ -1,13 +1,10 @@
 import json
 import subprocess
 import sys
-from dataclasses import astuple
 
 import pytest
 
 import explicitate
-from explicitate.cli.main import run
-from explicitate.cli.one_pair import plain_pair
 
 
 def test_it_shows_the_connective_in_the_gap_and_every_class(cli, tiny_model):
@@ -56,36 +53,12 @@ def test_bad_usage_exits_2_without_a_traceback(cli, flags, message):
     assert message in outcome.err and "Traceback" not in outcome.err
 
 
-@pytest.mark.parametrize(
-    "words",
-    [
-        ["a", "b"],
-        ["a", "--json", "b", "-l", "lt", "--threads=1"],
-        ["a", "", "-q"],
-        ["a", "b", "-lx"],
-    ],
-)
-def test_the_shortcut_gives_what_typer_gives(cli, capfd, tiny_model, words):
-    arguments = ["pair", *words, "-m", str(tiny_model)]
-    assert plain_pair(arguments)
-    usual = cli(*arguments)
-    assert (run(arguments, shortcut=True), *capfd.readouterr()) == astuple(usual)
-
-
-@pytest.mark.parametrize(
-    "words",
-    [["a"], ["a", "--help"], ["a", "b", "--explain"], ["a", "b", "-m"], ["a", "b", "--threads=0"]],
-)
-def test_the_shortcut_leaves_anything_else_to_typer(words):
-    assert plain_pair(["pair", *words]) is None
-
-
 def test_a_warm_pair_imports_only_what_it_needs(cli, tiny_model):
     arguments = ["pair", "It rained.", "We left.", "-m", str(tiny_model)]
     expected = cli(*arguments).out
     command = [sys.executable, "-X", "importtime", "-m", "explicitate", *arguments]
     started = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
     loaded = {line.rpartition("|")[2].strip() for line in started.stderr.splitlines()}
-    heavy = {"typer", "pydantic", "rich", "pyarrow", "huggingface_hub", "scipy", "onnx", "torch"}
+    heavy = {"pydantic", "rich", "pyarrow", "huggingface_hub", "scipy", "onnx", "torch"}
     heavy |= {"langcodes", "sentencex", "chardet", "explicitate.io.tables.reading"}
     assert (started.stdout, "onnxruntime" in loaded, loaded & heavy) == (expected, True, set())

@@ -32,7 +32,7 @@ from explicitate.analysis.translation.words import word_reader
 from explicitate.api.corpora import is_frame, read_corpus
 from explicitate.api.frames import Frame
 from explicitate.api.labeller import Labeller
-from explicitate.api.loading import DEFAULT_MODEL, load
+from explicitate.api.loading import load
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
@@ -45,6 +45,7 @@ from explicitate.io.outputs import AnyPath, SafeFile
 from explicitate.io.tables.header import MissingColumnsError, unique_names
 from explicitate.io.tables.reading import open_table
 from explicitate.io.tables.table import Table
+from explicitate.models.loading import DEFAULT_MODEL
 
 _R = TypeVar("_R", bound=Rows)
 

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 from explicitate.api.corpora import Corpus, CorpusSource, is_frame, read_corpus
 from explicitate.api.frames import Frame
 from explicitate.api.labeller import Labeller
-from explicitate.api.loading import DEFAULT_MODEL, load
+from explicitate.api.loading import load
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.relations import Prediction
 from explicitate.evaluation.results import Evaluation, OfficialEvaluation, TextEvaluation
+from explicitate.models.loading import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from explicitate.evaluation.systems import System

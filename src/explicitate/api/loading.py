@@ -15,17 +15,6 @@ from explicitate.models.loading import DEFAULT_MODEL, lasting_name, load_model
 if TYPE_CHECKING:
     from explicitate.api.corpora import CorpusSource
 
-__all__ = [
-    "BELOW",
-    "CONCURRENCY",
-    "DEFAULT_MODEL",
-    "TIMEOUT",
-    "Source",
-    "is_chat",
-    "load",
-    "source_of",
-]
-
 
 def load(
     model: str | os.PathLike[str] = DEFAULT_MODEL,

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from explicitate.api.bulk import Entry, entries_of, ids_of
 from explicitate.api.documents import document_record
 from explicitate.api.tables import Row, Table
 from explicitate.bulk.job import InputFile, Job, Size, shard_name
@@ -16,6 +15,7 @@ from explicitate.bulk.parts import DOCUMENT_COLUMNS, RECORD
 from explicitate.bulk.splitting import Cutting
 from explicitate.bulk.storage import COMPRESSED
 from explicitate.core.errors import InputError
+from explicitate.io.documents.entries import Entry, entries_of, ids_of
 
 #: A shard has at most this many, unless it is one longer document.
 SHARD_CHARACTERS = 500_000

@@ -7,12 +7,14 @@ from functools import partial
 from itertools import islice
 from typing import IO, Any
 
-from explicitate.api.bulk import open_salvaged, unique_names, write_parquet
 from explicitate.api.labeller import Labeller
 from explicitate.api.tables import Row, Table, label_table, open_table
 from explicitate.bulk.job import Job, shard_name
 from explicitate.bulk.splitting import Cutting
 from explicitate.core.errors import InputError
+from explicitate.io.tables.header import unique_names
+from explicitate.io.tables.parquet_writing import write_parquet
+from explicitate.io.tables.salvage import open_salvaged
 
 _ORIGIN = {"source_file": str, "source_line": int}
 

@@ -10,10 +10,10 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from explicitate.api.bulk import write_parquet
 from explicitate.api.documents import document_from_record, relation_row
 from explicitate.api.tables import Row, Table
 from explicitate.core.documents import Document, Sentence
+from explicitate.io.tables.parquet_writing import write_parquet
 
 _TEXT, _WHOLE, _SHARE = pa.string(), pa.int64(), pa.float64()
 _SENTENCE = pa.struct(

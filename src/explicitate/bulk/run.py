@@ -7,7 +7,6 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
-from explicitate.api.bulk import Weights, fold, weights_of
 from explicitate.api.loading import Source
 from explicitate.bulk import documents, pairs
 from explicitate.bulk.cluster import connected, share_out
@@ -26,11 +25,13 @@ from explicitate.bulk.job import (
 )
 from explicitate.bulk.splitting import split
 from explicitate.bulk.storage import Place
+from explicitate.bulk.weights import Weights, weights_of
 from explicitate.bulk.worker import Worker
 from explicitate.core.errors import ExplicitateError, InputError
 from explicitate.core.notices import notify
 from explicitate.core.progress import task
 from explicitate.core.runtime import Runtime
+from explicitate.io.tables.header import fold
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,13 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from explicitate.api.bulk import BrokenRow, write_parquet
 from explicitate.api.tables import Table
 from explicitate.bulk.job import ERRORS, SCHEMA, WAITING, InputFile, Job, OutputFolder
 from explicitate.bulk.storage import Place
 from explicitate.core.errors import InputError, unworded
 from explicitate.core.progress import Advance, task
+from explicitate.io.tables.parquet_writing import write_parquet
+from explicitate.io.tables.salvage import BrokenRow
 
 
 @dataclass

@@ -10,12 +10,12 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from explicitate.api.bulk import weights_of
 from explicitate.api.labeller import Labeller
 from explicitate.api.loading import Source, load
 from explicitate.bulk import pairs, parts
 from explicitate.bulk.job import DOCUMENTS, RELATIONS, SCHEMA, WAITING, Job, OutputFolder
 from explicitate.bulk.parts import Outcome
+from explicitate.bulk.weights import weights_of
 from explicitate.core.documents import Document
 from explicitate.core.errors import ExplicitateError, InputError, ModelError, ServerError, unworded
 from explicitate.core.messages import option

@@ -1,19 +1,76 @@
 """The entry point: runs a command, and turns a failure into a message and an exit code."""
 
 import functools
+import importlib
 import io
 import sys
+from typing import Annotated
 
-from explicitate.api.files import NO_ROOM, unwinding_on_sigterm
-from explicitate.cli.one_pair import plain_pair
-from explicitate.cli.terminal import note
-from explicitate.cli.wording import with_flags
+import typer
+
+from explicitate.cli.options import command_group
+from explicitate.cli.terminal import note, say, with_flags
 from explicitate.core.errors import ExplicitateError, unworded
 from explicitate.core.notices import noticing
+from explicitate.core.version import __version__
+from explicitate.io.files import NO_ROOM, unwinding_on_sigterm
+
+# Each command, in the order of the help, and the module that has its function or its group.
+_COMMANDS = {
+    "parse": "parse",
+    "pair": "pairs",
+    "predict": "pairs",
+    "annotate": "parse",
+    "count": "count",
+    "concordance": "count",
+    "sample": "count",
+    "compare": "compare",
+    "agree": "count",
+    "serve": "serve",
+    "bulk": "bulk",
+    "evaluate": "corpora",
+    "stats": "corpora",
+    "models": "models",
+    "download": "models",
+    "probe": "papers",
+    "compose": "papers",
+    "train": "models",
+    "reproduce": "papers",
+}
 
 
-def run(arguments: list[str], *, shortcut: bool = False) -> int:
-    """Run one command line and return its exit code. With `shortcut`, `pair` may skip typer."""
+def application(wanted: str = "") -> typer.Typer:
+    """With the command `wanted` alone, which starts sooner, or else with all of them."""
+    app = command_group(
+        "Say how two pieces of text relate, and which connective would make that explicit. "
+        "Add --debug to any command to see the traceback of an error."
+    )
+    app.callback()(_root)
+    for name in [wanted] if wanted in _COMMANDS else _COMMANDS:
+        command = getattr(importlib.import_module(f"explicitate.cli.{_COMMANDS[name]}"), name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        say(f"explicitate {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line and return its exit code."""
     flags_end = arguments.index("--") if "--" in arguments else len(arguments)
     debug = "--debug" in arguments[:flags_end]
     arguments = [a for a in arguments[:flags_end] if a != "--debug"] + arguments[flags_end:]
@@ -22,12 +79,7 @@ def run(arguments: list[str], *, shortcut: bool = False) -> int:
     tell = functools.lru_cache(lambda message: note(with_flags(message), quiet=quiet))
     try:
         with noticing(tell):
-            if shortcut and (job := plain_pair(arguments)):
-                job()
-            else:
-                from explicitate.cli.app import with_commands
-
-                with_commands(*arguments[:1])(arguments, prog_name="explicitate")
+            application(*arguments[:1])(arguments, prog_name="explicitate")
     except KeyboardInterrupt:
         return 130
     except SystemExit as stop:
@@ -60,4 +112,4 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     with unwinding_on_sigterm():
-        sys.exit(run(sys.argv[1:], shortcut=True))
+        sys.exit(run(sys.argv[1:]))

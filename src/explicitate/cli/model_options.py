@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, fields, replace
@@ -12,16 +13,15 @@ from typer import Option
 
 from explicitate.api.labeller import Labeller
 from explicitate.api.loading import (
-    BELOW,
-    CONCURRENCY,
-    DEFAULT_MODEL,
-    TIMEOUT,
     Source,
     load,
     source_of,
 )
 from explicitate.cli import options
+from explicitate.cli.terminal import note, showing_progress
 from explicitate.core.notices import notify
+from explicitate.models.llm.settings import BELOW, CONCURRENCY, TIMEOUT
+from explicitate.models.loading import DEFAULT_MODEL
 
 _loaded: ContextVar[list[Labeller]] = ContextVar("loaded")
 
@@ -93,6 +93,18 @@ def with_model_flags(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def answer_task(
+    source: str | Path, output: Path | None, choice: ModelChoice, quiet: bool, **how: Any
+) -> None:
+    """How `predict` and `parse` answer a shared task's file."""
+    from explicitate.api.shared_tasks import predict_task
+
+    with showing_progress(quiet):
+        written = predict_task(source, output or sys.stdout.buffer, choice.load, **how)
+    if written:
+        note(f"Wrote {written}.", quiet=quiet)
 
 
 def _tell_usage(labeller: Labeller) -> None:

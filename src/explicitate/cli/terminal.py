@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
+from explicitate.core.messages import worded
 from explicitate.core.progress import Advance, listening
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -74,3 +75,20 @@ def _bar(description: str, total: int | None) -> Iterator[Advance]:
             bar.update(steps)
 
         yield advance
+
+
+# Any other flag is named as its Python argument is.
+_FLAGS = {"start": "--from", "types": "--type", "limits": "--limit"}
+
+
+def with_flags(message: str) -> str:
+    return worded(message, _as_flag)
+
+
+def _typed(value: str) -> str:
+    return f'"{value}"' if " " in value else value
+
+
+def _as_flag(name: str, value: object) -> str:
+    flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
+    return flag if value is None or value is True else f"{flag} {_typed(str(value))}"

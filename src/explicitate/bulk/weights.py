@@ -4,24 +4,7 @@ from dataclasses import dataclass
 
 from explicitate.api.loading import Source
 from explicitate.core.runtime import Runtime
-from explicitate.io.documents.entries import Entry, entries_of, ids_of
-from explicitate.io.tables.header import fold, unique_names
-from explicitate.io.tables.parquet_writing import write_parquet
-from explicitate.io.tables.salvage import BrokenRow, open_salvaged
 from explicitate.models.loading import builtin_versions, find_folder, lasting_name, unversioned
-
-__all__ = [
-    "BrokenRow",
-    "Entry",
-    "Weights",
-    "entries_of",
-    "fold",
-    "ids_of",
-    "open_salvaged",
-    "unique_names",
-    "weights_of",
-    "write_parquet",
-]
 
 
 @dataclass(frozen=True)

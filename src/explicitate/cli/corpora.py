@@ -1,5 +1,7 @@
-"""`explicitate evaluate`: a system's scores on a corpus, beside baselines."""
+"""`evaluate` and `stats`: scores on a corpus, and what it holds."""
 
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -7,21 +9,19 @@ from typing import Annotated
 from typer import Context, Option
 
 from explicitate.api import evaluation
-from explicitate.api.corpora import read_corpus
-from explicitate.api.reports import tables_of
+from explicitate.api.corpora import corpus_stats, read_corpus
 from explicitate.api.shared_tasks import implied_task
-from explicitate.cli import corpus_options, options
-from explicitate.cli.app import app
+from explicitate.cli import options
 from explicitate.cli.model_options import ModelChoice, with_model_flags
 from explicitate.cli.reports import Destination, ReportFormat, check_outputs
-from explicitate.cli.terminal import showing_progress
+from explicitate.cli.terminal import print_json, print_table, say, showing_progress
+from explicitate.evaluation.summary import tables_of
 
 
-@app.command()
 @with_model_flags
 def evaluate(
     command: Context,
-    corpus: corpus_options.Source,
+    corpus: options.Source,
     choice: ModelChoice,
     predictions: Annotated[
         Path | None, Option(help="Score this table of any system's answers, not a model.")
@@ -63,12 +63,12 @@ def evaluate(
     report_format: ReportFormat = None,
     as_json: options.Json = False,
     corpus_format: options.CorpusFormat = None,
-    split_scheme: corpus_options.SplitScheme = None,
-    arg1: corpus_options.Arg1 = None,
-    arg2: corpus_options.Arg2 = None,
-    label: corpus_options.Label = None,
-    sheet: corpus_options.Sheet = None,
-    accept_predictions: corpus_options.AcceptPredictions = False,
+    split_scheme: options.SplitScheme = None,
+    arg1: options.Arg1 = None,
+    arg2: options.Arg2 = None,
+    label: options.Label = None,
+    sheet: options.Sheet = None,
+    accept_predictions: options.AcceptPredictions = False,
     encoding: options.Encoding = None,
     seed: options.Seed = 0,
     force: options.Force = False,
@@ -87,7 +87,7 @@ def evaluate(
             split_scheme=split_scheme,
             encoding=encoding,
             sheet=sheet,
-            columns=corpus_options.named_columns(arg1, arg2, label),
+            columns=options.named_columns(arg1, arg2, label),
             accept_predictions=accept_predictions,
         )
     )
@@ -114,3 +114,52 @@ def evaluate(
             encoding=encoding,
         )
     destination.write(tables_of(result), asdict(result))
+
+
+def stats(
+    corpus: options.Source,
+    as_json: options.Json = False,
+    corpus_format: options.CorpusFormat = None,
+    split_scheme: options.SplitScheme = None,
+    arg1: options.Arg1 = None,
+    arg2: options.Arg2 = None,
+    label: options.Label = None,
+    sheet: options.Sheet = None,
+    accept_predictions: options.AcceptPredictions = False,
+    encoding: options.Encoding = None,
+    quiet: options.Quiet = False,
+) -> None:
+    """Count a corpus's relations by type and class, and those dropped by reason."""
+    read = read_corpus(
+        corpus,
+        corpus_format=corpus_format,
+        split_scheme=split_scheme,
+        encoding=encoding,
+        sheet=sheet,
+        columns=options.named_columns(arg1, arg2, label),
+        accept_predictions=accept_predictions,
+    )
+    record = corpus_stats(read)
+    if as_json:
+        print_json(record)
+        return
+    counts = record["parts"]
+    say(f"{read.name} ({read.format} format): {len(read.relations):,} relations, by first sense")
+    classes = list(next(iter(counts.values()))["implicit"])
+    rows = [
+        [kind, part, *map(by_class.get, classes), sum(by_class.values())]
+        for kind in dict.fromkeys(kind for types in counts.values() for kind in types)
+        for part, types in counts.items()
+        if any((by_class := types.get(kind, {})).values())
+    ]
+    print_table(["Type", "Part", *classes, "Total"], rows)
+    say(f"Dropped: {_listed(read.dropped) or 'nothing'}")
+    if read.splits and "all" in counts:
+        say(f"In a split: {_listed(Counter(r.split for r in read.relations if r.split))}")
+    say(f"Licence: {read.licence}")
+    if read.test_only:
+        say("This corpus is for testing only.")
+
+
+def _listed(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())

@@ -1,4 +1,4 @@
-"""`explicitate compare`: what became of each relation in translation."""
+"""`compare`: what became of each relation in translation."""
 
 from itertools import groupby
 from pathlib import Path
@@ -6,16 +6,14 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from explicitate.cli import findings, options
-from explicitate.cli.app import app
-from explicitate.cli.findings import figure_of, one_line
+from explicitate.cli import options, reports
 from explicitate.cli.model_options import ModelChoice, with_model_flags
+from explicitate.cli.reports import figure_of, one_line
 from explicitate.cli.terminal import say, showing_progress
 
 _SHOWN = 10
 
 
-@app.command()
 @with_model_flags
 def compare(
     source: Annotated[
@@ -26,9 +24,9 @@ def compare(
     choice: ModelChoice,
     of: Annotated[str, Option(help="Give the rates of each class, or level2.")] = "class",
     summary: Annotated[Path | None, Option(help="Write the rates to this table.")] = None,
-    figure: findings.Figure = None,
+    figure: reports.Figure = None,
     output: options.Output = None,
-    format: findings.Format = None,
+    format: reports.Format = None,
     force: options.Force = False,
     source_language: Annotated[str | None, Option(help="Default: detected.")] = None,
     target_language: Annotated[str | None, Option(help="Default: detected.")] = None,
@@ -43,8 +41,8 @@ def compare(
     """
     from explicitate.api import analysis
 
-    place = findings.outputs(output, format, figure, inputs=[source, target], force=force)
-    for_rates = findings.outputs(summary, None, inputs=[source, target], force=force)
+    place = reports.outputs(output, format, figure, inputs=[source, target], force=force)
+    for_rates = reports.outputs(summary, None, inputs=[source, target], force=force)
     with showing_progress(quiet):
         found = analysis.compare(
             source,
@@ -56,15 +54,15 @@ def compare(
             encoding=encoding,
             seed=seed,
         )
-    findings.deliver(found.summary, for_rates, quiet)
-    if findings.deliver(found, place, quiet):
+    reports.deliver(found.summary, for_rates, quiet)
+    if reports.deliver(found, place, quiet):
         if not place.file:
             _show_shifts([row for row in found if row["shift"] not in ("kept", "unaligned")])
         for number, (direction, rows) in enumerate(groupby(found.summary, _direction)):
             say("\n" * bool(number) + one_line(direction))
-            findings.show(map(_rates, rows))
+            reports.show(map(_rates, rows))
             say()
-            findings.show(found.matrix(direction)._records())
+            reports.show(found.matrix(direction)._records())
     place.draw(found)
 
 
@@ -92,6 +90,6 @@ def _rates(row: dict[str, Any]) -> dict[str, object]:
         "implicitated": with_rate("implicitated", "implicitation"),
         "sense-shifted": f"{row['sense_shifted']:,}",
         "unaligned": f"{row['unaligned']:,}",
-        "difference": findings.with_interval(row, "difference", ".0%"),
-        "McNemar p": findings.p_value(row["mcnemar_p"]),
+        "difference": reports.with_interval(row, "difference", ".0%"),
+        "McNemar p": reports.p_value(row["mcnemar_p"]),
     }

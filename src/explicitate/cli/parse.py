@@ -1,4 +1,4 @@
-"""What `parse` and `annotate` share: their flags, and how they report."""
+"""`parse` and `annotate`: the relations of raw documents."""
 
 import inspect
 import sys
@@ -12,11 +12,9 @@ from typer import Argument, Option
 
 from explicitate.api.documents import FORMATS, INPUT_FORMATS
 from explicitate.api.shared_tasks import is_task_job
-from explicitate.cli import options, outputs
-from explicitate.cli.model_options import ModelChoice, with_model_flags
-from explicitate.cli.shared_tasks import answer_task
-from explicitate.cli.terminal import note, showing_progress
-from explicitate.cli.wording import with_flags
+from explicitate.cli import options
+from explicitate.cli.model_options import ModelChoice, answer_task, with_model_flags
+from explicitate.cli.terminal import note, showing_progress, with_flags
 from explicitate.core.errors import InputError, unworded
 
 Format = StrEnum("Format", FORMATS)  # type: ignore[misc]
@@ -47,7 +45,7 @@ def _label(
             "conll and inception, -o names a folder.",
         ),
     ] = None,
-    sort: outputs.Sort = outputs.Order.input,
+    sort: options.Sort = options.Order.input,
     force: options.Force = False,
     language: options.Language = None,
     encoding: options.Encoding = None,
@@ -75,7 +73,7 @@ def _label(
 ) -> None:
     from explicitate.api.document_jobs import label_files
 
-    output = None if output == outputs.STANDARD_STREAM else output
+    output = None if output == options.STANDARD_STREAM else output
     one_parse = not (paths[1:] or job.get("annotate")) and (output or paths[0].is_dir())
     if one_parse and is_task_job(paths[0], output, format):
         if job.get("lexicon"):
@@ -84,7 +82,7 @@ def _label(
             paths[0], output, choice, quiet, language=language, encoding=encoding, force=force
         )
         return
-    outputs.check_format(format, None, output)
+    options.check_format(format, None, output)
     # Results that appear in the terminal show the progress themselves.
     with showing_progress(quiet or (not output and sys.stdout.isatty())):
         summary = label_files(
@@ -126,3 +124,29 @@ def labelling_documents(command: Callable[..., dict[str, Any]]) -> Callable[...,
 
     run.__signature__ = inspect.Signature([*shared, *own.values()])  # type: ignore[attr-defined]
     return with_model_flags(run)
+
+
+@labelling_documents
+def parse(
+    lexicon: Annotated[
+        Path | None,
+        Option(exists=True, dir_okay=False, help="More connectives: a DiMLex file or a table."),
+    ] = None,
+    lexicon_only: Annotated[
+        bool, Option("--lexicon-only", help="Find no connectives but those of --lexicon.")
+    ] = False,
+) -> dict[str, Any]:
+    """Find every discourse relation in documents: its connective, arguments and sense.
+
+    If a run that writes JSON Lines is interrupted, the same command goes on where it stopped.
+    """
+    return {"lexicon": lexicon, "lexicon_only": lexicon_only}
+
+
+@labelling_documents
+def annotate() -> dict[str, Any]:
+    """Label raw text: the type, sense and connective between each two adjacent sentences.
+
+    For the relations inside a sentence too, use `parse`.
+    """
+    return {"annotate": True}

@@ -1,18 +1,16 @@
-"""`explicitate bulk`: folders of tables or of documents, on Ray."""
+"""`bulk`: folders of tables or of documents, on Ray."""
 
 from typing import Annotated
 
 from typer import Argument, Option
 
 from explicitate.cli import options
-from explicitate.cli.app import app
 from explicitate.cli.model_options import ModelChoice, with_model_flags
 from explicitate.cli.terminal import note, showing_progress
 from explicitate.core.errors import InputError, require_extra, unworded
 from explicitate.core.runtime import Runtime
 
 
-@app.command()
 @with_model_flags
 def bulk(
     source: Annotated[

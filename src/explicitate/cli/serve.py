@@ -1,4 +1,4 @@
-"""`explicitate serve`."""
+"""`serve`: the page for reviewing, and the HTTP API."""
 
 import signal
 from contextlib import suppress
@@ -7,14 +7,12 @@ from typing import Annotated
 
 from typer import Option
 
-from explicitate.cli.app import app
 from explicitate.cli.model_options import ModelChoice, with_model_flags
 from explicitate.cli.options import Quiet
 from explicitate.cli.terminal import note, showing_progress
 from explicitate.core.errors import InputError, require_extra
 
 
-@app.command()
 @with_model_flags
 def serve(
     choice: ModelChoice,
