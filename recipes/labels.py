@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -86,9 +86,11 @@ def read_texts(texts: Path, source: str) -> dict[str, dict[str, list[str]]]:
     }
 
 
-def read_labels(texts: Path, skipped: list[str] | None = None) -> Iterator[Labelled]:
+def read_labels(
+    texts: Path, skipped: list[str] | None = None, kinds: Sequence[str] = ("gaps", "relations")
+) -> Iterator[Labelled]:
     """A passage whose text is missing ends the program, unless `skipped` is there to note it."""
-    for file in sorted((DATA / "labels").glob("*/*.jsonl")):
+    for file in sorted(f for kind in kinds for f in (DATA / "labels" / kind).glob("*.jsonl")):
         source, language = file.stem.split("-")
         for record in map(json.loads, file.read_bytes().splitlines()):
             name, blocks, first = record["document"], record.get("blocks"), 0

@@ -52,7 +52,7 @@ def train_parser(design: Design, adapter: Adapter, entries: Sequence[Entry], fil
 def train_gap(design: Design, items: Sequence[Item], file: Path) -> None:
     adapter = design.gap
     network, vocabulary = _opened(design, adapter, sum(map(len, LABELS.values())), file.parent)
-    template = Template(vocabulary, MAX_TOKENS, context=True)
+    template = Template(vocabulary, MAX_TOKENS)
     allowed = [item for item in items if design.allows(item)]
     weighted = mixtures.lessons(allowed, adapter.mixture)
     batches = GapBatches(weighted, template, LABELS, size=_PAIRS_A_STEP, seed=adapter.seed)

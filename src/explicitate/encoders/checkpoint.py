@@ -1,6 +1,7 @@
 """A BERT-style encoder as it is published: found on the hub or on disk, and read lazily."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,9 @@ from explicitate.encoders.hub import Snapshot
 from explicitate.encoders.spec import TOKENIZER
 
 _FILES = ("config.json", "model.safetensors")
-_ARCHITECTURES = ("xlm-roberta", "roberta", "camembert", "bert")
+_ARCHITECTURES = ("xlm-roberta", "roberta", "camembert", "bert", "deberta-v2")
+
+LONGEST_ROW = 512
 
 Array = NDArray[Any]
 
@@ -38,9 +41,16 @@ class Checkpoint:
                 f"The gap method takes a masked LM of type {', '.join(_ARCHITECTURES)}."
             )
 
+    @property
+    def relative(self) -> bool:
+        """Whether attention weighs the distance between two tokens, as DeBERTa's does."""
+        return bool(self.config["model_type"] == "deberta-v2")
+
     def tensor(self, name: str, rows: slice | None = None) -> Array:
         # Opened anew each time, so that the mapped file never stays in memory whole.
         path = self.folder / "model.safetensors"
+        if self.relative:
+            name = re.sub(r"(?<=self\.)(query|key|value)", r"\1_proj", name)
         try:
             with safe_open(path, framework="numpy") as file:
                 stored = next((key for key in file.keys() if key.endswith(name)), name)  # noqa: SIM118
@@ -53,10 +63,36 @@ class Checkpoint:
 
     def positions(self) -> Array:
         """What is added to a word's embedding at each place of a row."""
+        if self.relative:
+            return np.zeros((LONGEST_ROW, self.config["hidden_size"]), np.float32)
         # RoBERTa counts positions from the one after its padding index.
         first = 0 if self.config["model_type"] == "bert" else self.config["pad_token_id"] + 1
         positions = self.tensor("embeddings.position_embeddings.weight")[first:]
         return np.asarray(positions + self.tensor("embeddings.token_type_embeddings.weight")[0])
+
+    def distances(self, layer: int) -> tuple[Array, Array]:
+        """The keys and the queries of a layer for the distances from -LONGEST_ROW to LONGEST_ROW.
+
+        A distance is the place of the token attended to, less that of the one which attends.
+        An adapter leaves these as they are, so that training need not compute them anew.
+        """
+        plain = Checkpoint(self.folder)
+        table = plain.tensor("encoder.rel_embeddings.weight").astype("f8")
+        table -= table.mean(axis=1, keepdims=True)
+        table /= np.sqrt(table.var(axis=1, keepdims=True) + self.config["layer_norm_eps"])
+        gain, shift = plain.norm("encoder")
+        # Near distances have a row each, and far ones share rows on a logarithmic scale.
+        near, steps = len(table) // 4, np.arange(-LONGEST_ROW, LONGEST_ROW + 1)
+        reach = np.log((self.config["max_position_embeddings"] - 1) / near)
+        far = near + np.ceil(np.log(np.maximum(abs(steps), near) / near) / reach * (near - 1))
+        buckets = np.where(abs(steps) <= near, steps, np.sign(steps) * far).astype(int)
+        rows = (2 * near - buckets).clip(0, len(table) - 1)
+        name = f"encoder.layer.{layer}.attention.self"
+        keys, queries = (
+            ((table * gain + shift) @ linear.weight + linear.bias)[rows].astype("f4")
+            for linear in (plain.linear(f"{name}.key"), plain.linear(f"{name}.query"))
+        )
+        return keys, queries
 
     def linear(self, name: str) -> Linear:
         return Linear(self.tensor(f"{name}.weight").T, self.tensor(f"{name}.bias"))

@@ -9,7 +9,8 @@ from explicitate.core.errors import ModelError
 from explicitate.core.text import Span
 from explicitate.encoders.spec import SENTENCEPIECE
 
-_SPECIAL = ("<s>", "</s>", "<pad>", "<mask>")
+_ROBERTA_SPECIAL = ("<s>", "</s>", "<pad>", "<mask>")
+_DEBERTA_SPECIAL = ("[CLS]", "[SEP]", "[PAD]", "[MASK]")
 
 
 class Vocabulary(Protocol):
@@ -63,7 +64,9 @@ class _Tokenizer:
         self._tokenizer.encode_special_tokens = True
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        self.start, self.end, _, self.mask, self.comma = map(self._id_of, [*_SPECIAL, ","])
+        deberta = self._tokenizer.token_to_id("<s>") is None
+        self._special = _DEBERTA_SPECIAL if deberta else _ROBERTA_SPECIAL
+        self.start, self.end, _, self.mask, self.comma = map(self._id_of, [*self._special, ","])
         self.space: int | None = self._tokenizer.token_to_id("▁")
 
     def ids(self, text: str) -> list[int]:
@@ -75,7 +78,8 @@ class _Tokenizer:
         for piece, place in zip(encoded.ids, encoded.offsets):
             token = self._tokenizer.id_to_token(piece)
             # The vocabulary itself holds these, so a user's "<mask>" is spelt in two parts.
-            spelt = self.ids(token[:-1]) + self.ids(token[-1]) if token in _SPECIAL else [piece]
+            special = token in self._special
+            spelt = self.ids(token[:-1]) + self.ids(token[-1]) if special else [piece]
             ids += spelt
             places += [place] * len(spelt)
         return ids, places

@@ -1,8 +1,8 @@
 """Pairs in batches, and what a gap model is trained to say of them."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import accumulate
 from random import Random
@@ -14,17 +14,17 @@ from torch import Tensor
 from explicitate.core.relations import Gap, Pair
 from explicitate.core.senses import is_under
 from explicitate.encoders.checkpoint import Array
-from explicitate.models.gap.template import Template
+from explicitate.models.gap.template import Tokens
 from explicitate.training.adapters.loop import Batch
 from explicitate.training.adapters.network import Network, padded
 from explicitate.training.gap.calibration import by_class
 
-_WITH_CONTEXT = 0.1
 # Pairs are sorted by length within runs of this many batches, which saves padding.
 _RUN = 24
 _WEIGHTS = {"sense": 1.0, "type": 0.5, "connective": 0.15}
 #: For each task, its labels.
 Labels = Mapping[str, tuple[str, ...]]
+Template = Callable[[Pair], Tokens]
 
 
 @dataclass(frozen=True)
@@ -84,12 +84,12 @@ class GapBatches:
             self._priors[rows] = log_prior(seen[rows])
         random = Random(seed)
         turns = [
-            (row, random.random() < _WITH_CONTEXT)
+            row
             for row, (_, times) in enumerate(weighted)
             for _ in range(int(times + random.random()))
         ]
         random.shuffle(turns)
-        self._steps: list[list[tuple[int, bool]]] = []
+        self._steps: list[list[int]] = []
         for start in range(0, len(turns), _RUN * size):
             run = sorted(turns[start : start + _RUN * size], key=self._length)
             batches = [run[first : first + size] for first in range(0, len(run), size)]
@@ -99,24 +99,17 @@ class GapBatches:
         return len(self._steps)
 
     def __getitem__(self, step: int) -> Batch:
-        rows = [row for row, _ in self._steps[step]]
-        gaps = [_seen(self._lessons[row].gap, context) for row, context in self._steps[step]]
-        batch = tokenised(gaps, self._template)
+        rows = self._steps[step]
+        batch = tokenised([self._lessons[row].gap.pair for row in rows], self._template)
         batch |= {task: torch.from_numpy(table[rows]) for task, table in self._wanted.items()}
         return batch | {"prior": torch.from_numpy(self._priors[rows])}
 
-    def _length(self, turn: tuple[int, bool]) -> float:
-        gap = _seen(self._lessons[turn[0]].gap, turn[1])
-        text = f"{gap.before[-180:]}{gap.arg1}{gap.arg2}{gap.after[:120]}"
-        return len(text) * (2.6 if gap.language in ("zh", "ja") else 1)
+    def _length(self, row: int) -> int:
+        return len(self._template(self._lessons[row].gap.pair).ids)
 
 
-def _seen(gap: Gap, context: bool) -> Gap:
-    return gap if context else replace(gap, before="", after="")
-
-
-def tokenised(gaps: Sequence[Pair | Gap], template: Template) -> Batch:
-    rows = [template(gap) for gap in gaps]
+def tokenised(pairs: Sequence[Pair], template: Template) -> Batch:
+    rows = list(map(template, pairs))
     return {
         "ids": padded([row.ids for row in rows]),
         "lengths": torch.tensor([len(row.ids) for row in rows]),

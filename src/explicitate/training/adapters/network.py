@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from explicitate.encoders.adapter import INPUTS, READOUT
-from explicitate.encoders.checkpoint import Array, Checkpoint
+from explicitate.encoders.checkpoint import LONGEST_ROW, Array, Checkpoint
 
 _MATRICES = (
     *("attention.self.query", "attention.self.key", "attention.self.value"),
@@ -32,8 +32,15 @@ class Network(nn.Module):
     """
 
     def __init__(
-        self, checkpoint: Checkpoint, layers: Sequence[int], rank: int, outputs: int, still: int = 0
+        self,
+        checkpoint: Checkpoint,
+        layers: Sequence[int],
+        rank: int,
+        outputs: int,
+        still: int = 0,
+        places: int = 1,
     ) -> None:
+        """The readout takes the vectors of so many `places` of a row at once."""
         super().__init__()
         self.layers, self._still, config = tuple(layers), still, checkpoint.config
         self._heads, self._epsilon = config["num_attention_heads"], config["layer_norm_eps"]
@@ -48,12 +55,14 @@ class Network(nn.Module):
         self.positions = frozen(checkpoint.positions())
         self.first_norm = nn.ParameterList(map(frozen, checkpoint.norm("embeddings")))
         self.matrices = nn.ParameterList(stacked(f"{name}.weight") for name in _MATRICES)
+        depth = range(max(self.layers) if checkpoint.relative else 0)
+        self.distances = nn.ParameterList(frozen(np.stack(checkpoint.distances(n))) for n in depth)
         self.vectors = nn.ParameterList(map(stacked, _VECTORS))
         shapes = [matrix.shape for matrix in self.matrices]
         self.ups = nn.ParameterList(torch.zeros(n, rows, rank) for n, rows, _ in shapes)
         self.downs = nn.ParameterList(torch.randn(n, rank, to) / to**0.5 for n, _, to in shapes)
         self.shifts = nn.ParameterList(map(torch.zeros_like, self.vectors))
-        self.readout = nn.Linear(len(self.layers) * self.positions.shape[1], outputs)
+        self.readout = nn.Linear(places * len(self.layers) * self.positions.shape[1], outputs)
         self.readout.weight.data /= 5  # Or the first steps go to undoing random answers.
 
     def on(self, device: str) -> "Network":
@@ -61,7 +70,8 @@ class Network(nn.Module):
         capable = hasattr(torch.cpu, "get_capabilities") and torch.cpu.get_capabilities().get(
             "avx512_bf16"
         )
-        self.matrices.to(torch.bfloat16 if capable or device != "cpu" else torch.float32)
+        for tensors in (self.matrices, self.distances):
+            tensors.to(torch.bfloat16 if capable or device != "cpu" else torch.float32)
         return self.to(device).eval()
 
     def forward(
@@ -71,11 +81,12 @@ class Network(nn.Module):
         places: Tensor | None = None,
         watch: Watch = lambda *inputs: None,
     ) -> Tensor:
-        """Each token's vectors at the chosen layers, end to end, or only those at `places`."""
+        """Each token's vectors at the chosen layers, end to end, or those at a row's `places`."""
         (rows, length), kind = ids.shape, self.matrices[0].dtype
         padding = (torch.arange(length, device=ids.device) >= lengths[:, None])[:, None, None]
         absent = -1e4 * padding.to(kind)
-        read = slice(None) if places is None else places + length * torch.arange(rows).to(places)
+        firsts = length * torch.arange(rows, device=ids.device)[:, None]
+        read = slice(None) if places is None else (firsts + places.view(rows, -1)).flatten()
 
         def by_layer(stacks: Iterable[Tensor]) -> Iterator[tuple[Tensor, ...]]:
             return zip(*(stack.to(kind).unbind() for stack in stacks))
@@ -90,20 +101,20 @@ class Network(nn.Module):
         for number, (*factors, rest) in enumerate(zip(*map(by_layer, stacks)), 1):
             query, key, value, merge, widen, narrow = zip(*factors, rest)
             last = number == max(self.layers)
-            asking = states[read] if last else states
-            three = _adapted(asking, *query), _adapted(states, *key), _adapted(states, *value)
-            seen = _attended(*map(by_head, three), absent=absent)
-            seen = seen.transpose(1, 2).reshape(asking.shape)
-            middle = self._norm(asking + self._dropped(_adapted(seen, *merge)), *rest[-4:-2])
-            wide = functional.gelu(_adapted(middle, *widen))
-            watch(number, states, seen, middle, wide)
-            states = self._norm(middle + self._dropped(_adapted(wide, *narrow)), *rest[-2:])
-            if number == self._still:
-                states = states.detach()
+            with torch.set_grad_enabled(torch.is_grad_enabled() and number > self._still):
+                three = (by_head(_adapted(states, *each)) for each in (query, key, value))
+                distances = self.distances[number - 1] if self.distances else None
+                seen = _attended(*three, absent=absent, distances=distances)
+                seen = seen.transpose(1, 2).reshape(states.shape)
+                asking, seen = (states[read], seen[read]) if last else (states, seen)
+                middle = self._norm(asking + self._dropped(_adapted(seen, *merge)), *rest[-4:-2])
+                wide = functional.gelu(_adapted(middle, *widen))
+                watch(number, states, seen, middle, wide)
+                states = self._norm(middle + self._dropped(_adapted(wide, *narrow)), *rest[-2:])
             if number in self.layers:
                 kept.append(states if last else states[read])
         vectors = torch.cat(kept, dim=-1).float()
-        return vectors.view(rows, length, -1) if places is None else vectors
+        return vectors.view(rows, length, -1) if places is None else vectors.view(rows, -1)
 
     @torch.no_grad()
     def input_sizes(self, rows: Iterable[Sequence[int] | Array]) -> dict[str, Array]:
@@ -161,10 +172,27 @@ def _adapted(inputs: Tensor, matrix: Tensor, down: Tensor, up: Tensor, bias: Ten
     return functional.linear(inputs, matrix, bias).addmm_(inputs @ down.T, up.T)
 
 
-def _attended(query: Tensor, key: Tensor, value: Tensor, *, absent: Tensor) -> Tensor:
+def _attended(
+    query: Tensor, key: Tensor, value: Tensor, *, absent: Tensor, distances: Tensor | None
+) -> Tensor:
     # On a CPU, the gradient of PyTorch's fused attention takes three times as long.
-    odds = (query * query.shape[-1] ** -0.5) @ key.transpose(2, 3)
+    _, heads, length, width = query.shape
+    scale = (width if distances is None else 3 * width) ** -0.5
+    odds = (query := query * scale) @ key.transpose(2, 3)
+    if distances is not None:
+        near = distances[:, LONGEST_ROW - length : LONGEST_ROW + length + 1]
+        keys, queries = near.unflatten(-1, (heads, width)).permute(0, 2, 3, 1)
+        odds = odds + _by_token(query, keys) + _by_token(key, scale * queries.flip(-1)).mT
     return odds.add_(absent).softmax(-1) @ value
+
+
+def _by_token(vectors: Tensor, by_distance: Tensor) -> Tensor:
+    """For each two tokens of a row, the first one's vector times that of their distance."""
+    rows, heads, length, _ = vectors.shape
+    products = vectors.transpose(0, 1).flatten(1, 2) @ by_distance
+    # Each token's products begin one column earlier, so shorter lines put them under each other.
+    lines = products.view(heads, rows, -1)[..., length:].unflatten(-1, (length, -1))
+    return lines[..., :length].transpose(0, 1)
 
 
 def padded(rows: Sequence[Sequence[int] | Array], filler: int = 0) -> Tensor:
