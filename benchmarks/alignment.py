@@ -14,8 +14,7 @@ import time
 from pathlib import Path
 from statistics import mean
 
-from explicitate.analysis.translation.sentences import align_sentences
-from explicitate.analysis.translation.words import word_reader
+from explicitate.analysis.translation.sentences import align_sentences, word_reader
 
 TUNING = ("arb", "deu", "fin", "hin", "rus", "tha", "tur", "zho-CN")
 TARGET = 95.0

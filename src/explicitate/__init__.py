@@ -9,7 +9,7 @@ from typing import Any
 # A name is imported on first use, so that a program pays only for the jobs that it does.
 # Type checkers read `__init__.pyi` instead.
 _HOMES = {
-    "api.analysis": ("agree", "compare", "concordance", "count", "sample"),
+    "api.analysis": ("agree", "concordance", "count", "sample"),
     "api.corpora": ("Corpus", "read_corpus"),
     "api.documents": ("read_documents", "write_documents"),
     "api.downloads": ("download",),
@@ -18,6 +18,7 @@ _HOMES = {
     "api.loading": ("load",),
     "api.papers": ("compose", "probe", "reproduce_2019", "reproduce_2021"),
     "api.training": ("train",),
+    "api.translations": ("compare",),
     "core.documents": ("Document", "Sentence"),
     "core.errors": ("ExplicitateError", "InputError"),
     "core.notices": ("Notice",),

@@ -1,5 +1,4 @@
 from explicitate.api.analysis import agree as agree
-from explicitate.api.analysis import compare as compare
 from explicitate.api.analysis import concordance as concordance
 from explicitate.api.analysis import count as count
 from explicitate.api.analysis import sample as sample
@@ -17,6 +16,7 @@ from explicitate.api.papers import probe as probe
 from explicitate.api.papers import reproduce_2019 as reproduce_2019
 from explicitate.api.papers import reproduce_2021 as reproduce_2021
 from explicitate.api.training import train as train
+from explicitate.api.translations import compare as compare
 from explicitate.core.documents import Document as Document
 from explicitate.core.documents import Sentence as Sentence
 from explicitate.core.errors import ExplicitateError as ExplicitateError

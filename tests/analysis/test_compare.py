@@ -13,8 +13,7 @@ from hypothesis import strategies as st
 import explicitate as ex
 from explicitate.analysis.translation import pairing
 from explicitate.analysis.translation.judging import judge
-from explicitate.analysis.translation.sentences import align_sentences
-from explicitate.analysis.translation.words import Words, unit
+from explicitate.analysis.translation.sentences import Words, align_sentences, unit
 from explicitate.core.relations import Prediction, Relation
 from tests.analysis.made import AND, CAUSE, CONTRAST, THEN, fill, rows_of
 from tests.io.documents.samples import document
@@ -32,7 +31,7 @@ def by_spelling(text):
 
 @pytest.fixture
 def compare(monkeypatch, tiny_model):
-    monkeypatch.setattr("explicitate.api.analysis.word_reader", lambda model: by_spelling)
+    monkeypatch.setattr("explicitate.api.translations.word_reader", lambda model: by_spelling)
     return lambda *sides, **how: ex.compare(*sides, model=tiny_model, **how)
 
 

@@ -5,8 +5,8 @@ What comes back has `to_pandas` and `write`, and gives its rows as dictionaries.
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -18,34 +18,22 @@ from explicitate.analysis.figures import figure_file
 from explicitate.analysis.labels import Names, Selection, kind_of, names
 from explicitate.analysis.results import (
     Results,
-    is_raw,
     paths_in,
-    read_any,
     read_results,
     with_sentences,
 )
 from explicitate.analysis.rows import Finding, Rows, format_for
-from explicitate.analysis.tally import aspect_named
-from explicitate.analysis.translation import pairing, shifts
-from explicitate.analysis.translation.comparison import Comparison, comparison
-from explicitate.analysis.translation.words import word_reader
-from explicitate.api.corpora import is_frame, read_corpus
+from explicitate.api.corpora import read_corpus
 from explicitate.api.frames import Frame
-from explicitate.api.labeller import Labeller
-from explicitate.api.loading import load
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
-from explicitate.core.messages import option
-from explicitate.core.progress import task
 from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.documents.reading import Reading
 from explicitate.io.documents.sources import sources_of
 from explicitate.io.documents.writing import Destination, Target
 from explicitate.io.outputs import AnyPath, SafeFile
-from explicitate.io.tables.header import MissingColumnsError, unique_names
+from explicitate.io.tables.header import unique_names
 from explicitate.io.tables.reading import open_table
 from explicitate.io.tables.table import Table
-from explicitate.models.loading import DEFAULT_MODEL
 
 _R = TypeVar("_R", bound=Rows)
 
@@ -120,42 +108,6 @@ def sample(
     documents = read_results(results, encoding)
     found = sampling.sample(documents, n, blind=blind, uncertain=uncertain, seed=seed)
     return _made_from(found, results)
-
-
-def compare(
-    source: Results | Any,
-    target: Results | None = None,
-    *,
-    model: Labeller | AnyPath | Callable[[], Labeller] = DEFAULT_MODEL,
-    of: str = "class",
-    source_language: str | None = None,
-    target_language: str | None = None,
-    encoding: str | None = None,
-    seed: int = 0,
-) -> Comparison:
-    """What became of each relation in translation. Texts that have no relations yet are parsed.
-
-    Documents are paired by name. Without `target`, `source` is a translation memory, or a table
-    of this function that has been corrected. The `summary` is `of` each `class` or `level2`.
-    """
-    if (level := {"class": 1, "level2": 2, "sense": 2}.get(aspect_named(of) or "")) is None:
-        raise InputError(f"{option('of', of)} is neither class nor level2.")
-    if target is None and (rows := _corrected_shifts(source, encoding)) is not None:
-        return _made_from(comparison(rows, level, seed), source)
-    ours = list(read_any(source, Reading(source_language, encoding), lenient=True))
-    if target is None:
-        pairs = pairing.in_memories(ours)
-    else:
-        theirs = list(read_any(target, Reading(target_language, encoding), lenient=True))
-        pairs = pairing.by_name(ours, theirs)
-    labeller = load(model) if isinstance(model, str | os.PathLike) else model
-    labeller = labeller if isinstance(labeller, Labeller) else labeller()
-    read, rows = word_reader(labeller._model), []
-    with task("Comparing documents", len(pairs)) as advance:
-        for pair in _parsed(pairs, labeller):
-            rows += shifts.shift_rows(pair, read)
-            advance(1)
-    return _made_from(comparison(rows, level, seed), source, target)
 
 
 def agree(
@@ -234,30 +186,9 @@ def _table(
     return nullcontext(Frame(given, required).table)
 
 
-def _corrected_shifts(given: Any, encoding: str | None) -> list[dict[str, Any]] | None:
-    is_table = isinstance(given, Rows) or is_frame(given)
-    if is_table or _format_of(given) in ("table", "jsonl"):
-        with (
-            suppress(*[] if is_table else [MissingColumnsError]),
-            _table(given, shifts.REQUIRED, encoding) as table,
-        ):
-            return list(shifts.corrected_rows(table))
-    return None
-
-
 def _format_of(given: object) -> str | None:
     is_file = isinstance(given, str | os.PathLike) and Path(given).expanduser().is_file()
     return sources_of(given)[0].format if is_file else None  # type: ignore[arg-type]
-
-
-def _parsed(pairs: Sequence[pairing.Parallel], model: Labeller) -> Iterator[pairing.Parallel]:
-    """An original with several translations in a row is parsed once."""
-    last: list[Document] = []
-    for pair in pairs:
-        known = last[1] if last and last[0] is pair.source else pair.source
-        source, target = (model.parse(d) if is_raw(d) else d for d in (known, pair.target))
-        last = [pair.source, source]
-        yield replace(pair, source=source, target=target)
 
 
 def _names_of(people: Sequence[Any]) -> Sequence[str]:

@@ -39,12 +39,12 @@ def compare(
     Each side is a file or a folder of texts, a result of `parse`, or a corpus. Documents are
     paired by name. -o writes a row for each relation.
     """
-    from explicitate.api import analysis
+    from explicitate.api import translations
 
     place = reports.outputs(output, format, figure, inputs=[source, target], force=force)
     for_rates = reports.outputs(summary, None, inputs=[source, target], force=force)
     with showing_progress(quiet):
-        found = analysis.compare(
+        found = translations.compare(
             source,
             target,
             model=choice.load,

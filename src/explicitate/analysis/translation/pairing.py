@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from explicitate.analysis.translation.sentences import align_sentences
-from explicitate.analysis.translation.words import Reader
+from explicitate.analysis.translation.sentences import Reader, align_sentences
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.notices import notify

@@ -6,9 +6,9 @@ from explicitate.analysis.labels import known_sense
 from explicitate.analysis.results import with_sentences
 from explicitate.analysis.rows import WRITTEN_BY, Record
 from explicitate.analysis.translation.judging import SHIFTS, judge, shift_of_types
+from explicitate.analysis.translation.links import Link, align_relations
 from explicitate.analysis.translation.pairing import Parallel, Passage, passages
-from explicitate.analysis.translation.relations import Link, align_relations
-from explicitate.analysis.translation.words import Reader
+from explicitate.analysis.translation.sentences import Reader
 from explicitate.core.errors import InputError
 from explicitate.core.notices import notify
 from explicitate.core.views import anchor
