@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from explicitate.io.tables.reading import open_table
+from explicitate.io.tables.formats import open_table
 
 EXPLICITATE = [sys.executable, "-m", "explicitate"]
 #: The most that peak memory may grow from the middle third of a run to the last.

@@ -18,10 +18,8 @@ from explicitate.api.labeller import Labeller
 from explicitate.core.relations import Pair, prediction_from
 from explicitate.core.runtime import Runtime
 from explicitate.core.senses import CLASSES
-from explicitate.io.tables.reading import open_table
-from explicitate.io.tables.survey import survey
-from explicitate.io.tables.table import Row
-from explicitate.io.tables.writing import FORMATS, write_table
+from explicitate.io.tables.formats import FORMATS, open_table, write_table
+from explicitate.io.tables.table import Row, survey
 from explicitate.models.base import Model
 from explicitate.models.loading import DEFAULT_MODEL, load_model
 

@@ -11,7 +11,7 @@ from explicitate.api.labeller import Labeller
 from explicitate.cli.model_options import ModelChoice
 from explicitate.core.relations import Gap
 from explicitate.io.outputs import SafeFile
-from explicitate.io.tables.writing import FORMATS
+from explicitate.io.tables.formats import FORMATS
 from tests.io.tables.fakes import LengthModel, cells, xlsx
 
 ROOT = Path(__file__).parents[2]

@@ -21,7 +21,7 @@ from explicitate.core.text import clean
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.documents.rows import relation_row
 from explicitate.io.tables.columns import CORRECTION
-from explicitate.io.tables.header import fold
+from explicitate.io.tables.table import fold
 
 LEVELS = ("type", "level1", "level2", "level3")
 _DIFFERENCES_VERSION = 1

@@ -12,8 +12,7 @@ from explicitate.core.relations import Relation
 from explicitate.io.corpora import labels
 from explicitate.io.corpora.collector import located_at
 from explicitate.io.corpora.labelled_table import corpus_in
-from explicitate.io.tables.header import fold
-from explicitate.io.tables.table import Table
+from explicitate.io.tables.table import Table, fold
 
 SAMPLE_VERSION = 1
 MISSED = "missed"

@@ -21,8 +21,8 @@ from explicitate.core.relations import Relation
 from explicitate.core.spans import is_wordlike
 from explicitate.core.text import Span
 from explicitate.core.views import anchor
-from explicitate.io.tables.cells import as_text, without_surrogates
-from explicitate.io.tables.writing import FORMATS
+from explicitate.io.tables.formats import FORMATS
+from explicitate.io.tables.table import as_text, without_surrogates
 
 #: The type of a line where the word that was asked for joins nothing.
 OTHER_USE = "NoConnective"

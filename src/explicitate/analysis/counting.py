@@ -17,7 +17,7 @@ from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.notices import notify
-from explicitate.io.tables.header import fold, unique_names
+from explicitate.io.tables.table import fold, unique_names
 
 # With fewer checked rows in a group, those of all groups are used together.
 _ENOUGH_CHECKS = 20

@@ -16,7 +16,8 @@ from explicitate.core.errors import InputError, require_extra
 from explicitate.core.notices import notify
 from explicitate.core.tabular import Tabular
 from explicitate.core.text import clean
-from explicitate.io.outputs import AnyPath, SafeFile
+from explicitate.io.files import AnyPath
+from explicitate.io.outputs import SafeFile
 
 # Without dates, the same figure is the same file.
 _METADATA = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}

@@ -23,8 +23,8 @@ from explicitate.io.corpora.reading import read_corpus
 from explicitate.io.documents.metadata import Metadata
 from explicitate.io.documents.reading import Reading
 from explicitate.io.documents.sources import AnyPath, Source, sources_of
-from explicitate.io.tables.header import MissingColumnsError
-from explicitate.io.tables.reading import open_table
+from explicitate.io.tables.formats import open_table
+from explicitate.io.tables.table import MissingColumnsError
 from explicitate.models.parser.rules.annotating import with_language
 
 #: A path, a downloaded corpus's name, a corpus or a document; or any number of them.

@@ -10,9 +10,10 @@ from explicitate.analysis.figures import Chart, figure_file
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.tabular import Tabular
-from explicitate.io.outputs import AnyPath, SafeFile
+from explicitate.io.files import AnyPath
+from explicitate.io.outputs import SafeFile
+from explicitate.io.tables.formats import FORMATS, write_table
 from explicitate.io.tables.table import Row, Table
-from explicitate.io.tables.writing import FORMATS, write_table
 
 Record = dict[str, Any]
 

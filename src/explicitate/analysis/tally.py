@@ -17,8 +17,7 @@ from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.notices import notify
 from explicitate.core.senses import CLASSES
-from explicitate.io.tables.cells import as_text
-from explicitate.io.tables.header import fold
+from explicitate.io.tables.table import as_text, fold
 
 #: What can be counted. The levels of a sense are `class`, `level2` and `sense`.
 ASPECTS = ("type", "class", "level2", "sense", "connective")

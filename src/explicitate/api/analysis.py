@@ -30,10 +30,10 @@ from explicitate.core.errors import InputError
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.documents.sources import sources_of
 from explicitate.io.documents.writing import Destination, Target
-from explicitate.io.outputs import AnyPath, SafeFile
-from explicitate.io.tables.header import unique_names
-from explicitate.io.tables.reading import open_table
-from explicitate.io.tables.table import Table
+from explicitate.io.files import AnyPath
+from explicitate.io.outputs import SafeFile
+from explicitate.io.tables.formats import open_table
+from explicitate.io.tables.table import Table, unique_names
 
 _R = TypeVar("_R", bound=Rows)
 

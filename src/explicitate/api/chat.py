@@ -11,7 +11,7 @@ from explicitate.core.senses import canonical
 from explicitate.core.text import clean
 from explicitate.io.corpora.gaps import gaps_of
 from explicitate.io.corpora.order import in_text_order
-from explicitate.io.tables.decoding import decode
+from explicitate.io.decoding import decode
 
 # Both are sent with every pair.
 _LONGEST_PROMPT, _MOST_EXAMPLES = 200_000, 200

@@ -18,8 +18,7 @@ from explicitate.io.documents.reading import Reading
 from explicitate.io.documents.sources import Source, sources_of
 from explicitate.io.documents.writing import Destination, Target
 from explicitate.io.files import sha256_of
-from explicitate.io.outputs import SafeFile
-from explicitate.io.receipts import Receipts
+from explicitate.io.outputs import Receipts, SafeFile
 
 
 @dataclass

@@ -6,10 +6,8 @@ from typing import Any
 from explicitate.core.errors import InputError
 from explicitate.io.tables.columns import CORRECTION, holds_probability, prediction_columns
 from explicitate.io.tables.corrections import typed_label
-from explicitate.io.tables.header import fold, unique_names
 from explicitate.io.tables.labelled import earlier_predictions
-from explicitate.io.tables.survey import survey
-from explicitate.io.tables.table import Row, Table
+from explicitate.io.tables.table import Row, Table, fold, survey, unique_names
 
 
 class Frame:

@@ -18,7 +18,7 @@ from explicitate.api.training import listed, model_folder, on_disk
 from explicitate.core.errors import InputError, require_extra
 from explicitate.core.messages import option
 from explicitate.core.runtime import Runtime
-from explicitate.io.outputs import AnyPath
+from explicitate.io.files import AnyPath
 
 Names = AnyPath | Sequence[AnyPath]
 

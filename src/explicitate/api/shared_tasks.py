@@ -18,7 +18,8 @@ from explicitate.io.corpora.conll_task import (
     is_system_output,
     read_parses,
 )
-from explicitate.io.outputs import AnyPath, SafeFile
+from explicitate.io.files import AnyPath
+from explicitate.io.outputs import SafeFile
 
 if TYPE_CHECKING:
     from explicitate.api.labeller import Labeller

@@ -9,11 +9,10 @@ from explicitate.core.languages import normalise_language
 from explicitate.core.notices import notify
 from explicitate.core.relations import RELATION_TYPES, Gap
 from explicitate.core.senses import at_level, canonical
-from explicitate.io.tables.cells import counted
 from explicitate.io.tables.columns import (
     CORRECTION,
 )
-from explicitate.io.tables.table import Row, Table
+from explicitate.io.tables.table import Row, Table, counted
 from explicitate.models.base import Model
 
 if TYPE_CHECKING:

@@ -16,12 +16,11 @@ from explicitate.core.languages import normalise_language
 from explicitate.core.messages import option
 from explicitate.core.notices import notify
 from explicitate.core.tabular import Tabular
-from explicitate.io.outputs import AnyPath, SafeFile
-from explicitate.io.tables.cells import counted
+from explicitate.io.files import AnyPath
+from explicitate.io.outputs import SafeFile
+from explicitate.io.tables.formats import FORMATS, format_of, open_table, write_table
 from explicitate.io.tables.labelled import uncertain_first
-from explicitate.io.tables.reading import open_table
-from explicitate.io.tables.table import Row, Table
-from explicitate.io.tables.writing import FORMATS, format_of, write_table
+from explicitate.io.tables.table import Row, Table, counted
 
 if TYPE_CHECKING:
     from explicitate.api.labeller import Labeller

@@ -18,10 +18,9 @@ from explicitate.io.tables.columns import (
     prediction_values,
 )
 from explicitate.io.tables.corrections import typed_label
-from explicitate.io.tables.header import unique_names
+from explicitate.io.tables.formats import open_table
 from explicitate.io.tables.labelled import earlier_predictions
-from explicitate.io.tables.reading import open_table
-from explicitate.io.tables.table import Row, Table
+from explicitate.io.tables.table import Row, Table, unique_names
 from explicitate.models.base import Model
 
 if TYPE_CHECKING:

@@ -20,8 +20,8 @@ from explicitate.core.messages import option
 from explicitate.core.relations import Relation
 from explicitate.core.runtime import Runtime
 from explicitate.evaluation.report import render
-from explicitate.io.files import check_writable
-from explicitate.io.outputs import AnyPath, SafeFolder
+from explicitate.io.files import AnyPath, check_writable
+from explicitate.io.outputs import SafeFolder
 from explicitate.models.folder import CARD, check_replaceable
 
 # Each module has `train(job, **settings) -> Outcome`. They are imported on use, as some need torch.

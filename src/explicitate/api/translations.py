@@ -25,8 +25,8 @@ from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.progress import task
 from explicitate.io.documents.reading import Reading
-from explicitate.io.outputs import AnyPath
-from explicitate.io.tables.header import MissingColumnsError
+from explicitate.io.files import AnyPath
+from explicitate.io.tables.table import MissingColumnsError
 from explicitate.models.loading import DEFAULT_MODEL
 
 

@@ -12,9 +12,9 @@ from explicitate.api.tables import Row, Table, label_table, open_table
 from explicitate.bulk.job import Job, shard_name
 from explicitate.bulk.splitting import Cutting
 from explicitate.core.errors import InputError
-from explicitate.io.tables.header import unique_names
-from explicitate.io.tables.parquet_writing import write_parquet
+from explicitate.io.tables.parquet import write_parquet
 from explicitate.io.tables.salvage import open_salvaged
+from explicitate.io.tables.table import unique_names
 
 _ORIGIN = {"source_file": str, "source_line": int}
 

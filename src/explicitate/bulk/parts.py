@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from explicitate.api.documents import document_from_record, relation_row
 from explicitate.api.tables import Row, Table
 from explicitate.core.documents import Document, Sentence
-from explicitate.io.tables.parquet_writing import write_parquet
+from explicitate.io.tables.parquet import write_parquet
 
 _TEXT, _WHOLE, _SHARE = pa.string(), pa.int64(), pa.float64()
 _SENTENCE = pa.struct(

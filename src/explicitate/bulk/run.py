@@ -31,7 +31,7 @@ from explicitate.core.errors import ExplicitateError, InputError
 from explicitate.core.notices import notify
 from explicitate.core.progress import task
 from explicitate.core.runtime import Runtime
-from explicitate.io.tables.header import fold
+from explicitate.io.tables.table import fold
 
 
 @dataclass(frozen=True)

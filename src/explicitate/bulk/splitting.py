@@ -21,7 +21,7 @@ from explicitate.bulk.job import ERRORS, SCHEMA, WAITING, InputFile, Job, Output
 from explicitate.bulk.storage import Place
 from explicitate.core.errors import InputError, unworded
 from explicitate.core.progress import Advance, task
-from explicitate.io.tables.parquet_writing import write_parquet
+from explicitate.io.tables.parquet import write_parquet
 from explicitate.io.tables.salvage import BrokenRow
 
 

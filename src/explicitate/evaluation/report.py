@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from explicitate.io.tables.cells import guard_formula
+from explicitate.io.tables.table import guard_formula
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,11 @@ from explicitate.core.errors import InputError
 from explicitate.evaluation.protocol import Protocol
 from explicitate.evaluation.scoring import Answer
 from explicitate.evaluation.systems import System
-from explicitate.io.outputs import AnyPath, SafeFile
+from explicitate.io.files import AnyPath
+from explicitate.io.outputs import SafeFile
 from explicitate.io.tables.columns import holds_probability, prediction_columns, prediction_values
+from explicitate.io.tables.formats import FORMATS, format_of, write_table
 from explicitate.io.tables.table import Row, Table
-from explicitate.io.tables.writing import FORMATS, format_of, write_table
 from explicitate.models.base import Model
 
 

@@ -15,7 +15,7 @@ from explicitate.evaluation.selection import Selection
 from explicitate.evaluation.signatures import fields, model_fields
 from explicitate.io.corpora.disrpt import as_table
 from explicitate.io.corpora.order import in_text_order
-from explicitate.io.tables.reading import open_table
+from explicitate.io.tables.formats import open_table
 from explicitate.io.tables.table import Table
 from explicitate.models.base import Model
 

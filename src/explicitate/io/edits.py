@@ -10,11 +10,9 @@ from explicitate.core.errors import InputError
 from explicitate.core.notices import noticing
 from explicitate.io.tables.columns import CORRECTION
 from explicitate.io.tables.corrections import typed_label
-from explicitate.io.tables.header import fold
+from explicitate.io.tables.formats import format_of, open_table
 from explicitate.io.tables.labelled import earlier_predictions
-from explicitate.io.tables.reading import open_table
-from explicitate.io.tables.table import Table
-from explicitate.io.tables.writing import format_of
+from explicitate.io.tables.table import Table, fold
 
 
 def corrections_at_risk(

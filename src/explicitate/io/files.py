@@ -17,6 +17,7 @@ from platformdirs import user_cache_path
 
 from explicitate.core.errors import ExplicitateError, InputError
 
+AnyPath = str | os.PathLike[str]
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 

@@ -12,14 +12,11 @@ from explicitate.core.errors import InputError
 from explicitate.core.relations import Gap, Prediction
 from explicitate.core.senses import canonical
 from explicitate.io.corpora import labels as spelling
-from explicitate.io.tables.cells import as_json
 from explicitate.io.tables.columns import CORRECTION, prediction_columns
 from explicitate.io.tables.corrections import typed_label
-from explicitate.io.tables.header import unique_names
+from explicitate.io.tables.formats import write_table
 from explicitate.io.tables.labelled import earlier_predictions
-from explicitate.io.tables.survey import survey
-from explicitate.io.tables.table import Row, Table
-from explicitate.io.tables.writing import write_table
+from explicitate.io.tables.table import Row, Table, as_json, survey, unique_names
 from explicitate.review.store import Item, Labels, Record, Review, added_id
 
 MAX_ROWS = 20_000

@@ -14,7 +14,7 @@ from platformdirs import user_data_path
 from explicitate.core.errors import ExplicitateError, InputError
 from explicitate.core.messages import option
 from explicitate.core.text import Span
-from explicitate.io.tables.cells import without_surrogates
+from explicitate.io.tables.table import without_surrogates
 
 Record = dict[str, Any]
 

@@ -14,8 +14,7 @@ from explicitate.core.text import Span
 from explicitate.io.corpora.spans import starts_before, text_of
 from explicitate.io.documents.record_reading import document_from_record
 from explicitate.io.documents.records import document_record, relation_record
-from explicitate.io.tables.cells import without_surrogates
-from explicitate.io.tables.header import unique_names
+from explicitate.io.tables.table import unique_names, without_surrogates
 from explicitate.review.store import Item, Labels, Review, added_id
 
 MAX_CHARACTERS = 1_000_000

@@ -12,8 +12,8 @@ from explicitate.core.messages import option
 from explicitate.core.notices import noticing, notify
 from explicitate.io.documents.sources import without_suffix
 from explicitate.io.documents.table_reading import RESULT_COLUMNS
-from explicitate.io.tables.header import MissingColumnsError
-from explicitate.io.tables.reading import open_table
+from explicitate.io.tables.formats import open_table
+from explicitate.io.tables.table import MissingColumnsError
 from explicitate.review.pairs import review_of_table
 from explicitate.review.store import Review
 from explicitate.review.texts import review_of

@@ -11,12 +11,12 @@ from explicitate.core.errors import InputError
 from explicitate.core.notices import noticing
 from explicitate.core.relations import Gap
 from explicitate.core.senses import PDTB3, are_own_labels, at_level
-from explicitate.io.tables import writing
-from explicitate.io.tables.header import unique_names
+from explicitate.io.tables import formats
+from explicitate.io.tables.table import unique_names
 from explicitate.review import pairs, texts
 from explicitate.review.store import Item, Labels, Record, Review, Store
 
-DOWNLOADS = {"text": FORMATS, "table": writing.FORMATS}
+DOWNLOADS = {"text": FORMATS, "table": formats.FORMATS}
 
 _ROWS_AT_ONCE = 32
 

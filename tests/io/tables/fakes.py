@@ -8,7 +8,7 @@ import openpyxl
 import xlsxwriter
 
 from explicitate.core.relations import prediction_from
-from explicitate.io.tables.reading import open_table
+from explicitate.io.tables.formats import open_table
 from explicitate.models.base import Model
 
 

@@ -12,7 +12,7 @@ import pytest
 import explicitate
 from explicitate.core.errors import InputError
 from explicitate.io.outputs import SafeFile
-from explicitate.io.tables.reading import open_table
+from explicitate.io.tables.formats import open_table
 from tests.io.tables.fakes import DECORATIONS, cells, decorated, merged, opened
 
 OFFICE = shutil.which("soffice") or shutil.which("libreoffice")

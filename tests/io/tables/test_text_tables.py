@@ -8,8 +8,9 @@ import pytest
 from explicitate.api.tables import label_table
 from explicitate.core.errors import InputError
 from explicitate.core.notices import Notice
-from explicitate.io.tables import limits
-from explicitate.io.tables.reading import open_table
+from explicitate.io.tables import formats, json_rows
+from explicitate.io.tables.formats import open_table
+from explicitate.io.tables.table import CELL_CHARACTERS
 from tests.io.tables.fakes import LengthModel, cells, opened, pairs
 
 PAIRS = [("Buvo slidu, snigo.", "Autobusas vėlavo pusę valandos."), ("Ji grįžo.", "Šuo džiaugėsi.")]
@@ -106,7 +107,7 @@ def test_joined_files_lose_their_repeated_headers(header):
 
 @pytest.mark.parametrize("is_copied", [True, False])
 def test_a_file_saved_again_is_never_read_under_its_old_header(tmp_path, monkeypatch, is_copied):
-    monkeypatch.setattr(limits, "COPIED_BYTES", 1000 * is_copied)
+    monkeypatch.setattr(formats, "COPIED_BYTES", 1000 * is_copied)
     path = tmp_path / "pairs.csv"
     path.write_text("arg1,arg2\nfirst,second\n")
     with open_table(path, required=["arg1", "arg2"]) as table:
@@ -166,12 +167,12 @@ def test_a_fault_is_named_when_the_table_is_opened(message):
 
 
 def test_a_cell_at_the_limit_is_whole():
-    text = "ė" * limits.CELL_CHARACTERS
+    text = "ė" * CELL_CHARACTERS
     assert pairs(f"arg1,arg2\n{text},b\n") == [(text, "b")]
 
 
 def test_a_json_array_past_the_limit_is_refused_but_lines_are_not(monkeypatch):
-    monkeypatch.setattr(limits, "JSON_BYTES", 50)
+    monkeypatch.setattr(json_rows, "JSON_BYTES", 50)
     assert pairs("\n".join(LINES)) == PAIRS
     with pytest.raises(InputError, match="Save it as JSON Lines"):
         pairs(json.dumps(RECORDS))

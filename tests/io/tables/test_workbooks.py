@@ -8,7 +8,7 @@ import xlsxwriter
 
 from explicitate.core.errors import InputError
 from explicitate.core.notices import Notice
-from explicitate.io.tables import limits
+from explicitate.io.tables import workbooks
 from tests.io.tables.fakes import (
     DECORATIONS,
     cells,
@@ -136,7 +136,7 @@ def test_refuses_with_the_cause(message):
 
 
 def test_a_text_counts_toward_the_size_in_every_cell_that_holds_it(monkeypatch):
-    monkeypatch.setattr(limits, "UNPACKED_WORKBOOK_BYTES", 1_000_000)
+    monkeypatch.setattr(workbooks, "UNPACKED_WORKBOOK_BYTES", 1_000_000)
     row = ["a" * 30_000, "b"]
     assert len(pairs(xlsx(pairs=[TABLE[0], *[row] * 20]))) == 20
     with pytest.raises(InputError, match="unpacks to more than"):
@@ -156,8 +156,8 @@ def test_so_does_what_an_ods_repeats(monkeypatch, rows, columns, text):
         f"<text:p>a{text}</text:p></table:table-cell></table:table-row>",
         padded=False,
     )
-    monkeypatch.setattr(limits, "UNPACKED_WORKBOOK_BYTES", 1_400_000)
+    monkeypatch.setattr(workbooks, "UNPACKED_WORKBOOK_BYTES", 1_400_000)
     assert len(pairs(book)) == 1 + rows
-    monkeypatch.setattr(limits, "UNPACKED_WORKBOOK_BYTES", 1_000_000)
+    monkeypatch.setattr(workbooks, "UNPACKED_WORKBOOK_BYTES", 1_000_000)
     with pytest.raises(InputError, match="unpacks to more than"):
         pairs(book)

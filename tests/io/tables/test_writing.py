@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from explicitate.api.tables import label_table
 from explicitate.core.errors import InputError
-from explicitate.io.tables.writing import FORMATS, write_table
+from explicitate.io.tables.formats import FORMATS, write_table
 from tests.io.tables.fakes import LengthModel, cells, opened, xlsx
 
 AWKWARD = ["=1+1", "'=1", "- Hi", "@x", "007", "-5", "<r>&</r>", "_x0041_", "a\rb", '"a"\n\tb', " "]

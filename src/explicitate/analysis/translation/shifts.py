@@ -15,8 +15,7 @@ from explicitate.core.views import anchor
 from explicitate.io.corpora import labels
 from explicitate.io.corpora.collector import located_at
 from explicitate.io.tables.columns import CORRECTION
-from explicitate.io.tables.header import fold
-from explicitate.io.tables.table import Table
+from explicitate.io.tables.table import Table, fold
 
 _VERSION = 1
 SIDES = ("source", "target")

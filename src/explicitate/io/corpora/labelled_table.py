@@ -19,7 +19,7 @@ from explicitate.io.corpora.spans import parse_spans, without
 from explicitate.io.corpora.table_cells import Cells, labels_in, read_cells
 from explicitate.io.documents.rows import STORED
 from explicitate.io.documents.table_reading import documents_in
-from explicitate.io.tables.reading import open_table
+from explicitate.io.tables.formats import open_table
 from explicitate.io.tables.table import Table
 
 _SPLITS = {

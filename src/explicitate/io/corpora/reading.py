@@ -27,7 +27,7 @@ from explicitate.io.corpora.pcc import read_pcc
 from explicitate.io.corpora.splits import default_scheme, with_scheme
 from explicitate.io.corpora.table_cells import ROLES
 from explicitate.io.corpora.ted import TED_MDB_LANGUAGES
-from explicitate.io.tables.reading import open_table
+from explicitate.io.tables.formats import open_table
 
 _READERS = {
     "annotator": read_annotator,

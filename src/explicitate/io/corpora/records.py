@@ -7,7 +7,7 @@ from pathlib import Path
 
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
-from explicitate.io.tables.decoding import decode
+from explicitate.io.decoding import decode
 from explicitate.io.tables.delimited import find_separator
 
 Record = dict[str, str]

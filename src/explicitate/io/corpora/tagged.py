@@ -8,7 +8,7 @@ from pathlib import Path
 from explicitate.core.errors import InputError
 from explicitate.io.corpora.rels import language_in_name
 from explicitate.io.corpora.tokenised import Tokenised, Written, joined, written
-from explicitate.io.tables.decoding import decode
+from explicitate.io.decoding import decode
 
 _COLUMNS = 10
 _TAG = re.compile(r"(?:Conn|Seg)=([BI])-conn|Conn=O", re.IGNORECASE)

@@ -13,8 +13,7 @@ from explicitate.core.errors import InputError
 from explicitate.io.documents.listed import Fields, Found, in_json_lines, in_parquet, in_table
 from explicitate.io.documents.reading import Reading
 from explicitate.io.documents.sources import Source, without_suffix
-from explicitate.io.tables.cells import as_text
-from explicitate.io.tables.header import find_column, unique_names
+from explicitate.io.tables.table import as_text, find_column, unique_names
 
 
 @dataclass(frozen=True)

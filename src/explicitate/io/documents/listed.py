@@ -13,14 +13,20 @@ from explicitate.core.errors import InputError, unworded
 from explicitate.core.languages import normalise_language
 from explicitate.core.messages import option
 from explicitate.core.text import MAX_CHARACTERS
+from explicitate.io.decoding import choose_encoding
 from explicitate.io.documents.formats.reading import within_limit
 from explicitate.io.documents.record_reading import document_from_record, is_result
 from explicitate.io.documents.sources import Source
 from explicitate.io.documents.table_reading import RESULT_COLUMNS, documents_in
-from explicitate.io.tables.cells import as_json, as_text, is_blank
-from explicitate.io.tables.decoding import choose_encoding
-from explicitate.io.tables.header import MissingColumnsError, find_column, unique_names
-from explicitate.io.tables.reading import open_table
+from explicitate.io.tables.formats import open_table
+from explicitate.io.tables.table import (
+    MissingColumnsError,
+    as_json,
+    as_text,
+    find_column,
+    is_blank,
+    unique_names,
+)
 
 Found = Iterator[Document | InputError]
 

@@ -11,8 +11,8 @@ from explicitate.core.notices import notify
 from explicitate.core.text import composed
 from explicitate.io.corpora.collector import located_at
 from explicitate.io.documents.sources import without_suffix
-from explicitate.io.tables.cells import as_json, is_blank
-from explicitate.io.tables.reading import Source, open_table
+from explicitate.io.tables.formats import Source, open_table
+from explicitate.io.tables.table import as_json, is_blank
 
 _KEYS = ("document", "id", "file", "filename", "name")
 

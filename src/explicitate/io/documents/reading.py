@@ -12,11 +12,11 @@ from explicitate.core.errors import InputError, MissingExtraError, unworded
 from explicitate.core.languages import normalise_language
 from explicitate.core.messages import option
 from explicitate.core.text import trimmed
+from explicitate.io.decoding import known_encoding
 from explicitate.io.documents.formats.reading import documents_of
 from explicitate.io.documents.listed import Fields, in_json_lines, in_parquet, in_table
 from explicitate.io.documents.metadata import Metadata
 from explicitate.io.documents.sources import INPUT_FORMATS, AnyPath, Source
-from explicitate.io.tables.decoding import known_encoding
 
 _NOT_READ = {
     **dict.fromkeys((".doc", ".rtf", ".pages", ".epub"), "Save it as .docx or as plain text."),

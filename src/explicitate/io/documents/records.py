@@ -8,7 +8,7 @@ from explicitate.core.documents import Document, Sentence, predicted
 from explicitate.core.relations import Relation
 from explicitate.core.spans import hull
 from explicitate.io.corpora.spans import Spans, text_of
-from explicitate.io.tables.cells import as_json, without_surrogates
+from explicitate.io.tables.table import as_json, without_surrogates
 
 FORMAT_VERSION = 1
 

@@ -20,7 +20,7 @@ from explicitate.io.documents.records import document_record, json_line
 from explicitate.io.documents.sources import UNFINISHED
 from explicitate.io.files import cache_directory, real, unwinding_on_sigterm
 from explicitate.io.outputs import SafeFile
-from explicitate.io.tables.cells import counted
+from explicitate.io.tables.table import counted
 
 Label = Callable[[Iterator[Document]], Iterator[Document]]
 

@@ -23,10 +23,8 @@ from explicitate.io.documents.records import (
     document_record,
     json_line,
 )
-from explicitate.io.tables.cells import as_text
 from explicitate.io.tables.columns import CORRECTION
-from explicitate.io.tables.header import fold
-from explicitate.io.tables.table import Row, Table
+from explicitate.io.tables.table import Row, Table, as_text, fold
 
 STORED, STORED_VERSION = "stored", 1
 # `type` is corrected in place, and training reads it there. The released columns stay first.

@@ -12,7 +12,7 @@ from typing import IO
 
 from explicitate.core.errors import InputError
 from explicitate.io.corpora.text_files import entries
-from explicitate.io.tables.header import unique_names
+from explicitate.io.tables.table import unique_names
 
 AnyPath = str | os.PathLike[str]
 

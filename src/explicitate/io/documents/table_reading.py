@@ -29,10 +29,8 @@ from explicitate.io.documents.rows import (
     STORED_VERSION,
     meta_column,
 )
-from explicitate.io.tables.cells import as_json, as_text, is_blank
 from explicitate.io.tables.columns import CORRECTION
-from explicitate.io.tables.header import fold
-from explicitate.io.tables.table import Row, Table
+from explicitate.io.tables.table import Row, Table, as_json, as_text, fold, is_blank
 
 RESULT_COLUMNS = ("document", "arg1_start", "arg1_end", "arg2_start", "arg2_end", "arg1", "arg2")
 

@@ -16,7 +16,7 @@ from itertools import groupby
 from explicitate.core.documents import Document
 from explicitate.core.text import TOKEN, Span
 from explicitate.core.views import anchor, by_sentence
-from explicitate.io.tables.cells import as_text
+from explicitate.io.tables.table import as_text
 
 
 def vertical_lines(documents: Iterable[Document]) -> Iterator[str]:

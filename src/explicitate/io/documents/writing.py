@@ -19,8 +19,8 @@ from explicitate.io.documents.rows import relation_table
 from explicitate.io.documents.sources import AnyPath
 from explicitate.io.documents.vertical import vertical_lines
 from explicitate.io.outputs import SafeFile, SafeFolder
+from explicitate.io.tables.formats import write_table
 from explicitate.io.tables.labelled import uncertain_first
-from explicitate.io.tables.writing import write_table
 
 Target = AnyPath | IO[bytes]
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from explicitate.core.relations import Prediction
-from explicitate.io.tables.header import unique_names
+from explicitate.io.tables.table import unique_names
 
 LABEL_COLUMNS = (
     "pred_sense",

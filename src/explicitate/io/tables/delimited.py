@@ -11,12 +11,19 @@ from typing import IO
 
 from explicitate.core.errors import InputError
 from explicitate.core.notices import notify
-from explicitate.io.tables import limits
-from explicitate.io.tables.cells import is_blank, unguard_formula
-from explicitate.io.tables.decoding import lines
-from explicitate.io.tables.header import Header, find_header, missing_columns, unique_names
-from explicitate.io.tables.survey import survey
-from explicitate.io.tables.table import Row, Table
+from explicitate.io.decoding import lines
+from explicitate.io.tables.table import (
+    CELL_CHARACTERS,
+    Header,
+    Row,
+    Table,
+    find_header,
+    is_blank,
+    missing_columns,
+    survey,
+    unguard_formula,
+    unique_names,
+)
 
 
 @dataclass(frozen=True)
@@ -55,7 +62,7 @@ class _Reader:
         if "field limit" in str(error):
             return InputError(
                 f"{self.name}, line {first} starts a cell of more than "
-                f"{limits.CELL_CHARACTERS:,} characters. Close its quotation mark, or shorten it."
+                f"{CELL_CHARACTERS:,} characters. Close its quotation mark, or shorten it."
             )
         runs_on = f" and runs on to line {last}" if last > first else ""
         return InputError(
@@ -108,7 +115,7 @@ def find_separator(
     lines: Callable[[], Iterable[str]], required: Sequence[str]
 ) -> tuple[str, Header]:
     """The separator that gives the required columns, and the header. `sep=;` passes as a title."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
+    csv.field_size_limit(max(csv.field_size_limit(), CELL_CHARACTERS))
     headers = {s: find_header(_Reader(lines, "", s).records(), required) for s in ",\t;|"}
     return max(headers.items(), key=lambda found: (found[1].matches, _split(found[1])))
 

@@ -7,12 +7,11 @@ from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 from explicitate.core.errors import InputError
-from explicitate.io.tables import limits
-from explicitate.io.tables.decoding import decode, lines
-from explicitate.io.tables.header import fold
-from explicitate.io.tables.survey import survey
-from explicitate.io.tables.table import Row, Table, place
+from explicitate.io.decoding import LINE_CHARACTERS, decode, lines
+from explicitate.io.tables.table import Row, Table, fold, place, survey
 
+#: A JSON array is parsed whole; JSON Lines are streamed and have no such limit.
+JSON_BYTES = 100_000_000
 _START = re.compile(r"""\s*(\{\s*["'}]|\[\s*([\[{"]|]\s*$))""")
 _OBJECT_ON_A_LINE_AND_MORE = re.compile(r"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\S")
 
@@ -24,7 +23,7 @@ def is_json(file: IO[bytes], name: str, encoding: str) -> bool:
 
 def read_json(file: IO[bytes], name: str, encoding: str, required: Sequence[str]) -> Table:
     """One object a line, an array of objects, or an object around such an array."""
-    start = _start(file, encoding, limits.LINE_CHARACTERS)
+    start = _start(file, encoding, LINE_CHARACTERS)
     named_lines = name.lower().endswith(".jsonl") and not start.startswith(("[", "{\n", "{\r"))
     if named_lines or _OBJECT_ON_A_LINE_AND_MORE.match(start):
         format = "jsonl"
@@ -53,9 +52,9 @@ def _start(file: IO[bytes], encoding: str, size: int) -> str:
 
 
 def _document(file: IO[bytes], name: str, encoding: str) -> Any:
-    if file.seek(0, io.SEEK_END) > limits.JSON_BYTES:
+    if file.seek(0, io.SEEK_END) > JSON_BYTES:
         raise InputError(
-            f"{name} is one JSON value of more than {limits.JSON_BYTES // 10**6} MB. "
+            f"{name} is one JSON value of more than {JSON_BYTES // 10**6} MB. "
             "Save it as JSON Lines, one object a line, which has no limit."
         )
     file.seek(0)

@@ -21,9 +21,9 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from explicitate.core.errors import InputError
-from explicitate.io.tables.decoding import choose_encoding
+from explicitate.io.decoding import choose_encoding
 from explicitate.io.tables.delimited import find_separator
-from explicitate.io.tables.reading import open_table
+from explicitate.io.tables.formats import open_table
 from explicitate.io.tables.table import Table
 
 _RUN = 256

@@ -1,11 +1,172 @@
-"""A table whose shape is known and whose rows are read lazily."""
+"""What tables of every format share: cells, the header, the rows and the first pass over them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import datetime
+import json
+import math
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
-from explicitate.io.tables.cells import as_text
-from explicitate.io.tables.header import find_column, missing_columns
+from explicitate.core.errors import InputError
+from explicitate.core.messages import option
+from explicitate.core.notices import notify
+
+CELL_CHARACTERS = 1_000_000
+COLUMNS = 16_384
+#: The header is looked for in this many rows that are not empty.
+HEADER_ROWS = 50
+
+# Apostrophes that are already there count as part of it, so that the guard can be undone exactly.
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
+_NUMBER = re.compile(r"[+-]\d+([.,]\d+)?([eE][+-]?\d+)?")
+
+
+def as_json(cell: object) -> Any:
+    """The cell in the types that JSON has."""
+    if cell is None or isinstance(cell, str | int):
+        return cell
+    if isinstance(cell, float):
+        return cell if math.isfinite(cell) else None if math.isnan(cell) else str(cell)
+    if isinstance(cell, dict):
+        return {key: as_json(value) for key, value in cell.items()}
+    if isinstance(cell, list | tuple):
+        return [as_json(value) for value in cell]
+    if isinstance(cell, datetime.date | datetime.time):
+        return cell.isoformat()
+    return cell.hex() if isinstance(cell, bytes) else str(cell)
+
+
+def as_text(cell: object) -> str:
+    """The cell as a CSV file holds it: nothing for an empty one, JSON for a nested one."""
+    if isinstance(cell, str):
+        return cell
+    if type(cell) is int or (type(cell) is float and math.isfinite(cell)):
+        return repr(cell)  # As JSON has it, in a tenth of the time.
+    value = as_json(cell)
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def without_surrogates(text: str) -> str:
+    """Spell out half of a surrogate pair, which JSON can hold and no encoding can."""
+    return text.encode("utf-8", "backslashreplace").decode()
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def is_blank(cell: object) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def guard_formula(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def unguard_formula(text: str) -> str:
+    return text[1:] if text.startswith("'") and guard_formula(text[1:]) == text else text
+
+
+class MissingColumnsError(InputError):
+    """A table that can be read, but lacks a column. `headings` are those that it has."""
+
+    headings: Sequence[str] = ()
+
+
+def fold(name: str) -> str:
+    """What ` Arg 1 `, `ARG1` and `arg_1` have in common. Turkish `ı` and `İ` count as `i`."""
+    # Letter by letter, since sorting a long run of accents would take quadratic time.
+    apart = "".join(unicodedata.normalize("NFKD", letter) for letter in name)
+    letters = apart.casefold().replace("ı", "i")
+    return "".join(filter(str.isalnum, letters)) or name.strip()
+
+
+def find_column(wanted: str, headings: Sequence[str], where: str) -> int | None:
+    """The position of the heading spelled as `wanted`, or else of the one that is nearly so."""
+    folded = fold(wanted)
+    near = [position for position, heading in enumerate(headings) if fold(heading) == folded]
+    found = [position for position in near if headings[position] == wanted] or near
+    if len(found) > 1:
+        raise InputError(
+            f"{where} has {len(found)} columns named '{wanted}': numbers "
+            f"{' and '.join(str(position + 1) for position in found[:5])}. Rename all but one."
+        )
+    return found[0] if found else None
+
+
+def missing_columns(required: Sequence[str], headings: Sequence[str], where: str) -> InputError:
+    present = {fold(heading) for heading in headings}
+    missing = [name for name in required if fold(name) not in present]
+    found = [f"'{heading:.40}'" for heading in headings if heading.strip()]
+    if not found:
+        return MissingColumnsError(f"{where} is empty. It needs a header, and rows under it.")
+    advice = "Correct the name, or add the column to the header."
+    if flags := " and ".join(option(name) for name in missing if name in ("arg1", "arg2")):
+        advice = f"Change the header, or name yours with {flags}."
+    error = MissingColumnsError(
+        f"{where} has no column {' or '.join(map(repr, missing))}. Found: {', '.join(found[:20])}"
+        f"{', ...' if len(found) > 20 else ''}. {advice}"
+    )
+    error.headings = headings
+    return error
+
+
+def unique_names(headings: Sequence[str], taken: Iterable[str] = ()) -> tuple[str, ...]:
+    """Names that can be keys: a second `note` is `note_2`, a blank third heading `column_3`."""
+    used, typed = set(taken), set(headings)
+    repeats: dict[str, int] = {}
+    names = []
+    for position, heading in enumerate(headings, 1):
+        name = stem = heading if heading.strip() else f"column_{position}"
+        while name in used or (name != heading and name in typed):
+            repeats[stem] = repeats.get(stem, 1) + 1
+            name = f"{stem}_{repeats[stem]}"
+        used.add(name)
+        names.append(name)
+    return tuple(names)
+
+
+@dataclass(frozen=True)
+class Header:
+    """The row that looks most like the header. It is `complete` if it has every required name."""
+
+    line: int = 0
+    headings: tuple[str, ...] = ()
+    matches: int = 0
+    complete: bool = False
+    #: The rows above it, in words.
+    left_out: tuple[str, ...] = ()
+
+    @property
+    def likeness(self) -> tuple[int, int]:
+        return self.matches, sum(not is_blank(heading) for heading in self.headings)
+
+
+def find_header(rows: Iterable[tuple[int, Sequence[object]]], required: Sequence[str]) -> Header:
+    """Look past titles and empty rows for the row that has the required names."""
+    wanted = {fold(name) for name in required}
+    filled = (row for row in rows if not all(map(is_blank, row[1])))
+    best, above = Header(), tuple[str, ...]()
+    for line, cells in islice(filled, HEADER_ROWS):
+        headings = tuple(map(as_text, cells[: COLUMNS + 1]))
+        matches = len(wanted & {fold(heading[:500]) for heading in headings})
+        header = Header(line, headings, matches, matches == len(wanted), above)
+        if not above and not (text := " ".join(headings).strip()).startswith("sep="):
+            above = (f"what stands above the header ('{text:.40}')",)
+        # A title fills one cell. Among rows that fill more, the first is the likeliest.
+        is_title = best.likeness[1] < 2 and header.likeness[1] > best.likeness[1]
+        if matches > best.matches or (matches == best.matches and is_title):
+            best = header
+        if wanted and best.complete:
+            break
+    return best
 
 
 @dataclass(frozen=True)
@@ -71,3 +232,107 @@ class Table:
 
 def place(name: str, format: str, line: int) -> str:
     return f"{name}, {'line' if format in ('csv', 'tsv', 'jsonl') else 'row'} {line}"
+
+
+def survey(
+    read: Callable[[], Iterable[Row | None]],
+    *,
+    name: str,
+    format: str,
+    headings: Sequence[str] | None,
+    required: Sequence[str],
+    encoding: str | None = None,
+) -> Table:
+    """Read the rows once, so that a fault in the last is found before any work is spent on them.
+
+    `read` gives None for a blank row. With `headings` None, the rows' keys are the header.
+    """
+    every = dict(zip(unique_names(headings or ()), headings or ()))
+    is_header = _header_test(every if format in ("csv", "tsv", "workbook") else {}, required)
+    types: dict[str, set[type]] = defaultdict(set)
+    filled, repeats, first_nested = set(), set(), dict[str, int]()
+    size, blank_rows, longest = 0, 0, (0, 0)
+    for row in read():
+        if row is None:
+            blank_rows += 1
+            continue
+        try:
+            if is_header(row):
+                repeats.add(row.line)
+                continue
+            size += 1
+            for column, cell in row.cells.items():
+                if column not in filled and not is_blank(cell):
+                    filled.add(column)
+                if isinstance(cell, dict | list | bytes):
+                    first_nested.setdefault(column, row.line)
+                    cell = as_text(cell)
+                elif isinstance(cell, int) and abs(cell) >= 2**63:
+                    cell = str(cell)
+                types[column].add(type(cell))
+                if isinstance(cell, str) and len(cell) > longest[0]:
+                    longest = len(cell), row.line
+            _check_size(longest[0], len(types))
+        except (InputError, RecursionError) as error:
+            deep = "has a value that is nested too deeply. Remove it."
+            fault = error if isinstance(error, InputError) else deep
+            raise InputError(f"{place(name, format, row.line)} {fault}") from None
+    every = {key: key for key in types} if headings is None else every
+    # Spreadsheets save columns that have neither a heading nor a value.
+    kept = {column: typed for column, typed in every.items() if typed or column in filled}
+
+    def rows() -> Iterator[Row]:
+        for row in (row for row in read() if row and row.line not in repeats):
+            if len(kept) < len(every):
+                row = Row(row.line, {c: cell for c, cell in row.cells.items() if c in kept})
+            yield row
+
+    kinds = {column: frozenset(types[column]) - {type(None)} for column in kept}
+    shape = (*kept.values(),), (*kept,)
+    table = Table(name, format, *shape, rows, encoding, size, blank_rows, longest, kinds)
+    if not table.columns or any(table.find(wanted) is None for wanted in required):
+        raise missing_columns(required, table.headings, name)
+    if nested := next((c for c in map(table.column, required) if c in first_nested), None):
+        raise InputError(
+            f"{table.where(first_nested[nested])}: '{nested}' holds a list, an object "
+            "or bytes. Give each pair a row of its own, with its arguments as plain text."
+        )
+    if repeats:
+        notify(
+            f"{table.where(min(repeats))} repeats the header, as where files were joined. "
+            f"Such rows are skipped: {len(repeats):,} in all."
+        )
+    return table
+
+
+def _check_size(characters: int, columns: int) -> None:
+    if characters > CELL_CHARACTERS:
+        raise InputError(
+            f"has a cell of {characters:,} characters, and the limit is "
+            f"{CELL_CHARACTERS:,}. Shorten it; for running text, use `annotate`."
+        )
+    if columns > COLUMNS:
+        raise InputError(f"takes the table past {COLUMNS:,} columns. Remove some.")
+
+
+def _header_test(headings: Mapping[str, str], required: Sequence[str]) -> Callable[[Row], bool]:
+    names = {column: fold(heading) for column, heading in headings.items() if heading.strip()}
+    every = set(names.values())
+    wanted = set(map(fold, required)) or every
+    telling = [column for column, name in names.items() if name in wanted][:2]
+
+    def is_header(row: Row) -> bool:
+        texts = map(row.text, telling)
+        if not any(len(text) < 100 and fold(text) in every for text in texts):
+            return False
+        cells = {column: fold(row.text(column)[:500]) for column in headings}
+        if len(found := every.intersection(cells.values())) < 2 or not wanted <= found:
+            return False
+        if any(cells[column] not in ("", name) for column, name in names.items()):
+            raise InputError(
+                "is a second header, with other columns than the first. "
+                "Give the joined tables the same columns in the same order, or keep them apart."
+            )
+        return True
+
+    return is_header

@@ -13,10 +13,9 @@ from xlsxwriter.utility import xl_range_abs
 
 from explicitate.core.errors import InputError
 from explicitate.core.senses import at_level, depth
-from explicitate.io.tables.cells import as_text, without_surrogates
 from explicitate.io.tables.columns import CORRECTION, LATER_COLUMNS
 from explicitate.io.tables.labelled import earlier_predictions
-from explicitate.io.tables.table import Table
+from explicitate.io.tables.table import Table, as_text, without_surrogates
 
 # Excel's own limits.
 _ROWS, _COLUMNS, _CELL_CHARACTERS, _DIGITS = 1_048_576, 16_384, 32_767, 15

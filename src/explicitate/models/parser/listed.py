@@ -10,7 +10,7 @@ from explicitate.core.spans import Spans
 from explicitate.core.text import TOKEN, fold
 
 if TYPE_CHECKING:
-    from explicitate.io.lexicons import Entry
+    from explicitate.io.corpora.lexicons import Entry
 
 _Phrase = tuple[str, ...]
 

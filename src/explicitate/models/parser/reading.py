@@ -43,7 +43,7 @@ def parse_many(
     lexicon: str | PathLike[str] | None = None,
     lexicon_only: bool = False,
 ) -> Iterator[Document]:
-    from explicitate.io.lexicons import read_lexicon
+    from explicitate.io.corpora.lexicons import read_lexicon
 
     if isinstance(model, Escalating):
         parsed = parse_many(

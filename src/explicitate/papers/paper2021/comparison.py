@@ -9,7 +9,7 @@ from explicitate.encoders.cache import VectorCache
 from explicitate.evaluation.report import Table
 from explicitate.evaluation.signatures import fingerprints, signature
 from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.outputs import AnyPath
+from explicitate.io.files import AnyPath
 from explicitate.models.explicitation.classifiers import CountClassifier
 from explicitate.models.explicitation.voting import RULES
 from explicitate.papers.paper2021 import probing

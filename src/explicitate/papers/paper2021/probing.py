@@ -12,7 +12,7 @@ from explicitate.evaluation import metrics
 from explicitate.evaluation.report import Table
 from explicitate.evaluation.scoring import judge
 from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.lexicons import lowered
+from explicitate.io.corpora.lexicons import lowered
 from explicitate.models.explicitation.classifiers import Classifier
 from explicitate.models.explicitation.voting import RULES
 from explicitate.papers.paper2021.ranking import Ranking, labels_with

@@ -12,7 +12,7 @@ from explicitate.core.runtime import Runtime
 from explicitate.encoders.cache import VectorCache
 from explicitate.encoders.pretrained import Pretrained
 from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.outputs import AnyPath
+from explicitate.io.files import AnyPath
 from explicitate.models.explicitation.classifiers import CountClassifier, TrainedClassifier
 from explicitate.models.explicitation.parts import (
     CLASSIFIER,

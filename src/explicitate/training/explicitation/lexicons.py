@@ -7,7 +7,7 @@ from pathlib import Path
 
 from explicitate.core.errors import InputError
 from explicitate.core.notices import notify
-from explicitate.io.lexicons import read_lexicon
+from explicitate.io.corpora.lexicons import read_lexicon
 from explicitate.models.explicitation.connectives import (
     Connectives,
     paper_connectives,

@@ -11,9 +11,9 @@ from explicitate.core.notices import notify
 from explicitate.core.relations import Relation
 from explicitate.core.senses import at_level
 from explicitate.io.corpora.corpus import Corpus
+from explicitate.io.corpora.lexicons import lowered
 from explicitate.io.corpora.order import in_connective_order, in_text_order
-from explicitate.io.lexicons import lowered
-from explicitate.io.outputs import AnyPath
+from explicitate.io.files import AnyPath
 from explicitate.models.explicitation.connectives import paper_connectives
 from explicitate.models.explicitation.parts import Ranker
 from explicitate.training.explicitation.composing import write_model

@@ -9,8 +9,8 @@ from explicitate.core.documents import Document
 from explicitate.core.errors import InputError, require_extra
 from explicitate.core.text import MAX_CHARACTERS
 from explicitate.io.corpora.collector import located_at
+from explicitate.io.decoding import decode, known_encoding
 from explicitate.io.documents.sources import Source
-from explicitate.io.tables.decoding import decode, known_encoding
 
 _WEB = ("selectolax", "markdown_it", "mdit_py_plugins")
 _LIBRARIES = {

@@ -1,5 +1,7 @@
-"""Opening a table of any format."""
+"""Opening and writing a table of any format."""
 
+import csv
+import json
 import os
 import shutil
 import sys
@@ -7,19 +9,22 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
+from itertools import chain
+from pathlib import Path, PurePath
+from types import SimpleNamespace
 from typing import IO
 
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
-from explicitate.io.tables import limits
-from explicitate.io.tables.decoding import choose_encoding
+from explicitate.io.decoding import choose_encoding
 from explicitate.io.tables.delimited import read_delimited
 from explicitate.io.tables.json_rows import is_json, read_json
-from explicitate.io.tables.table import Row, Table
+from explicitate.io.tables.table import Row, Table, as_json, as_text, guard_formula
 
 Source = str | os.PathLike[str] | IO[bytes]
 
+#: A file up to this size is read from a copy. A larger one must not change while it is read.
+COPIED_BYTES = 200_000_000
 _ZIP, _OLE, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 
 
@@ -45,7 +50,7 @@ def open_table(
         file, name = _open(source, stack)
         # The rows are read again later, when someone may have saved the file anew.
         stamp = _stamp(file) if file is not source else None
-        if not file.seekable() or (stamp and stamp[0] <= limits.COPIED_BYTES):
+        if not file.seekable() or (stamp and stamp[0] <= COPIED_BYTES):
             copy = stack.enter_context(tempfile.SpooledTemporaryFile(1 << 20))
             shutil.copyfileobj(file, copy)
             file, stamp = copy, None
@@ -102,3 +107,70 @@ def _read(
     if is_json(file, name, encoding):
         return read_json(file, name, encoding, required)
     return read_delimited(file, name, encoding, required)
+
+
+FORMATS = ("csv", "tsv", "json", "jsonl", "xlsx", "parquet")
+
+
+def format_of(path: PurePath) -> str | None:
+    """The format that the extension names, if it is one that can be written."""
+    extension = path.suffix.lower().removeprefix(".").replace("ndjson", "jsonl")
+    return extension if extension in FORMATS else None
+
+
+def write_table(
+    table: Table, file: IO[bytes], format: str, *, senses: Sequence[str] = (), exact: bool = False
+) -> None:
+    """Write the rows as they come, and leave `file` open.
+
+    A workbook offers `senses` as corrections. A CSV is made safe to open in a spreadsheet, unless
+    it is for a program and has to be `exact`.
+    """
+    match format:
+        case "csv":
+            _write_delimited(table, file, ",", for_spreadsheet=not exact)
+        case "tsv":
+            _write_delimited(table, file, "\t", for_spreadsheet=False)
+        case "jsonl":
+            for row in table:
+                file.write(_json(row) + b"\n")
+        case "json":
+            file.write(b"[")
+            for number, row in enumerate(table):
+                file.write((b",\n" if number else b"\n") + _json(row))
+            file.write(b"\n]\n")
+        case "xlsx":
+            from explicitate.io.tables.xlsx import write_xlsx
+
+            write_xlsx(table, file, senses)
+        case "parquet":
+            from explicitate.io.tables.parquet import write_parquet
+
+            write_parquet(table, file)
+        case _:
+            raise ValueError(f"Unknown table format '{format}'.")
+
+
+def _encode(text: str) -> bytes:
+    # JSON input can hold half of a surrogate pair, which this writes as the escape it came as.
+    return text.encode("utf-8", "backslashreplace")
+
+
+def _json(row: Row) -> bytes:
+    return _encode(json.dumps(as_json(dict(row.cells)), ensure_ascii=False))
+
+
+def _write_delimited(
+    table: Table, file: IO[bytes], separator: str, *, for_spreadsheet: bool
+) -> None:
+    def write_line(line: str) -> None:
+        # The writer keeps its own line end, or it would not quote a cell with a lone CR in it.
+        file.write(_encode(line.removesuffix("\r\n") + "\n"))
+
+    writer = csv.writer(SimpleNamespace(write=write_line), delimiter=separator)
+    if for_spreadsheet:
+        # Without a byte-order mark, Excel reads UTF-8 in the system's code page.
+        file.write(_encode("\ufeff"))
+    rows = ([as_text(row.cells.get(column)) for column in table.columns] for row in table)
+    for cells in chain([table.headings], rows):
+        writer.writerow(map(guard_formula, cells) if for_spreadsheet else cells)

@@ -10,8 +10,8 @@ from typing import IO
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.notices import notify
-from explicitate.io.tables import limits
 
+LINE_CHARACTERS = 10_000_000
 _BLOCK = 1 << 16
 # Most wrong guesses have less confidence than this, and few right ones.
 _WEAK = 0.1
@@ -104,14 +104,14 @@ def lines(file: IO[bytes], encoding: str, name: str) -> Iterator[str]:
     text = io.TextIOWrapper(_Borrowed(file), encoding, errors="surrogateescape", newline="")
     number = 1
     try:
-        while line := text.readline(limits.LINE_CHARACTERS + 1):
+        while line := text.readline(LINE_CHARACTERS + 1):
             if "\0" in line:
                 raise _has_nul(name, number)
             if _UNREADABLE.search(line):
                 raise _unreadable(name, number, encoding)
-            if len(line) > limits.LINE_CHARACTERS:
+            if len(line) > LINE_CHARACTERS:
                 raise InputError(
-                    f"{name}, line {number} is longer than {limits.LINE_CHARACTERS:,} characters. "
+                    f"{name}, line {number} is longer than {LINE_CHARACTERS:,} characters. "
                     "Put each row on a line of its own."
                 )
             yield line.removeprefix("\ufeff")

@@ -14,8 +14,8 @@ from explicitate.core.notices import notify
 from explicitate.core.senses import PDTB2, PDTB3, to_pdtb3
 from explicitate.core.text import clean
 from explicitate.io.corpora.labels import pdtb_sense
-from explicitate.io.tables.decoding import decode
-from explicitate.io.tables.reading import open_table
+from explicitate.io.decoding import decode
+from explicitate.io.tables.formats import open_table
 
 # Lexicons write senses in every way, and misspell them, but the last word is seldom wrong.
 _BY_LAST_NAME = {

@@ -2,7 +2,7 @@ import pytest
 
 from explicitate.core.errors import InputError
 from explicitate.core.notices import Notice
-from explicitate.io.lexicons import Entry, read_lexicon
+from explicitate.io.corpora.lexicons import Entry, read_lexicon
 
 
 def read(tmp_path, name, text, encoding="utf-8"):
