@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from html import escape
 from typing import IO
 
-from explicitate.analysis.labels import Selection, kind_of, plain_connective
+from explicitate.analysis.labels import Selection, connective_key, kind_of
 from explicitate.analysis.results import with_sentences
 from explicitate.analysis.rows import Record, Rows
 from explicitate.core.documents import Document
@@ -92,7 +92,7 @@ def concordance(
     weakref.finalize(read, store.close)
     store.create_function("forwards", 1, lambda text: " ".join(_words(text)))
     store.create_function("backwards", 1, lambda text: " ".join(_words(text)[::-1]))
-    store.create_function("plain", 1, lambda text: plain_connective(text or ""))
+    store.create_function("plain", 1, lambda text: connective_key(text or ""))
     store.execute(f"CREATE TABLE lines ({', '.join(f'[{name}]' for name in COLUMNS)})")
     pattern, columns = _other_uses(selection), COLUMNS[:-2]
     for document in documents:

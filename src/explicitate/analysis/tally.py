@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from explicitate.analysis.checks import Check, Key, key_of
-from explicitate.analysis.labels import Kind, Selection, kind_of, label_at, plain_connective
+from explicitate.analysis.labels import Kind, Selection, connective_key, kind_of, label_at
 from explicitate.analysis.statistics import Array
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
@@ -93,7 +93,7 @@ class Labels:
         self._of, self._selection, kinds = of, selection, list(kinds)
         # Folding loses letters, such as the Turkish ı, so a connective is shown as it is written.
         written = [*selection.connectives, *sorted({kind[2] for kind in kinds if kind[2]})]
-        self._spelling = {plain_connective(c): c.replace("İ", "i").lower() for c in written}
+        self._spelling = {connective_key(c): c.replace("İ", "i").lower() for c in written}
         found = [self._label(kind) for kind in kinds if selection.has(kind)]
         is_pdtb = all(label_at("Temporal", kind[1], 1) in CLASSES for kind in kinds)
         usual: Iterable[tuple[str, str | None, str | None]] = product(
@@ -114,7 +114,7 @@ class Labels:
 
     def _label(self, kind: Kind) -> Label:
         type, sense, connective = kind
-        written = self._spelling[plain_connective(connective)] if connective else _NOT_WRITTEN
+        written = self._spelling[connective_key(connective)] if connective else _NOT_WRITTEN
         parts = {"type": type, "connective": "NoRel" if type == "NoRel" else written}
         return tuple(parts.get(each) or label_at(type, sense, _LEVELS[each]) for each in self._of)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from explicitate.core.senses import at_level, depth, most_likely, sum_to_level
+from explicitate.core.senses import at_level, depth, most_likely, roles, sum_to_level
 from explicitate.core.tabular import Tabular
 from explicitate.core.text import Span
 
@@ -93,6 +93,15 @@ class Relation(_HasLevels):
         return self.connectives[0] if self.connectives else None
 
     @property
+    def arg1_role(self) -> str | None:
+        """What the sense makes of Arg1, such as `cause` or `earlier`; None if it is symmetric."""
+        return roles(self.sense)[0]
+
+    @property
+    def arg2_role(self) -> str | None:
+        return roles(self.sense)[1]
+
+    @property
     def pair(self) -> Pair:
         return (self.arg2, self.arg1) if self.arg2_first else (self.arg1, self.arg2)
 
@@ -102,7 +111,8 @@ class Relation(_HasLevels):
 
     def _record(self) -> dict[str, object]:
         names = ("document", "id", "language", "type", "sense", "level1", "confidence")
-        return {name: getattr(self, name) for name in (*names, "connective", "arg1", "arg2")}
+        arguments = ("connective", "arg1", "arg2", "arg1_role", "arg2_role")
+        return {name: getattr(self, name) for name in (*names, *arguments)}
 
 
 @dataclass(frozen=True)

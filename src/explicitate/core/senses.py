@@ -92,6 +92,31 @@ _PDTB2_TO_PDTB3 = {
     "Temporal.Synchrony": "Temporal.Synchronous",
 }
 
+# The roles of Arg1 and Arg2, by a sense's last part. Symmetric senses give their arguments none.
+_ROLES = {
+    "Result": ("cause", "effect"),
+    "Reason": ("effect", "cause"),
+    "NegResult": ("cause", "prevented effect"),
+    "Precedence": ("earlier", "later"),
+    "Succession": ("later", "earlier"),
+    "Condition+SpeechAct": ("consequence", "condition"),
+    "Negative-condition+SpeechAct": ("consequence", "negative condition"),
+    # In PDTB 2 the condition is always Arg2.
+    **dict.fromkeys(_PDTB2_TYPES["Contingency.Condition"], ("consequence", "condition")),
+}
+for _name, _pair in {
+    "denier": ("denial", "expectation"),
+    "cond": ("condition", "consequence"),
+    "negCond": ("negative condition", "consequence"),
+    "goal": ("goal", "means"),
+    "excpt": ("exception", "rule"),
+    "instance": ("example", "generalisation"),
+    "detail": ("detail", "summary"),
+    "manner": ("manner", "action"),
+    "subst": ("substitute", "rejected"),
+}.items():
+    _ROLES |= dict(zip(_directed(_name), (_pair, _pair[::-1])))
+
 
 def canonical(label: str) -> str | None:
     """The PDTB spelling of `label`, given in any letter case, or None if PDTB has no such sense."""
@@ -125,6 +150,18 @@ def look_up(table: Mapping[str, str], sense: str) -> str | None:
 def to_pdtb3(sense: str) -> str:
     """The nearest PDTB 3 sense. A label outside both hierarchies comes back unchanged."""
     return sense if sense in PDTB3 else look_up(_PDTB2_TO_PDTB3, sense) or sense
+
+
+def roles(sense: str | None) -> tuple[str, str] | tuple[None, None]:
+    """The roles of Arg1 and Arg2, such as `effect` and `cause` for `Contingency.Cause.Reason`.
+
+    There are none if the sense is symmetric, or is not fine enough to say which has which.
+    """
+    if sense and (known := canonical(sense)):
+        for last in (name.rpartition(".")[2] for name in (known, to_pdtb3(known))):
+            if found := _ROLES.get(last) or _ROLES.get(last.partition("+")[0]):
+                return found
+    return None, None
 
 
 def sum_to_level(probabilities: Mapping[str, float], level: int) -> dict[str, float]:
