@@ -9,7 +9,7 @@ import pytest
 from explicitate import Labeller
 from explicitate.cli.model_options import ModelChoice
 from explicitate.io.corpora.reading import read_corpus
-from explicitate.io.documents.formats import reading
+from explicitate.io.documents import extraction as reading
 from tests.models.parser.fakes import FakeModel
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "texts"

@@ -13,7 +13,7 @@ from explicitate import Document
 from explicitate.api.documents import FORMATS, export_bytes, read_documents, write_documents
 from explicitate.io.corpora.reading import read_corpus
 from explicitate.io.corpora.spans import text_of
-from explicitate.io.documents.standoff import in_pdtb_style, with_file_names
+from explicitate.io.results.exports.standoff import in_pdtb_style, with_file_names
 from explicitate.io.tables.formats import open_table
 from explicitate.models.parser.rules.annotating import annotate_many
 from tests.io.documents.samples import ALL, ARABIC, POOL, SUFFIX, reviewed

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from explicitate import InputError, Labeller, Notice
 from explicitate.api.documents import export_bytes, read_documents
-from explicitate.io.documents.formats.scripts import Box, as_written
+from explicitate.io.documents.pdf import Box, as_written
 from tests.models.parser.fakes import FakeModel
 
 for library in ("lxml", "selectolax", "mdit_py_plugins", "pypdfium2", "pysubs2", "conllu"):
@@ -405,7 +405,7 @@ def test_a_scanned_page_among_others_is_reported():
 
 @pytest.mark.parametrize("limit", ["UNPACKED_BYTES", "_MOST_TAGS"])
 def test_a_file_that_unpacks_past_a_limit_is_refused(monkeypatch, limit):
-    monkeypatch.setattr(f"explicitate.io.documents.formats.xml.{limit}", 1000)
+    monkeypatch.setattr(f"explicitate.io.documents.office.{limit}", 1000)
     with pytest.raises(InputError, match="Split it"):
         read("a.docx", zipped(word_document=word("<p/>" * 1000)))
 

@@ -10,8 +10,8 @@ from explicitate.core.relations import Relation
 from explicitate.core.senses import CLASSES, to_pdtb3
 from explicitate.io.corpora.conll_task import TokenRelation
 from explicitate.io.corpora.tokenised import Tokenised
-from explicitate.io.documents.conll import TYPES_LEFT_OUT
-from explicitate.io.documents.standoff import in_pdtb_style
+from explicitate.io.results.exports.shared_tasks import NOT_IN_CONLL
+from explicitate.io.results.exports.standoff import in_pdtb_style
 from explicitate.models.base import Model
 from explicitate.models.parser.documents import sentence_at
 from explicitate.models.parser.reading import parse_many
@@ -40,7 +40,7 @@ def answers_to(documents: Sequence[Tokenised], model: Model) -> Iterator[TokenRe
     for parsed, whole in zip(parse_many(model, (each.document for each in documents)), documents):
         label_set = CHINESE if parsed.language == "zh" else CONLL_2016
         for r in in_pdtb_style(parsed).relations:
-            if r.type in TYPES_LEFT_OUT or (label_set is CONLL_2016 and _is_new(r, parsed)):
+            if r.type in NOT_IN_CONLL or (label_set is CONLL_2016 and _is_new(r, parsed)):
                 continue
             connective = whole.touched_by(r.connective_spans)
             cut = set(connective if r.type == "Explicit" else ())

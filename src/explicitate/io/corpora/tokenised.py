@@ -9,7 +9,7 @@ from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.text import Span
 from explicitate.io.corpora.detokenise import detokenise
-from explicitate.io.documents.formats.prose import strung_together
+from explicitate.io.documents.prose import strung_together
 
 _LONGEST_WORD = 100
 

@@ -1,1 +1,1 @@
-"""Users' documents in, and documents with relations out, in the formats that their tools use."""
+"""Users' prose in, one module a format."""

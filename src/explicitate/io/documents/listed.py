@@ -14,7 +14,7 @@ from explicitate.core.languages import normalise_language
 from explicitate.core.messages import option
 from explicitate.core.text import MAX_CHARACTERS
 from explicitate.io.decoding import choose_encoding
-from explicitate.io.documents.formats.reading import within_limit
+from explicitate.io.documents.prose import within_limit
 from explicitate.io.documents.record_reading import document_from_record, is_result
 from explicitate.io.documents.sources import Source
 from explicitate.io.documents.table_reading import RESULT_COLUMNS, documents_in

@@ -13,7 +13,7 @@ from explicitate.core.languages import normalise_language
 from explicitate.core.messages import option
 from explicitate.core.text import trimmed
 from explicitate.io.decoding import known_encoding
-from explicitate.io.documents.formats.reading import documents_of
+from explicitate.io.documents.extraction import documents_of
 from explicitate.io.documents.listed import Fields, in_json_lines, in_parquet, in_table
 from explicitate.io.documents.metadata import Metadata
 from explicitate.io.documents.sources import INPUT_FORMATS, AnyPath, Source

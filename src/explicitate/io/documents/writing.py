@@ -14,11 +14,12 @@ from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.notices import notify
 from explicitate.core.senses import PDTB3
-from explicitate.io.documents import annotator, conll, disrpt, inception, page, readable, records
+from explicitate.io.documents import records
 from explicitate.io.documents.rows import relation_table
 from explicitate.io.documents.sources import AnyPath
-from explicitate.io.documents.vertical import vertical_lines
 from explicitate.io.outputs import SafeFile, SafeFolder
+from explicitate.io.results.exports import readable, shared_tasks, standoff
+from explicitate.io.results.exports.vertical import vertical_lines
 from explicitate.io.tables.formats import write_table
 from explicitate.io.tables.labelled import uncertain_first
 
@@ -27,20 +28,20 @@ Target = AnyPath | IO[bytes]
 _LINES = {
     "text": readable.readable_lines,
     "jsonl": records.json_lines,
-    "html": page.page_lines,
-    "rels": disrpt.rels_lines,
+    "html": readable.page_lines,
+    "rels": shared_tasks.rels_lines,
     "vertical": vertical_lines,
 }
 FOLDERS = {
-    "pdtb": annotator.write_annotator,
-    "conll": conll.write_conll,
-    "inception": inception.write_inception,
+    "pdtb": standoff.write_annotator,
+    "conll": shared_tasks.write_conll,
+    "inception": standoff.write_inception,
 }
 _TABLES = ("csv", "tsv", "xlsx", "parquet")
 FORMATS = (*_LINES, *_TABLES, *FOLDERS)
 _BY_SUFFIX = {".txt": "text"} | {f".{name}": name for name in ("jsonl", "html", "rels", *_TABLES)}
 _BY_SUFFIX[".vrt"] = "vertical"
-_TYPES_LEFT_OUT = {"conll": conll.TYPES_LEFT_OUT, "rels": disrpt.TYPES_LEFT_OUT}
+_TYPES_LEFT_OUT = {"conll": shared_tasks.NOT_IN_CONLL, "rels": shared_tasks.NOT_IN_RELS}
 # How our text, page and JSON Lines open. A corpus opens as our `rels` does.
 _OPENING = re.compile(
     rb"# .+ \(([a-z]{2,3}|language unknown)\)\r?\n|(?s:<!doctype.*<title>Discourse relations<)"
@@ -67,7 +68,7 @@ class Destination:
         if sort == "uncertain" and self.format not in _TABLES:
             raise InputError(f"{option('sort', sort)} needs a table. Write {', '.join(_TABLES)}.")
         if self.format == "inception":
-            inception.check_installed()
+            standoff.check_installed()
         self.place: SafeFile | SafeFolder | IO[bytes]
         if not isinstance(target, str | os.PathLike):
             if isinstance(target, io.TextIOBase) or not hasattr(target, "write"):

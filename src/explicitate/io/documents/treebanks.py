@@ -10,7 +10,7 @@ from conllu.exceptions import ParseException
 
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
-from explicitate.io.documents.formats.prose import Unit, strung_together
+from explicitate.io.documents.prose import Unit, strung_together
 
 # Only these columns are parsed, so that a slip in another does not matter.
 _FIELDS = ("id", "form", *(f"column_{number}" for number in range(3, 10)), "misc")

@@ -10,6 +10,7 @@ from explicitate.core.errors import InputError, require_extra
 from explicitate.core.text import MAX_CHARACTERS
 from explicitate.io.corpora.collector import located_at
 from explicitate.io.decoding import decode, known_encoding
+from explicitate.io.documents.prose import within_limit
 from explicitate.io.documents.sources import Source
 
 _WEB = ("selectolax", "markdown_it", "mdit_py_plugins")
@@ -19,15 +20,6 @@ _LIBRARIES = {
     **{"subtitles": ("pysubs2",), "conllu": ("conllu",)},
 }
 _WITH_PICTURES = ("docx", "odt", "pdf")
-
-
-def within_limit(text: str) -> str:
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(
-            f"the text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}. "
-            "Split it into several documents."
-        )
-    return text
 
 
 def documents_of(
@@ -67,27 +59,27 @@ def _declared_encoding(page: bytes) -> str | None:
 def _extracted(data: bytes, text: str, format: str, source: Source) -> Iterable[Document]:
     match format:
         case "tmx":
-            from explicitate.io.documents.formats.xml import tmx_documents
+            from explicitate.io.documents.office import tmx_documents
 
             return tmx_documents(data, source.id)
         case "conllu":
-            from explicitate.io.documents.formats.treebanks import conllu_documents
+            from explicitate.io.documents.treebanks import conllu_documents
 
             return conllu_documents(text, source.id)
         case "subtitles":
-            from explicitate.io.documents.formats.subtitles import subtitles_document
+            from explicitate.io.documents.subtitles import subtitles_document
 
             return [subtitles_document(text, source.id)]
         case "pdf":
-            from explicitate.io.documents.formats.pdf import pdf_text
+            from explicitate.io.documents.pdf import pdf_text
 
             prose = pdf_text(data, source.name)
         case "docx" | "odt":
-            from explicitate.io.documents.formats.xml import docx_text, odt_text
+            from explicitate.io.documents.office import docx_text, odt_text
 
             prose = docx_text(data) if format == "docx" else odt_text(data)
         case _:
-            from explicitate.io.documents.formats.web import html_text, markdown_text
+            from explicitate.io.documents.web import html_text, markdown_text
 
             prose = html_text(text) if format == "html" else markdown_text(text)
     return [Document(source.id, within_limit(prose))]

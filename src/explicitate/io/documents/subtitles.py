@@ -8,7 +8,7 @@ import pysubs2
 
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
-from explicitate.io.documents.formats.prose import Unit, segmented
+from explicitate.io.documents.prose import Unit, segmented
 
 _CUE = re.compile(r"^.*-->.*(?:\n.+)*", re.MULTILINE)
 _WORD_TIME = re.compile(r"<[\d:.]{5,14}>")

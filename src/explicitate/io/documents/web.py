@@ -10,7 +10,7 @@ from mdit_py_plugins.front_matter import front_matter_plugin
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from explicitate.core.errors import InputError
-from explicitate.io.documents.formats.prose import LINE_END, Role, marked_text, plain
+from explicitate.io.documents.prose import LINE_END, Role, marked_text, plain
 
 _BLOCKS = (
     "address, article, aside, blockquote, caption, center, dd, details, div, dl, dt, fieldset, "

@@ -1,8 +1,10 @@
-"""Documents as plain lines, to read in a terminal."""
+"""Documents for a person to read: lines for a terminal, or one HTML page with no script."""
 
 import re
 from collections.abc import Iterable, Iterator
+from importlib.resources import files
 
+from explicitate.core.display import STYLE, document_html
 from explicitate.core.documents import Document
 from explicitate.core.relations import Relation
 from explicitate.core.text import clean
@@ -58,3 +60,11 @@ def _description(relation: Relation) -> str:
 
 def _shown(text: str) -> str:
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], clean(text))
+
+
+def page_lines(documents: Iterable[Document]) -> Iterator[str]:
+    opening = files(__package__).joinpath("page.html").read_text("utf-8")
+    yield opening.replace("</style>", f"{STYLE}\n</style>")
+    for document in documents:
+        yield from document_html(document, by_sentence(document))
+    yield "</html>"

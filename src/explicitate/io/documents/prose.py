@@ -6,6 +6,8 @@ from enum import Enum, auto
 from typing import Any
 
 from explicitate.core.documents import Document, Sentence
+from explicitate.core.errors import InputError
+from explicitate.core.text import MAX_CHARACTERS
 
 BLOCK_END, LINE_END = "\u2029", "\u2028"
 
@@ -45,6 +47,15 @@ def marked_text(
                 edge = BLOCK_END if found is Role.BLOCK else ""
                 stack += (edge, *reversed([*content(node)]), edge)
     return "".join(parts)
+
+
+def within_limit(text: str) -> str:
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(
+            f"the text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}. "
+            "Split it into several documents."
+        )
+    return text
 
 
 def unwrapped(text: str) -> str:

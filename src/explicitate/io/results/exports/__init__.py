@@ -1,0 +1,1 @@
+"""Documents with their relations, in the formats of other tools."""
