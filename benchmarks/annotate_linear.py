@@ -7,8 +7,8 @@ import argparse
 import sys
 import time
 
-from explicitate.api.documents import export_bytes
 from explicitate.core.relations import prediction_from
+from explicitate.io.results.destination import export_bytes
 from explicitate.models.base import Model
 from explicitate.models.parser.rules.annotating import annotate
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from explicitate import read_corpus
 from explicitate.core.label_sets import DISRPT
+from explicitate.core.labels import pdtb_sense
 from explicitate.core.text import TOKEN
 from explicitate.evaluation.parser_scoring import gold_documents
-from explicitate.io.corpora.labels import pdtb_sense
 from explicitate.io.corpora.rels import read_rels
 from explicitate.io.corpora.tokenised import Tokenised
 

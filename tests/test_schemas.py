@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
-from explicitate.api.documents import document_record, write_documents
+from explicitate.io.results.destination import write_documents
+from explicitate.io.results.schema import document_record
 from tests.io.documents.samples import ALL, POOL, reviewed
 
 ROOT = Path(__file__).parents[1]

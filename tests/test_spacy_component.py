@@ -9,7 +9,7 @@ from spacy.tokens import DocBin
 
 import explicitate
 from explicitate import spacy_component
-from explicitate.io.documents.records import document_record
+from explicitate.io.results.schema import document_record
 from tests.models.parser.fakes import FakeModel
 
 TEXT = "The road 🙂 was icy.  The bus came late. However, we got there.\n\nNobody minded."

@@ -11,7 +11,8 @@ from typing import Any
 _HOMES = {
     "api.analysis": ("agree", "concordance", "count", "sample"),
     "api.corpora": ("Corpus", "read_corpus"),
-    "api.documents": ("read_documents", "write_documents"),
+    "io.results.inputs": ("read_documents",),
+    "io.results.destination": ("write_documents",),
     "api.downloads": ("download",),
     "api.evaluation": ("Evaluation", "evaluate"),
     "api.labeller": ("Labeller",),

@@ -4,8 +4,6 @@ from explicitate.api.analysis import count as count
 from explicitate.api.analysis import sample as sample
 from explicitate.api.corpora import Corpus as Corpus
 from explicitate.api.corpora import read_corpus as read_corpus
-from explicitate.api.documents import read_documents as read_documents
-from explicitate.api.documents import write_documents as write_documents
 from explicitate.api.downloads import download as download
 from explicitate.api.evaluation import Evaluation as Evaluation
 from explicitate.api.evaluation import evaluate as evaluate
@@ -26,3 +24,5 @@ from explicitate.core.relations import Gap as Gap
 from explicitate.core.relations import Prediction as Prediction
 from explicitate.core.relations import Relation as Relation
 from explicitate.core.version import __version__ as __version__
+from explicitate.io.results.destination import write_documents as write_documents
+from explicitate.io.results.inputs import read_documents as read_documents

@@ -58,7 +58,7 @@ class RelationLabeller:
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int | None = None) -> Iterator[Doc]:
         """Label a stream. The model batches its work across Docs, whatever `batch_size` is."""
-        from explicitate.api.documents import document_record
+        from explicitate.io.results.schema import document_record
 
         if os.getpid() not in self._loaded:
             self._loaded[os.getpid()] = load(self.model, **vars(self.runtime))

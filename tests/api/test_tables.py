@@ -4,7 +4,7 @@ from explicitate.api.tables import label_table
 from explicitate.core.errors import InputError
 from explicitate.core.notices import noticing
 from explicitate.core.relations import Gap
-from explicitate.io.tables.columns import LABEL_COLUMNS, LATER_COLUMNS, prediction_columns
+from explicitate.io.results.pairs import LABEL_COLUMNS, LATER_COLUMNS, prediction_columns
 from tests.io.tables.fakes import LengthModel, opened
 
 

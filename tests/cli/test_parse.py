@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from explicitate import Labeller, read_corpus, read_documents
-from explicitate.api.documents import export_bytes
 from explicitate.cli.model_options import ModelChoice
+from explicitate.io.results.destination import export_bytes
 from tests.io.documents.samples import ALL, EMPTY, POOL, reviewed
 from tests.models.parser.fakes import FakeModel
 

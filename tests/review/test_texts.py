@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from explicitate.api.documents import FORMATS, export_bytes
 from explicitate.api.labeller import Labeller
 from explicitate.core.errors import InputError
 from explicitate.io.corpora.reading import read_corpus
+from explicitate.io.results.destination import FORMATS, export_bytes
 from explicitate.review import texts
 from explicitate.review.store import Labels
 from explicitate.review.workspace import Change

@@ -9,9 +9,9 @@ from functools import cache
 import pytest
 
 import explicitate
-from explicitate.api.documents import export_bytes
 from explicitate.core.relations import prediction_from
 from explicitate.io.corpora.reading import read_corpus
+from explicitate.io.results.destination import export_bytes
 from explicitate.models.connectives import language_details
 from explicitate.review.workspace import Workspace
 from tests.io.documents import samples

@@ -19,8 +19,8 @@ from explicitate.core.relations import RELATION_TYPES, Relation
 from explicitate.core.senses import CLASSES, is_under
 from explicitate.core.text import clean
 from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.documents.rows import relation_row
-from explicitate.io.tables.columns import CORRECTION
+from explicitate.io.results.corrections import CORRECTION
+from explicitate.io.results.table_writer import relation_row
 from explicitate.io.tables.table import fold
 
 LEVELS = ("type", "level1", "level2", "level3")

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 from explicitate.analysis.labels import Kind, kind_of, known_sense
 from explicitate.analysis.rows import WRITTEN_BY
-from explicitate.core.errors import InputError
+from explicitate.core import labels
+from explicitate.core.errors import InputError, located_at
 from explicitate.core.messages import option
 from explicitate.core.notices import notify
 from explicitate.core.relations import Relation
-from explicitate.io.corpora import labels
-from explicitate.io.corpora.collector import located_at
 from explicitate.io.corpora.labelled_table import corpus_in
 from explicitate.io.tables.table import Table, fold
 

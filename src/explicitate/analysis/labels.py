@@ -5,12 +5,12 @@ import unicodedata
 from collections.abc import Iterable
 from functools import cache, lru_cache
 
+from explicitate.core.errors import located_at
+from explicitate.core.labels import MARKED_TYPES, relation_type
 from explicitate.core.relations import Relation
 from explicitate.core.senses import CLASSES, at_level, is_under
 from explicitate.core.text import clean, fold
-from explicitate.io.corpora.collector import located_at
-from explicitate.io.corpora.inventory import Inventory
-from explicitate.io.corpora.labels import MARKED_TYPES, relation_type
+from explicitate.io.results.corrections import Inventory
 
 Names = str | Iterable[str] | None
 

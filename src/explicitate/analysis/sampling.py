@@ -15,8 +15,8 @@ from explicitate.core.relations import RELATION_TYPES, Relation
 from explicitate.core.senses import CLASSES, PDTB3, at_level
 from explicitate.core.spans import hull
 from explicitate.core.views import anchor
-from explicitate.io.documents.rows import relation_row
-from explicitate.io.tables.columns import CORRECTION
+from explicitate.io.results.corrections import CORRECTION
+from explicitate.io.results.table_writer import relation_row
 
 _CONTEXT = 160
 _SAID = ("pred_sense", "pred_level1", "pred_level2", "pred_confidence", "pred_connective")

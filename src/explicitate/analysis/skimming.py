@@ -10,7 +10,7 @@ from msgspec import DecodeError, Struct, json
 
 from explicitate.core.documents import Document
 from explicitate.core.text import Span
-from explicitate.io.documents.records import FORMAT_VERSION
+from explicitate.io.results.schema import FORMAT_VERSION
 
 
 class _Stretch(Struct, gc=False):

@@ -24,14 +24,14 @@ from explicitate.analysis.results import (
 )
 from explicitate.analysis.rows import Finding, Rows, format_for
 from explicitate.api.corpora import read_corpus
-from explicitate.api.frames import Frame
+from explicitate.api.tables import Frame
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.documents.sources import sources_of
-from explicitate.io.documents.writing import Destination, Target
 from explicitate.io.files import AnyPath
 from explicitate.io.outputs import SafeFile
+from explicitate.io.results.destination import Destination, Target
 from explicitate.io.tables.formats import open_table
 from explicitate.io.tables.table import Table, unique_names
 

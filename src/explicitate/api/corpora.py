@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from explicitate.api.frames import Frame
+from explicitate.api.tables import Frame
 from explicitate.core.notices import notify
 from explicitate.io.corpora.corpus import Corpus as Corpus
 
@@ -38,7 +38,7 @@ def read_corpus(
         required = [(columns or {}).get(role, role) for role in ("arg1", "arg2")]
         source = Frame(source, required).table
     elif isinstance(source, str | os.PathLike) and _holds_results(path := Path(source)):
-        from explicitate.api.documents import read_documents
+        from explicitate.io.results.inputs import read_documents
 
         how: dict[str, Any] = {
             "split_scheme": split_scheme,
@@ -58,7 +58,7 @@ def read_corpus(
 
 def _holds_results(path: Path) -> bool:
     """Whether it is JSON Lines from `parse` or `annotate`, with a document on each line."""
-    from explicitate.io.documents.record_reading import is_result
+    from explicitate.io.results.schema import is_result
 
     if path.suffix.lower() != ".jsonl" or not path.is_file():
         return False

@@ -16,9 +16,9 @@ from explicitate.core.notices import notify
 from explicitate.core.version import __version__
 from explicitate.io.documents.reading import Reading
 from explicitate.io.documents.sources import Source, sources_of
-from explicitate.io.documents.writing import Destination, Target
 from explicitate.io.files import sha256_of
 from explicitate.io.outputs import Receipts, SafeFile
+from explicitate.io.results.destination import Destination, Target
 
 
 @dataclass
@@ -69,7 +69,7 @@ def label_files(
         return _remarking(labelled, by_lists=not model._model.parser.belongs)
 
     if destination.format == "jsonl" and isinstance(destination.place, SafeFile):
-        from explicitate.io.documents.resuming import write_resumably
+        from explicitate.io.results.destination import write_resumably
 
         settings = (__version__, model._model.fingerprint, annotate, words, lexicon_only, how)
         summary.types = write_resumably(documents, label, destination.place, settings)

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from explicitate.api.corpora import Corpus, CorpusSource, is_frame, read_corpus
-from explicitate.api.frames import Frame
 from explicitate.api.labeller import Labeller
 from explicitate.api.loading import load
+from explicitate.api.tables import Frame
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.relations import Prediction

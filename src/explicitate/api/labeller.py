@@ -77,7 +77,7 @@ class Labeller:
         and `after` name columns. `language` overrides a column of that name. `sort="uncertain"`
         puts the least confident rows first. `force` writes over an output that was changed.
         """
-        from explicitate.api.table_jobs import predict_table
+        from explicitate.api.tables import predict_table
 
         columns = {"arg1": arg1, "arg2": arg2, "before": before, "after": after}
         given = {"language": language, "sheet": sheet, "encoding": encoding}

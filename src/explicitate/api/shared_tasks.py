@@ -51,7 +51,7 @@ def predict_task(
     from explicitate.evaluation.tasks import conll_answers, disrpt_answers
     from explicitate.io.corpora.conll import GOLD_FILES
     from explicitate.io.corpora.task_files import disrpt_files, file_in, read_disrpt_file
-    from explicitate.io.documents.records import json_line
+    from explicitate.io.results.schema import json_line
 
     path, language = Path(source).expanduser(), language and normalise_language(language)
     lines: Iterable[str]

@@ -1,48 +1,40 @@
-"""A table of pairs, with a model's predictions added to each row."""
+"""Labelling a table of pairs or a data frame: checking it and its output, labelling, writing."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from io import BufferedIOBase
 from itertools import tee
-from typing import TYPE_CHECKING
+from os import PathLike
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
 
-from explicitate.api.table_columns import correction_column, gap_reader
 from explicitate.core.errors import InputError
+from explicitate.core.languages import normalise_language
+from explicitate.core.messages import option
 from explicitate.core.notices import notify
 from explicitate.core.progress import task
-from explicitate.core.relations import Prediction
-from explicitate.io.tables.columns import (
-    CORRECTION,
+from explicitate.core.tabular import Tabular
+from explicitate.io.files import AnyPath
+from explicitate.io.outputs import SafeFile
+from explicitate.io.results.corrections import CORRECTION, typed_label
+from explicitate.io.results.pairs import (
     LATER_COLUMNS,
+    correction_column,
+    earlier_predictions,
+    gap_reader,
     holds_probability,
     prediction_columns,
-    prediction_values,
+    prediction_row,
+    uncertain_first,
 )
-from explicitate.io.tables.corrections import typed_label
-from explicitate.io.tables.formats import open_table
-from explicitate.io.tables.labelled import earlier_predictions
-from explicitate.io.tables.table import Row, Table, unique_names
+from explicitate.io.tables.formats import FORMATS, format_of, open_table, write_table
+from explicitate.io.tables.table import Row, Table, counted, fold, survey, unique_names
 from explicitate.models.base import Model
 
 if TYPE_CHECKING:
     from explicitate.api.labeller import Labeller
-
-__all__ = [
-    "Row",
-    "Table",
-    "correction_column",
-    "gap_reader",
-    "label_table",
-    "open_table",
-    "prediction_row",
-]
-
-
-def prediction_row(prediction: Prediction, model: "Model | Labeller") -> dict[str, object]:
-    """The cells that a prediction adds to a row, by column."""
-    cells = zip(prediction_columns(model.classes), prediction_values(prediction, model.classes))
-    version = model.name if isinstance(model, Model) else model.version
-    later = (prediction.written_connective, prediction.answered_by or version)
-    return {**dict(cells), **dict(zip(LATER_COLUMNS, later))}
 
 
 def label_table(
@@ -73,12 +65,14 @@ def label_table(
     else:
         gap_in = gap_reader(table, first, second, before, after, language)
         typed = [row.line for row in table if typed_label(row)] if earlier else []
-        correction = correction_column(table, model, bool(earlier), typed)
+        correction = correction_column(table, model.classes, bool(earlier), typed)
         added += [CORRECTION] * (correction not in (None, *table.columns)) + [*LATER_COLUMNS]
     kept = {c: heading for c, heading in zip(table.columns, table.headings) if c not in earlier}
     names = dict(zip(kept, unique_names(list(kept), taken=added)))
     if not as_released:
         _tell_of_columns(table, earlier, names)
+
+    version = model.name if isinstance(model, Model) else model.version
 
     def read() -> Iterator[Row]:
         rows, ahead = tee(table)
@@ -86,7 +80,7 @@ def label_table(
         with task("Labelling", table.size) as advance:
             for row, prediction in zip(rows, predictions, strict=True):
                 cells = {names[c]: cell for c, cell in row.cells.items() if c in names}
-                predicted = prediction_row(prediction, model)
+                predicted = prediction_row(prediction, model.classes, version)
                 cells.update((name, predicted.get(name)) for name in added)
                 if typed and correction and not row.text(correction).strip():
                     cells[correction] = typed_label(row)
@@ -121,3 +115,191 @@ def _tell_of_columns(table: Table, earlier: set[str], names: dict[str, str]) -> 
             f"{table.name} holds the relations of documents, which are now labelled as bare pairs. "
             "To keep their connectives and types, label the documents again."
         )
+
+
+class Frame:
+    def __init__(self, native: Any, required: Sequence[str]) -> None:
+        import narwhals as nw
+
+        try:
+            self._given: Any = nw.from_native(native, pass_through=True)
+        except nw.exceptions.DuplicateError as error:
+            raise InputError(f"The data frame repeats a column's name. {error}") from error
+        if not isinstance(self._given, nw.DataFrame | nw.LazyFrame):
+            raise InputError(
+                f"The table is {type(native).__name__} {native!r:.60}. Give the path of a file, "
+                "or a data frame of pandas, Polars or PyArrow."
+            )
+        self._lazy = isinstance(self._given, nw.LazyFrame)
+        given: Any = self._given
+        self._frame: Any = given.collect() if self._lazy else given
+        # pandas allows numbers as names.
+        headings = [str(name) for name in self._frame.columns]
+        self._names = dict(zip(unique_names(headings), self._frame.columns))
+        cells = [_cells(series) for series in self._frame.iter_columns()]
+
+        def read() -> Iterator[Row]:
+            for line, values in enumerate(zip(*cells), 1):
+                yield Row(line, dict(zip(self._names, values)))
+
+        self.table = survey(
+            read, name="The data frame", format="frame", headings=headings, required=required
+        )
+
+    def like(self, labelled: Table, classes: Sequence[str]) -> Any:
+        """The frame's own columns are never rebuilt, so they keep their types and its index."""
+        import narwhals as nw
+
+        rows = list(labelled)
+        frame = self._frame
+        if (order := [row.line - 1 for row in rows]) != sorted(order):
+            frame = frame[order]
+        earlier = earlier_predictions(self.table, prediction_columns(classes))
+        kept = dict(zip((c for c in self.table.columns if c not in earlier), labelled.columns))
+        frame = frame.drop([self._names[column] for column in earlier])
+        frame = frame.rename({self._names[old]: new for old, new in kept.items() if old != new})
+        # Labels that were typed over predictions may have moved into a column of the user's.
+        changed = [
+            c for c in kept.values() if fold(c) == CORRECTION and any(map(typed_label, self.table))
+        ]
+        added = (
+            nw.new_series(
+                name,
+                [row.cells.get(name) for row in rows],
+                nw.Float64 if holds_probability(name) else nw.String,
+                backend=frame.implementation,
+            )
+            for name in (*changed, *labelled.columns[len(kept) :])
+        )
+        frame = frame.with_columns(*added)
+        return (frame.lazy(self._given.implementation) if self._lazy else frame).to_native()
+
+
+def _cells(series: Any) -> list[object]:
+    """Each library spells an empty cell in its own way."""
+    return [None if empty else cell for cell, empty in zip(series.to_list(), series.is_null())]
+
+
+class LabelledRows(list[dict[str, object]], Tabular):
+    """A list with a dictionary for each row, and `to_pandas`."""
+
+    columns: tuple[str, ...] = ()
+
+    def _records(self) -> "LabelledRows":
+        return self
+
+    def _columns(self) -> list[str]:
+        return list(self.columns)
+
+
+@dataclass(frozen=True)
+class TableJob:
+    """A table and an output that have passed their checks, and wait only for a model."""
+
+    table: Table
+    output: SafeFile | None
+    format: str | None
+    sort: str
+    #: The keywords of `label_table`.
+    settings: Mapping[str, Any]
+
+    def labelled(self, labeller: "Labeller") -> Table:
+        labelled = label_table(self.table, labeller, **self.settings)
+        labelled = _counting(labelled)
+        return uncertain_first(labelled) if self.sort == "uncertain" else labelled
+
+    def save(self, labelled: Table, labeller: "Labeller", stream: IO[bytes] | None = None) -> None:
+        """Write the output or, exactly and by default in the input's format, to `stream`."""
+        own = self.table.format if self.table.format in ("tsv", "json", "jsonl") else "csv"
+        format, senses = self.format or own, labeller._model.senses
+        if format == "csv" and self.table.separator not in (None, ",", "\t"):
+            notify(
+                f"The result has commas between its cells, where {self.table.name} has "
+                f"'{self.table.separator}'. If your spreadsheet expects those, write an .xlsx file."
+            )
+        if self.output:
+            with self.output.open() as file:
+                write_table(labelled, file, format, senses=senses)
+        elif stream:
+            write_table(labelled, stream, format, senses=senses, exact=True)
+            stream.flush()
+
+
+@contextmanager
+def table_job(
+    source: Any,
+    output: AnyPath | None = None,
+    *,
+    format: str | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    sort: str = "input",
+    force: bool = False,
+    **settings: Any,
+) -> Iterator[TableJob]:
+    """`source` is a path, a binary file or a `Table`; `settings` are those of `label_table`."""
+    if sort not in ("input", "uncertain"):
+        raise InputError(f"{option('sort')} is {sort!r}. Give 'input' or 'uncertain'.")
+    if settings.get("language") is not None:
+        settings["language"] = normalise_language(settings["language"])
+    if output and (format := format_of(Path(output)) or format) not in FORMATS:
+        raise InputError(
+            f"The name {output} gives no format that can be written. "
+            f"End it in one of {', '.join(f'.{name}' for name in FORMATS)}."
+        )
+    required = [settings.get(name, name) for name in ("arg1", "arg2")]
+    with ExitStack() as stack:
+        table = source
+        if not isinstance(source, Table):
+            opening = open_table(source, required=required, sheet=sheet, encoding=encoding)
+            table = stack.enter_context(opening)
+        for name in filter(None, (*required, settings.get("before"), settings.get("after"))):
+            table.column(name)
+        place = None
+        if output:
+            inputs = [source] if isinstance(source, str | PathLike) else []
+            place = SafeFile(output, inputs=inputs, force=force, column="pred_sense", source=table)
+        if table.blank_rows:
+            notify(f"Skipped {counted(table.blank_rows, 'row')} with nothing in any cell.")
+        if table.left_out:
+            notify(f"Not copied from {table.name}: {'; '.join(table.left_out)}.")
+        yield TableJob(table, place, format, sort, settings)
+
+
+def predict_table(labeller: "Labeller", source: Any, output: AnyPath | None, **options: Any) -> Any:
+    if not isinstance(output, str | PathLike | None):
+        raise InputError(f"{option('output')} is {output!r:.60}. Give the path of a file to write.")
+    # pandas allows numbers as names.
+    named = [role for role in ("before", "after") if options[role] is not None]
+    options |= {role: str(options[role]) for role in ("arg1", "arg2", *named)}
+    is_file = isinstance(source, str | PathLike | BufferedIOBase)
+    frame = None if is_file else Frame(source, [options["arg1"], options["arg2"]])
+    with table_job(frame.table if frame else source, output, **options) as job:
+        labelled = job.labelled(labeller)
+        if frame or not job.output:
+            rows = list(labelled)
+            labelled = replace(labelled, read=lambda: iter(rows))
+        job.save(labelled, labeller)
+    if frame:
+        return frame.like(labelled, labeller.classes)
+    if job.output:
+        return job.output.path
+    result = LabelledRows({name: row.cells.get(name) for name in labelled.columns} for row in rows)
+    result.columns = labelled.columns
+    return result
+
+
+def _counting(labelled: Table) -> Table:
+    def read() -> Iterator[Row]:
+        statuses: Counter[str] = Counter()
+        for row in labelled:
+            statuses[row.text("pred_status")] += 1
+            yield row
+        if empty := statuses["empty"]:
+            notify(
+                f"Left {counted(empty, 'row')} unlabelled for lack of an argument (status empty)."
+            )
+        if truncated := statuses["truncated"]:
+            notify(f"The model read only part of {counted(truncated, 'row')} (status truncated).")
+
+    return replace(labelled, read=read)

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from explicitate.api.documents import document_record
-from explicitate.api.tables import Row, Table
 from explicitate.bulk.job import InputFile, Job, Size, shard_name
 from explicitate.bulk.parts import DOCUMENT_COLUMNS, RECORD
 from explicitate.bulk.splitting import Cutting
 from explicitate.bulk.storage import COMPRESSED
 from explicitate.core.errors import InputError
 from explicitate.io.documents.entries import Entry, entries_of, ids_of
+from explicitate.io.results.schema import document_record
+from explicitate.io.tables.table import Row, Table
 
 #: A shard has at most this many, unless it is one longer document.
 SHARD_CHARACTERS = 500_000

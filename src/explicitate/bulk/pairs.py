@@ -8,13 +8,14 @@ from itertools import islice
 from typing import IO, Any
 
 from explicitate.api.labeller import Labeller
-from explicitate.api.tables import Row, Table, label_table, open_table
+from explicitate.api.tables import label_table
 from explicitate.bulk.job import Job, shard_name
 from explicitate.bulk.splitting import Cutting
 from explicitate.core.errors import InputError
+from explicitate.io.tables.formats import open_table
 from explicitate.io.tables.parquet import write_parquet
 from explicitate.io.tables.salvage import open_salvaged
-from explicitate.io.tables.table import unique_names
+from explicitate.io.tables.table import Row, Table, unique_names
 
 _ORIGIN = {"source_file": str, "source_line": int}
 

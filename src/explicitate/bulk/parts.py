@@ -10,10 +10,11 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from explicitate.api.documents import document_from_record, relation_row
-from explicitate.api.tables import Row, Table
 from explicitate.core.documents import Document, Sentence
+from explicitate.io.results.schema import document_from_record
+from explicitate.io.results.table_writer import relation_row
 from explicitate.io.tables.parquet import write_parquet
+from explicitate.io.tables.table import Row, Table
 
 _TEXT, _WHOLE, _SHARE = pa.string(), pa.int64(), pa.float64()
 _SENTENCE = pa.struct(

@@ -16,13 +16,13 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from explicitate.api.tables import Table
 from explicitate.bulk.job import ERRORS, SCHEMA, WAITING, InputFile, Job, OutputFolder
 from explicitate.bulk.storage import Place
 from explicitate.core.errors import InputError, unworded
 from explicitate.core.progress import Advance, task
 from explicitate.io.tables.parquet import write_parquet
 from explicitate.io.tables.salvage import BrokenRow
+from explicitate.io.tables.table import Table
 
 
 @dataclass

@@ -40,10 +40,10 @@ def label_pair(
             "has nothing to show. Add --model explicitation."
         )
     if json:
-        from explicitate.api.tables import prediction_row
+        from explicitate.io.results.pairs import prediction_row
 
         extra = {"explanation": explanation} if explain else {}
-        row = prediction_row(prediction, loaded)
+        row = prediction_row(prediction, loaded.classes, loaded.version)
         print_json({"arg1": gap.arg1, "arg2": gap.arg2, **row, **extra})
     elif prediction.status == "empty":
         say("No label: an argument is empty.")
@@ -164,7 +164,8 @@ def predict(
 ) -> None:
     """Label a table of pairs: your columns come back, with the predictions added."""
     from explicitate.api.shared_tasks import is_task_job
-    from explicitate.api.table_jobs import format_of, table_job
+    from explicitate.api.tables import table_job
+    from explicitate.io.tables.formats import format_of
 
     output = None if output == options.STANDARD_STREAM else output
     if arg1 == "arg1" and is_task_job(file, output, format):

@@ -10,12 +10,13 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from explicitate.api.documents import FORMATS, INPUT_FORMATS
 from explicitate.api.shared_tasks import is_task_job
 from explicitate.cli import options
 from explicitate.cli.model_options import ModelChoice, answer_task, with_model_flags
 from explicitate.cli.terminal import note, showing_progress, with_flags
 from explicitate.core.errors import InputError, unworded
+from explicitate.io.documents.sources import INPUT_FORMATS
+from explicitate.io.results.destination import FORMATS
 
 Format = StrEnum("Format", FORMATS)  # type: ignore[misc]
 InputFormat = StrEnum("InputFormat", [*INPUT_FORMATS])  # type: ignore[misc]

@@ -1,6 +1,8 @@
 """The exceptions that the package raises on purpose."""
 
 import importlib.util
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from explicitate.core.messages import worded
 
@@ -41,3 +43,12 @@ def require_extra(extra: str, *modules: str, purpose: str) -> None:
             f"{purpose} needs {', '.join(missing)}, which is not installed. "
             f'In your clone of explicitate, run: pip install ".[{extra}]"'
         )
+
+
+@contextmanager
+def located_at(place: str) -> Iterator[None]:
+    """Put `place` before the message of an InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {unworded(error)}") from None

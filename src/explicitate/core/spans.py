@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from explicitate.core.errors import InputError
 from explicitate.core.relations import Gap, Pair, Relation
 from explicitate.core.text import Span
 
@@ -72,3 +73,29 @@ def in_context(text: str, relation: Relation) -> Gap:
 def _with_stop(text: str, spans: Sequence[Span]) -> str:
     stop = _STOPS.match(text, spans[-1][1], spans[-1][1] + 3)
     return " ".join(text[start:end] for start, end in spans) + (stop[0] if stop else "")
+
+
+_SPAN = re.compile(r"\s*(\d{1,12})\.\.(\d{1,12})\s*")
+
+
+def parse_spans(written: str) -> Spans:
+    """`4..9;12..20` as pairs of offsets, in the order of the text."""
+    spans = []
+    for piece in filter(str.strip, written.split(";")):
+        span = _SPAN.fullmatch(piece)
+        if not span or int(span[1]) > int(span[2]):
+            raise InputError(f"'{written[:40]}' is not a span list such as 4..9;12..20.")
+        spans.append((int(span[1]), int(span[2])))
+    return tuple(sorted(spans))
+
+
+def starts_before(one: Spans, other: Spans) -> bool:
+    return bool(one and other) and one[0] < other[0]
+
+
+def text_of(text: str, spans: Spans) -> str:
+    return " ".join(text[start:end] for start, end in spans)
+
+
+def span_list(spans: Spans) -> str:
+    return ";".join(f"{start}..{end}" for start, end in spans)

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from explicitate.core.relations import Relation
+from explicitate.core.spans import Spans
 from explicitate.core.text import Span
-from explicitate.io.corpora.spans import Spans, without
+from explicitate.io.corpora.spans import without
 
 #: The Dice overlap from which two arguments are the same.
 LEAST_OVERLAP = 0.7

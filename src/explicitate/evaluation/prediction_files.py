@@ -6,15 +6,15 @@ from itertools import product
 
 from explicitate.core.errors import InputError
 from explicitate.core.label_sets import LabelSet
+from explicitate.core.labels import is_placeholder, pdtb_sense
 from explicitate.core.messages import option
 from explicitate.core.relations import Gap, Prediction, Relation
 from explicitate.core.senses import at_level
 from explicitate.core.text import clean
 from explicitate.evaluation.scoring import Answer
 from explicitate.evaluation.selection import Selection
-from explicitate.io.corpora.labels import is_placeholder, pdtb_sense
 from explicitate.io.corpora.table_cells import Cells, read_cells
-from explicitate.io.tables.corrections import typed_label
+from explicitate.io.results.corrections import typed_label
 from explicitate.io.tables.table import Row, Table
 
 # In order of preference: beside a prediction, a column named `sense` or `label` is the gold.

@@ -9,7 +9,7 @@ from explicitate.evaluation.scoring import Answer
 from explicitate.evaluation.systems import System
 from explicitate.io.files import AnyPath
 from explicitate.io.outputs import SafeFile
-from explicitate.io.tables.columns import holds_probability, prediction_columns, prediction_values
+from explicitate.io.results.pairs import holds_probability, prediction_columns, prediction_values
 from explicitate.io.tables.formats import FORMATS, format_of, write_table
 from explicitate.io.tables.table import Row, Table
 from explicitate.models.base import Model

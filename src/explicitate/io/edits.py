@@ -8,10 +8,9 @@ from pathlib import Path
 
 from explicitate.core.errors import InputError
 from explicitate.core.notices import noticing
-from explicitate.io.tables.columns import CORRECTION
-from explicitate.io.tables.corrections import typed_label
+from explicitate.io.results.corrections import CORRECTION, typed_label
+from explicitate.io.results.pairs import earlier_predictions
 from explicitate.io.tables.formats import format_of, open_table
-from explicitate.io.tables.labelled import earlier_predictions
 from explicitate.io.tables.table import Table, fold
 
 

@@ -7,15 +7,19 @@ from dataclasses import replace
 from typing import Any
 
 from explicitate.api.sharing import SharedLabeller
-from explicitate.api.tables import correction_column, gap_reader, prediction_row
+from explicitate.core import labels as spelling
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Gap, Prediction
 from explicitate.core.senses import canonical
-from explicitate.io.corpora import labels as spelling
-from explicitate.io.tables.columns import CORRECTION, prediction_columns
-from explicitate.io.tables.corrections import typed_label
+from explicitate.io.results.corrections import CORRECTION, typed_label
+from explicitate.io.results.pairs import (
+    correction_column,
+    earlier_predictions,
+    gap_reader,
+    prediction_columns,
+    prediction_row,
+)
 from explicitate.io.tables.formats import write_table
-from explicitate.io.tables.labelled import earlier_predictions
 from explicitate.io.tables.table import Row, Table, as_json, survey, unique_names
 from explicitate.review.store import Item, Labels, Record, Review, added_id
 
@@ -40,7 +44,7 @@ def review_of_table(
         )
     earlier = earlier_predictions(table, prediction_columns(model.classes))
     typed = [row.line for row in table if typed_label(row)]
-    correction = correction_column(table, model, bool(earlier), typed)
+    correction = correction_column(table, model.classes, bool(earlier), typed)
     own = [column for column in table.columns if column not in (*earlier, correction)]
     gap_in = gap_reader(table, first, second, None, None, None)
     items = []
@@ -76,7 +80,7 @@ def answers_for(items: Sequence[Item], model: SharedLabeller) -> list[Record]:
     gaps = [Gap(**item.row["gap"]) for item in items if item.row]
     answers = []
     for item, gap, prediction in zip(items, gaps, model.stream(gaps), strict=True):
-        found = _found(prediction, prediction_row(prediction, model), gap)
+        found = _found(prediction, prediction_row(prediction, model.classes, model.version), gap)
         if old := item.found:
             agrees = all(old[name] == found[name] for name in ("sense", "connective"))
             close = abs((old["confidence"] or 0) - (found["confidence"] or 0)) < 0.005
@@ -89,7 +93,9 @@ def answers_for(items: Sequence[Item], model: SharedLabeller) -> list[Record]:
 def table_bytes(review: Review, format: str, model: SharedLabeller, senses: Sequence[str]) -> bytes:
     items = [item for item in review.items if not item.deleted]
     answers: list[dict[str, Any]] = [item.found["cells"] if item.found else {} for item in items]
-    names = [name for answer in answers for name in answer] or prediction_row(Prediction(), model)
+    names = [name for answer in answers for name in answer] or prediction_row(
+        Prediction(), model.classes, model.version
+    )
     added = [*dict.fromkeys(names), CORRECTION]
     own = unique_names(review.head["columns"], taken=added)
     rows = []

@@ -10,10 +10,9 @@ from typing import Any
 from explicitate.core.documents import Document, corrected, predicted
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Relation
+from explicitate.core.spans import starts_before, text_of
 from explicitate.core.text import Span
-from explicitate.io.corpora.spans import starts_before, text_of
-from explicitate.io.documents.record_reading import document_from_record
-from explicitate.io.documents.records import document_record, relation_record
+from explicitate.io.results.schema import document_from_record, document_record, relation_record
 from explicitate.io.tables.table import unique_names, without_surrogates
 from explicitate.review.store import Item, Labels, Review, added_id
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import PurePath
 
-from explicitate.api.documents import INPUT_FORMATS, read_documents
 from explicitate.api.sharing import SharedLabeller
 from explicitate.core.errors import InputError, unworded
 from explicitate.core.messages import option
 from explicitate.core.notices import noticing, notify
-from explicitate.io.documents.sources import without_suffix
-from explicitate.io.documents.table_reading import RESULT_COLUMNS
+from explicitate.io.documents.sources import INPUT_FORMATS, without_suffix
+from explicitate.io.results.inputs import read_documents
+from explicitate.io.results.table_reader import RESULT_COLUMNS
 from explicitate.io.tables.formats import open_table
 from explicitate.io.tables.table import MissingColumnsError
 from explicitate.review.pairs import review_of_table

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from explicitate.api.documents import FORMATS, export_bytes
 from explicitate.api.sharing import SharedLabeller
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.notices import noticing
 from explicitate.core.relations import Gap
 from explicitate.core.senses import PDTB3, are_own_labels, at_level
+from explicitate.io.results.destination import FORMATS, export_bytes
 from explicitate.io.tables import formats
 from explicitate.io.tables.table import unique_names
 from explicitate.review import pairs, texts

@@ -18,10 +18,10 @@ from prometheus_client import (
 from pydantic import BaseModel
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from explicitate.api.documents import document_record
 from explicitate.api.sharing import SharedLabeller
-from explicitate.api.tables import prediction_row
 from explicitate.core.version import __version__
+from explicitate.io.results.pairs import prediction_row
+from explicitate.io.results.schema import document_record
 from explicitate.server.admission import Admission, Admitted
 from explicitate.server.messages import Answer, Pairs, Text
 
@@ -130,7 +130,13 @@ def api_routes(model: SharedLabeller, metrics: Metrics) -> APIRouter:
         """Label pairs of texts."""
         pairs = ((pair.arg1, pair.arg2) for pair in request.pairs)
         predictions = model.stream(pairs, language=request.language)
-        return Answer({"predictions": [prediction_row(each, model) for each in predictions]})
+        return Answer(
+            {
+                "predictions": [
+                    prediction_row(each, model.classes, model.version) for each in predictions
+                ]
+            }
+        )
 
     return router
 

@@ -12,9 +12,9 @@ import explicitate
 from explicitate import InputError, Labeller, Notice
 from explicitate.core.label_sets import DISRPT
 from explicitate.core.senses import canonical
+from explicitate.core.spans import text_of
 from explicitate.evaluation.tasks import disrpt_answers
 from explicitate.io.corpora.rels import read_rels
-from explicitate.io.corpora.spans import text_of
 from explicitate.io.corpora.tagged import read_tagged
 from explicitate.io.corpora.tokenised import written
 from explicitate.models.parser.choice import ParserChoice

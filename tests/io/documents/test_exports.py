@@ -10,10 +10,11 @@ import pytest
 from hypothesis import assume, given
 
 from explicitate import Document
-from explicitate.api.documents import FORMATS, export_bytes, read_documents, write_documents
+from explicitate.core.spans import text_of
 from explicitate.io.corpora.reading import read_corpus
-from explicitate.io.corpora.spans import text_of
+from explicitate.io.results.destination import FORMATS, export_bytes, write_documents
 from explicitate.io.results.exports.standoff import in_pdtb_style, with_file_names
+from explicitate.io.results.inputs import read_documents
 from explicitate.io.tables.formats import open_table
 from explicitate.models.parser.rules.annotating import annotate_many
 from tests.io.documents.samples import ALL, ARABIC, POOL, SUFFIX, reviewed

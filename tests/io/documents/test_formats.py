@@ -14,8 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explicitate import InputError, Labeller, Notice
-from explicitate.api.documents import export_bytes, read_documents
 from explicitate.io.documents.pdf import Box, as_written
+from explicitate.io.results.destination import export_bytes
+from explicitate.io.results.inputs import read_documents
 from tests.models.parser.fakes import FakeModel
 
 for library in ("lxml", "selectolax", "mdit_py_plugins", "pypdfium2", "pysubs2", "conllu"):

@@ -10,14 +10,10 @@ import pytest
 from hypothesis import given
 
 from explicitate import Document, InputError, Notice, Relation, Sentence
-from explicitate.api.documents import (
-    document_from_record,
-    document_record,
-    export_bytes,
-    read_documents,
-    write_documents,
-)
 from explicitate.core.documents import predicted
+from explicitate.io.results.destination import export_bytes, write_documents
+from explicitate.io.results.inputs import read_documents
+from explicitate.io.results.schema import document_from_record, document_record
 from explicitate.models.parser.rules.annotating import annotate_many
 from tests.io.documents.samples import ALL, EMPTY, POOL, reviewed
 from tests.models.parser.fakes import FakeModel

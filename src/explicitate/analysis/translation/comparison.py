@@ -14,7 +14,7 @@ from explicitate.analysis.translation.shifts import COLUMNS
 from explicitate.core.errors import InputError
 from explicitate.core.relations import RELATION_TYPES
 from explicitate.core.senses import CLASSES, at_level
-from explicitate.io.tables.columns import CORRECTION
+from explicitate.io.results.corrections import CORRECTION
 
 ALL = "All"
 _ABSENT = "(none)"

@@ -7,9 +7,9 @@ So a shift of sense needs evidence on both sides: a connective, or a person's la
 from collections.abc import Mapping
 
 from explicitate.analysis.labels import label_at
+from explicitate.core.labels import MARKED_TYPES
 from explicitate.core.relations import Relation
 from explicitate.core.senses import most_likely, sum_to_level
-from explicitate.io.corpora.labels import MARKED_TYPES
 
 SHIFTS = ("kept", "explicitated", "implicitated", "sense-shifted", "unaligned")
 

@@ -9,12 +9,11 @@ from explicitate.analysis.translation.judging import SHIFTS, judge, shift_of_typ
 from explicitate.analysis.translation.links import Link, align_relations
 from explicitate.analysis.translation.pairing import Parallel, Passage, passages
 from explicitate.analysis.translation.sentences import Reader
-from explicitate.core.errors import InputError
+from explicitate.core import labels
+from explicitate.core.errors import InputError, located_at
 from explicitate.core.notices import notify
 from explicitate.core.views import anchor
-from explicitate.io.corpora import labels
-from explicitate.io.corpora.collector import located_at
-from explicitate.io.tables.columns import CORRECTION
+from explicitate.io.results.corrections import CORRECTION
 from explicitate.io.tables.table import Table, fold
 
 _VERSION = 1

@@ -8,13 +8,13 @@ from itertools import tee
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.label_sets import DISRPT
+from explicitate.core.labels import MARKED_TYPES, mostly_pdtb
 from explicitate.core.notices import notify
 from explicitate.core.progress import task
 from explicitate.core.relations import Pair, Prediction, Relation
 from explicitate.core.senses import at_level
 from explicitate.evaluation.matching import overlap, places
 from explicitate.io.corpora.collector import is_masked
-from explicitate.io.corpora.labels import MARKED_TYPES, mostly_pdtb
 from explicitate.io.corpora.rels import Passage, Rels
 from explicitate.io.corpora.tagged import Tagged
 from explicitate.models.base import Model

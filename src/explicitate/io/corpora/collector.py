@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from explicitate.core.errors import InputError, unworded
+from explicitate.core.errors import InputError, located_at
+from explicitate.core.labels import SENSELESS_TYPES
 from explicitate.core.relations import Gap, Relation
 from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.corpora.labels import SENSELESS_TYPES
 
 MASKED = "masked text"
 _MASK = re.compile(r"\s*_[_\s]*")
@@ -67,15 +67,6 @@ def refuse_copies(documents: Iterable[tuple[str, Path]]) -> None:
                 f"{other} and {file} both hold the document {document}. "
                 "Remove one, or give the folder of one copy of the corpus."
             )
-
-
-@contextmanager
-def located_at(place: str) -> Iterator[None]:
-    """Put `place` before the message of an InputError."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {unworded(error)}") from None
 
 
 def located(file: Path, line: int) -> AbstractContextManager[None]:

@@ -7,11 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from explicitate.core import labels
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.relations import Relation
+from explicitate.core.spans import Spans, starts_before, text_of
 from explicitate.core.text import Span
-from explicitate.io.corpora import labels
 from explicitate.io.corpora.collector import Collector, located
 from explicitate.io.corpora.conll_task import (
     MALFORMED,
@@ -25,7 +26,7 @@ from explicitate.io.corpora.conll_task import (
 )
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.detokenise import detokenise
-from explicitate.io.corpora.spans import Spans, aligned, check_within, starts_before, text_of
+from explicitate.io.corpora.spans import aligned, check_within
 from explicitate.io.corpora.splits import split_in_name
 from explicitate.io.corpora.text_files import entries, find_inside, numbered_lines, read_text
 from explicitate.io.corpora.tokenised import Tokenised

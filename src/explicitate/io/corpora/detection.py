@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from explicitate.core.errors import InputError
+from explicitate.core.labels import TYPES
 from explicitate.io.corpora import biodrb, conll, discogem, disrpt, pcc, pdtb2
 from explicitate.io.corpora.annotator import ANNOTATION_FOLDERS
 from explicitate.io.corpora.conll_task import is_system_output
-from explicitate.io.corpora.labels import TYPES
 from explicitate.io.corpora.text_files import entries
 from explicitate.io.tables.delimited import find_separator
 

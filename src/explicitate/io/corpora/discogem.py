@@ -6,9 +6,9 @@ from pathlib import Path
 
 from sentencex import segment
 
+from explicitate.core import labels
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Gap, Relation
-from explicitate.io.corpora import labels
 from explicitate.io.corpora.collector import Collector, located
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.records import Record, records

@@ -7,8 +7,9 @@ nor connectives.
 from collections.abc import Sequence
 from pathlib import Path
 
+from explicitate.core import labels
 from explicitate.core.relations import Gap, Relation
-from explicitate.io.corpora import labels, ted
+from explicitate.io.corpora import ted
 from explicitate.io.corpora.collector import Collector, located
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.records import Record

@@ -9,13 +9,13 @@ from functools import cache, partial
 from sentencex import segment
 
 from explicitate.core.errors import InputError
+from explicitate.core.labels import MARKED_TYPES
 from explicitate.core.languages import normalise_language
 from explicitate.core.relations import Gap, Pair, Relation
+from explicitate.core.spans import Spans
 from explicitate.core.text import clean, fold
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.detokenise import detokenise, is_tokenised
-from explicitate.io.corpora.labels import MARKED_TYPES
-from explicitate.io.corpora.spans import Spans
 
 # How many characters are searched for a neighbouring sentence.
 _REACH = 600

@@ -7,18 +7,19 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from explicitate.core.errors import InputError
+from explicitate.core import labels
+from explicitate.core.errors import InputError, located_at
 from explicitate.core.messages import option
 from explicitate.core.notices import noticing
 from explicitate.core.relations import Gap, Relation
-from explicitate.io.corpora import labels
-from explicitate.io.corpora.collector import Collector, located_at
+from explicitate.core.spans import parse_spans
+from explicitate.io.corpora.collector import Collector
 from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.corpora.inventory import Inventory
-from explicitate.io.corpora.spans import parse_spans, without
+from explicitate.io.corpora.spans import without
 from explicitate.io.corpora.table_cells import Cells, labels_in, read_cells
-from explicitate.io.documents.rows import STORED
-from explicitate.io.documents.table_reading import documents_in
+from explicitate.io.results.corrections import Inventory
+from explicitate.io.results.table_reader import documents_in
+from explicitate.io.results.table_writer import STORED
 from explicitate.io.tables.formats import open_table
 from explicitate.io.tables.table import Table
 

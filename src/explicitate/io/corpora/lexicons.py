@@ -10,10 +10,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from explicitate.core.errors import InputError
+from explicitate.core.labels import pdtb_sense
 from explicitate.core.notices import notify
 from explicitate.core.senses import PDTB2, PDTB3, to_pdtb3
 from explicitate.core.text import clean
-from explicitate.io.corpora.labels import pdtb_sense
 from explicitate.io.decoding import decode
 from explicitate.io.tables.formats import open_table
 

@@ -9,13 +9,14 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from explicitate.core import labels
 from explicitate.core.relations import Relation
-from explicitate.io.corpora import labels
+from explicitate.core.spans import Spans, starts_before
 from explicitate.io.corpora.collector import Collector, located
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.detokenise import detokenise
 from explicitate.io.corpora.records import Record, records
-from explicitate.io.corpora.spans import Spans, starts_before, without_stray_commas
+from explicitate.io.corpora.spans import without_stray_commas
 
 COLUMNS = (
     "file",

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from explicitate.core import labels
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Relation
-from explicitate.io.corpora import labels
+from explicitate.core.spans import parse_spans, starts_before
 from explicitate.io.corpora.collector import Collector, located, refuse_copies
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.records import Record, records
-from explicitate.io.corpora.spans import parse_spans, starts_before
 from explicitate.io.corpora.text_files import pipe_lines
 
 FIELD_COUNTS = range(48, 49)

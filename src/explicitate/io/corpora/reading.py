@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from explicitate.core.errors import InputError
+from explicitate.core.labels import mostly_pdtb
 from explicitate.core.notices import notify
 from explicitate.core.relations import Relation
 from explicitate.core.senses import canonical
@@ -22,7 +23,6 @@ from explicitate.io.corpora.discogem import read_discogem
 from explicitate.io.corpora.disrpt import read_disrpt
 from explicitate.io.corpora.in_memory import corpus_of
 from explicitate.io.corpora.labelled_table import corpus_in, read_pairs
-from explicitate.io.corpora.labels import mostly_pdtb
 from explicitate.io.corpora.pcc import read_pcc
 from explicitate.io.corpora.splits import default_scheme, with_scheme
 from explicitate.io.corpora.table_cells import ROLES

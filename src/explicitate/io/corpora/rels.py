@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from explicitate.core import labels
 from explicitate.core.documents import Document
 from explicitate.core.relations import Gap, Pair
 from explicitate.core.spans import Spans, hull
 from explicitate.core.text import Span
-from explicitate.io.corpora import labels
 from explicitate.io.corpora.detokenise import detokenise, is_tokenised
 from explicitate.io.corpora.records import Record, records
 from explicitate.io.corpora.tokenised import Written, joined, places, written

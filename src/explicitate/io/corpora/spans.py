@@ -4,23 +4,10 @@ import re
 from collections.abc import Iterable
 
 from explicitate.core.errors import InputError
+from explicitate.core.spans import Spans
 from explicitate.core.text import Span
 
-Spans = tuple[Span, ...]
-
-_SPAN = re.compile(r"\s*(\d{1,12})\.\.(\d{1,12})\s*")
 _STRAY_COMMAS = re.compile(r"[,，、] ?(?:[,，、]|(?=[.。](?!\w)))")
-
-
-def parse_spans(written: str) -> Spans:
-    """`4..9;12..20` as pairs of offsets, in the order of the text."""
-    spans = []
-    for piece in filter(str.strip, written.split(";")):
-        span = _SPAN.fullmatch(piece)
-        if not span or int(span[1]) > int(span[2]):
-            raise InputError(f"'{written[:40]}' is not a span list such as 4..9;12..20.")
-        spans.append((int(span[1]), int(span[2])))
-    return tuple(sorted(spans))
 
 
 def check_within(text: str, spans: Spans) -> None:
@@ -30,10 +17,6 @@ def check_within(text: str, spans: Spans) -> None:
                 f"the span {start}..{end} ends outside the raw text, which has {len(text)} "
                 "characters. Check that the raw file is the one that was annotated."
             )
-
-
-def starts_before(one: Spans, other: Spans) -> bool:
-    return bool(one and other) and one[0] < other[0]
 
 
 def without(spans: Spans, holes: Spans) -> Spans:
@@ -55,10 +38,6 @@ def trimmed(text: str, spans: Iterable[Span]) -> Spans:
         if piece.strip():
             kept.append((end - len(piece.lstrip()), start + len(piece.rstrip())))
     return tuple(kept)
-
-
-def text_of(text: str, spans: Spans) -> str:
-    return " ".join(text[start:end] for start, end in spans)
 
 
 def without_stray_commas(argument: str) -> str:

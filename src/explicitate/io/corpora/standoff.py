@@ -5,18 +5,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from explicitate.core import labels
 from explicitate.core.relations import Relation
+from explicitate.core.spans import Spans, parse_spans, starts_before, text_of
 from explicitate.core.text import Span
-from explicitate.io.corpora import labels
 from explicitate.io.corpora.collector import Collector, located
 from explicitate.io.corpora.detokenise import detokenise, is_tokenised
 from explicitate.io.corpora.spans import (
-    Spans,
     aligned,
     check_within,
-    parse_spans,
-    starts_before,
-    text_of,
     trimmed,
     without,
     without_stray_commas,

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
+from explicitate.core import labels
 from explicitate.core.notices import notify
-from explicitate.io.corpora import labels
-from explicitate.io.tables.corrections import typed_label
+from explicitate.io.results.corrections import typed_label
 from explicitate.io.tables.table import Row, Table
 
 Cells = dict[str, str]

@@ -6,9 +6,8 @@ from contextlib import suppress
 from typing import IO
 
 from explicitate.core.documents import Document
-from explicitate.core.errors import InputError, require_extra
+from explicitate.core.errors import InputError, located_at, require_extra
 from explicitate.core.text import MAX_CHARACTERS
-from explicitate.io.corpora.collector import located_at
 from explicitate.io.decoding import decode, known_encoding
 from explicitate.io.documents.prose import within_limit
 from explicitate.io.documents.sources import Source

@@ -15,9 +15,9 @@ from explicitate.core.messages import option
 from explicitate.core.text import MAX_CHARACTERS
 from explicitate.io.decoding import choose_encoding
 from explicitate.io.documents.prose import within_limit
-from explicitate.io.documents.record_reading import document_from_record, is_result
 from explicitate.io.documents.sources import Source
-from explicitate.io.documents.table_reading import RESULT_COLUMNS, documents_in
+from explicitate.io.results.schema import document_from_record, is_result
+from explicitate.io.results.table_reader import RESULT_COLUMNS, documents_in
 from explicitate.io.tables.formats import open_table
 from explicitate.io.tables.table import (
     MissingColumnsError,

@@ -5,11 +5,10 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from explicitate.core.documents import Document
-from explicitate.core.errors import InputError
+from explicitate.core.errors import InputError, located_at
 from explicitate.core.languages import normalise_language
 from explicitate.core.notices import notify
 from explicitate.core.text import composed
-from explicitate.io.corpora.collector import located_at
 from explicitate.io.documents.sources import without_suffix
 from explicitate.io.tables.formats import Source, open_table
 from explicitate.io.tables.table import as_json, is_blank

@@ -13,8 +13,8 @@ from xlsxwriter.utility import xl_range_abs
 
 from explicitate.core.errors import InputError
 from explicitate.core.senses import at_level, depth
-from explicitate.io.tables.columns import CORRECTION, LATER_COLUMNS
-from explicitate.io.tables.labelled import earlier_predictions
+from explicitate.io.results.corrections import CORRECTION
+from explicitate.io.results.pairs import LATER_COLUMNS, earlier_predictions
 from explicitate.io.tables.table import Table, as_text, without_surrogates
 
 # Excel's own limits.

@@ -10,17 +10,16 @@ from pathlib import Path
 from explicitate.core.documents import Document
 from explicitate.core.label_sets import CONLL_2016, DISRPT
 from explicitate.core.relations import Relation
-from explicitate.core.spans import hull
+from explicitate.core.spans import Spans, hull, text_of
 from explicitate.io.corpora.conll import ORIGINAL_SENSES
 from explicitate.io.corpora.conll_task import OUTPUT_FILE, TokenRelation
-from explicitate.io.corpora.spans import Spans, text_of
-from explicitate.io.documents.records import json_line
 from explicitate.io.results.exports.standoff import (
     Tokens,
     in_pdtb_style,
     with_file_names,
     write_text,
 )
+from explicitate.io.results.schema import json_line
 
 NOT_IN_CONLL = ("NoRel", "Hypophora")
 

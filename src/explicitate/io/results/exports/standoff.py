@@ -12,11 +12,11 @@ from typing import Any
 from explicitate.core.documents import Document, Sentence
 from explicitate.core.errors import require_extra
 from explicitate.core.relations import Relation
+from explicitate.core.spans import Spans, span_list
 from explicitate.core.text import TOKEN, Span
 from explicitate.io.corpora import standoff as fields
 from explicitate.io.corpora.annotator import FIELD_COUNTS
-from explicitate.io.corpora.spans import Spans, without
-from explicitate.io.documents.rows import span_list
+from explicitate.io.corpora.spans import without
 
 _NOT_IN_A_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|]')
 _BESIDE_A_CONNECTIVE = re.compile(r"[\s,，、]")

@@ -1,12 +1,16 @@
-"""The labels of a user's table: PDTB senses however typed, or an inventory of their own."""
+"""The one rule for what a person corrected in a table."""
 
 import difflib
 from collections import Counter
 from collections.abc import Sequence
 
 from explicitate.core.errors import InputError
-from explicitate.core.senses import CLASSES, PDTB2, PDTB3, canonical
-from explicitate.io.corpora.labels import SHORT_NAMES, mostly_pdtb, pdtb_sense
+from explicitate.core.labels import SHORT_NAMES, mostly_pdtb, pdtb_sense
+from explicitate.core.senses import CLASSES, PDTB2, PDTB3, at_level, canonical
+from explicitate.io.tables.table import Row
+
+#: The column of a workbook in which a person chooses the right sense.
+CORRECTION = "correction"
 
 _SENSE_BY_NAME = {**SHORT_NAMES, **{sense.lower(): sense for sense in (*PDTB2, *PDTB3)}}
 # Looking for near misses is slow, and so many strange labels are no slips.
@@ -52,3 +56,12 @@ def _near_miss(label: str) -> str | None:
         return _SENSE_BY_NAME[close[0]]
     first_level, _, rest = label.partition(".")
     return next((name for name in CLASSES if rest and first_level == name.lower()), None)
+
+
+def typed_label(row: Row) -> str | None:
+    """The row's `pred_sense`, if it no longer agrees with the levels beside it."""
+    if not {"pred_sense", "pred_level1", "pred_level2"} <= row.cells.keys():
+        return None
+    sense = row.text("pred_sense").strip()
+    predicted = row.text("pred_level2") or row.text("pred_level1")
+    return sense if sense and at_level(sense, 2) != predicted else None

@@ -15,15 +15,10 @@ from itertools import pairwise, zip_longest
 
 from explicitate.core.documents import Document, predicted
 from explicitate.core.relations import RELATION_TYPES, Relation
-from explicitate.core.spans import hull
+from explicitate.core.spans import hull, span_list
 from explicitate.core.views import by_sentence
-from explicitate.io.corpora.spans import Spans
-from explicitate.io.documents.records import (
-    Record,
-    document_record,
-    json_line,
-)
-from explicitate.io.tables.columns import CORRECTION
+from explicitate.io.results.corrections import CORRECTION
+from explicitate.io.results.schema import Record, document_record, json_line
 from explicitate.io.tables.table import Row, Table, as_text, fold
 
 STORED, STORED_VERSION = "stored", 1
@@ -78,10 +73,6 @@ def relation_row(relation: Relation) -> dict[str, object]:
         *(span_list(spans) or None for spans in (r.connective_spans, r.arg1_spans, r.arg2_spans)),
     )
     return dict(zip(RELATION_COLUMNS, cells, strict=True))
-
-
-def span_list(spans: Spans) -> str:
-    return ";".join(f"{start}..{end}" for start, end in spans)
 
 
 def _rounded(probability: float | None) -> float | None:

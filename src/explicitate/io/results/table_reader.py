@@ -5,23 +5,22 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from explicitate.core import labels
 from explicitate.core.documents import Document, corrected, predicted
-from explicitate.core.errors import InputError
+from explicitate.core.errors import InputError, located_at
 from explicitate.core.notices import notify
 from explicitate.core.relations import Relation
 from explicitate.core.senses import at_level
-from explicitate.core.spans import hull
-from explicitate.io.corpora import labels
-from explicitate.io.corpora.collector import located_at
-from explicitate.io.corpora.inventory import Inventory
-from explicitate.io.corpora.spans import parse_spans
-from explicitate.io.documents.record_reading import (
+from explicitate.core.spans import hull, parse_spans
+from explicitate.io.results.corrections import CORRECTION, Inventory
+from explicitate.io.results.schema import (
+    FORMAT_VERSION,
+    Record,
     document_from_record,
     pieced_together,
     pieces_of,
 )
-from explicitate.io.documents.records import FORMAT_VERSION, Record
-from explicitate.io.documents.rows import (
+from explicitate.io.results.table_writer import (
     ANSWERED_BY,
     COLUMNS,
     SENTENCE_COLUMNS,
@@ -29,7 +28,6 @@ from explicitate.io.documents.rows import (
     STORED_VERSION,
     meta_column,
 )
-from explicitate.io.tables.columns import CORRECTION
 from explicitate.io.tables.table import Row, Table, as_json, as_text, fold, is_blank
 
 RESULT_COLUMNS = ("document", "arg1_start", "arg1_end", "arg2_start", "arg2_end", "arg1", "arg2")

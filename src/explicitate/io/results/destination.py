@@ -1,27 +1,38 @@
 """Writing documents in any format, to a stream, a file or a folder."""
 
+import glob
+import hashlib
 import io
+import json
 import os
 import re
+import shutil
+import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext, suppress
+from itertools import chain
 from pathlib import Path
 from typing import IO
+
+from filelock import FileLock, Timeout
 
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.notices import notify
 from explicitate.core.senses import PDTB3
-from explicitate.io.documents import records
-from explicitate.io.documents.rows import relation_table
-from explicitate.io.documents.sources import AnyPath
+from explicitate.io.documents.sources import UNFINISHED, AnyPath
+from explicitate.io.files import cache_directory, real, unwinding_on_sigterm
 from explicitate.io.outputs import SafeFile, SafeFolder
+from explicitate.io.results import schema as records
 from explicitate.io.results.exports import readable, shared_tasks, standoff
 from explicitate.io.results.exports.vertical import vertical_lines
+from explicitate.io.results.pairs import uncertain_first
+from explicitate.io.results.schema import document_from_record, document_record, json_line
+from explicitate.io.results.table_writer import relation_table
 from explicitate.io.tables.formats import write_table
-from explicitate.io.tables.labelled import uncertain_first
+from explicitate.io.tables.table import counted
 
 Target = AnyPath | IO[bytes]
 
@@ -155,3 +166,109 @@ def _counted(documents: Iterable[Document], types: Counter[str]) -> Iterator[Doc
                 raise InputError(f"A relation of '{document.id}' has no spans in its text.")
             types[relation.type] += 1
         yield document
+
+
+Label = Callable[[Iterator[Document]], Iterator[Document]]
+
+
+def write_resumably(
+    documents: Iterator[Document], label: Label, output: SafeFile, settings: object
+) -> Counter[str]:
+    """Label the documents that an earlier run with the same `settings` has not, and count all."""
+    place = real(output.path)
+    unfinished = place.with_name(f"{place.name}.{_digest(settings)}{UNFINISHED}")
+    types: Counter[str] = Counter()
+    try:
+        lock = FileLock(cache_directory("locks") / _digest(place), timeout=0).acquire()
+    except Timeout:
+        raise InputError(f"Another run is writing {output.path}. Wait for it to end.") from None
+    place.parent.mkdir(parents=True, exist_ok=True)
+    with lock, unwinding_on_sigterm():
+        try:
+            with unfinished.open("a+b") as file:
+                if place.exists():
+                    shutil.copymode(place, unfinished)
+                for document in label(_not_yet_in(file, documents, types)):
+                    file.write(f"{json_line(document_record(document))}\n".encode())
+                    file.flush()
+                    types.update(relation.type for relation in document.relations)
+        except BaseException:
+            if unfinished.exists() and unfinished.stat().st_size:
+                notify(f"What is done so far is in {unfinished}. Run the same again to go on.")
+            else:
+                unfinished.unlink(missing_ok=True)
+            raise
+        with output.writing() as draft:
+            unfinished.replace(draft)
+        for outdated in place.parent.glob(f"{glob.escape(place.name)}.{'?' * 12}{UNFINISHED}"):
+            outdated.unlink()
+    return types
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:12]
+
+
+def _not_yet_in(
+    file: IO[bytes], documents: Iterator[Document], types: Counter[str]
+) -> Iterator[Document]:
+    """Keep the lines up to the first that is cut short, or whose document has changed."""
+    file.seek(0)
+    kept = length = 0
+    for document in documents:
+        line = file.readline()
+        if (done := _result_of(document, line)) is None:
+            documents = chain([document], documents)
+            break
+        kept, length = kept + 1, length + len(line)
+        types.update(relation.type for relation in done.relations)
+    file.truncate(file.seek(length))
+    if kept:
+        notify(
+            f"Going on after the {counted(kept, 'document')} that an interrupted run has labelled."
+        )
+    return documents
+
+
+def _result_of(document: Document, line: bytes) -> Document | None:
+    with suppress(ValueError):
+        done = document_from_record(json.loads(line))
+        given = ("id", "text", "meta", "segments", *["language"] * bool(document.language))
+        same = all(getattr(done, name) == getattr(document, name) for name in given)
+        spans = [[sentence.span for sentence in each.sentences] for each in (document, done)]
+        if same and line.endswith(b"\n") and spans[0] in ([], spans[1]):
+            return done
+    return None
+
+
+def write_documents(
+    documents: Iterable[Document] | Document,
+    target: Target,
+    *,
+    format: str | None = None,
+    sort: str = "input",
+    senses: Sequence[str] = (),
+    force: bool = False,
+) -> None:
+    """Write to a path, whose extension gives the format unless `format` does, or a binary file.
+
+    `sort="uncertain"` puts a table's least confident rows first. A workbook offers `senses` as
+    corrections, by default those of the PDTB 3. Only with `force` is a file replaced that someone
+    has changed since it was written.
+    """
+    if isinstance(documents, str) or not isinstance(documents, Iterable):
+        documents = [documents]
+    Destination(target, format, sort=sort, force=force).write(documents, senses=senses)
+
+
+def export_bytes(
+    documents: Iterable[Document], format: str, *, senses: Sequence[str] = ()
+) -> bytes:
+    """The content of a file to download. A format that is a folder comes as a zip archive."""
+    if format not in FOLDERS:
+        write_documents(documents, file := io.BytesIO(), format=format, senses=senses)
+        return file.getvalue()
+    with tempfile.TemporaryDirectory() as scratch:
+        (folder := Path(scratch, format)).mkdir()
+        FOLDERS[format](documents, folder)
+        return Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes()
