@@ -7,7 +7,7 @@ import json
 import sys
 from pathlib import Path
 
-from explicitate.core.languages import normalise_language
+from explicitate.core.text import normalise_language
 from explicitate.models.connectives import connective_language
 from explicitate.models.languages import detect_language
 

@@ -75,7 +75,7 @@ def checksum(block: str) -> str:
 @cache
 def read_texts(texts: Path, source: str) -> dict[str, dict[str, list[str]]]:
     """By language and document, the paragraphs, or the sentences of the parallel news."""
-    from explicitate.core.languages import normalise_language
+    from explicitate.core.text import normalise_language
 
     return {
         normalise_language(file.stem): {

@@ -176,7 +176,7 @@ def _around(sentences: Sequence[str], second: int) -> tuple[str, str]:
 
 
 def _other_frameworks(shared: Path) -> Iterator[Item]:
-    from explicitate.core.languages import normalise_language
+    from explicitate.core.text import normalise_language
     from explicitate.io.corpora.detokenise import detokenise
 
     for file in sorted((shared / "other-frameworks").glob("*/*.rels")):

@@ -13,7 +13,7 @@ from explicitate.core.senses import CLASSES
 from tests.analysis.made import AND, CAUSE, CONTRAST, fill, rows_of, text_of
 from tests.io.documents.samples import POOL
 
-pytestmark = pytest.mark.filterwarnings("ignore::explicitate.core.notices.Notice")
+pytestmark = pytest.mark.filterwarnings("ignore::explicitate.core.messages.Notice")
 
 
 def table(labels):

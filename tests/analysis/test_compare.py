@@ -18,7 +18,7 @@ from explicitate.core.relations import Prediction, Relation
 from tests.analysis.made import AND, CAUSE, CONTRAST, THEN, fill, rows_of
 from tests.io.documents.samples import document
 
-pytestmark = pytest.mark.filterwarnings("ignore::explicitate.core.notices.Notice")
+pytestmark = pytest.mark.filterwarnings("ignore::explicitate.core.messages.Notice")
 
 
 def by_spelling(text):

@@ -12,7 +12,7 @@ from explicitate.core.documents import corrected
 from tests.analysis.made import AND, CAUSE, CONTRAST, by_label, fill, rows_of, text_of
 from tests.io.documents.samples import ALL, POOL
 
-pytestmark = pytest.mark.filterwarnings("ignore::explicitate.core.notices.Notice")
+pytestmark = pytest.mark.filterwarnings("ignore::explicitate.core.messages.Notice")
 
 TEXTS = [text_of(f"t{n}", [CAUSE] * (4 + n % 3) + [AND] * (6 - n % 3)) for n in range(12)]
 

@@ -21,7 +21,7 @@ def answer(number, row, said):
 
 
 @pytest.mark.real_model
-@pytest.mark.filterwarnings("ignore::explicitate.core.notices.Notice")
+@pytest.mark.filterwarnings("ignore::explicitate.core.messages.Notice")
 def test_the_study_finds_what_was_put_into_its_texts(cli, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)

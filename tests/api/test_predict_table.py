@@ -6,7 +6,7 @@ import pytest
 from explicitate import InputError, Labeller, Notice
 from tests.io.tables.fakes import LengthModel, cells
 
-pytestmark = pytest.mark.filterwarnings("ignore::explicitate.core.notices.Notice")
+pytestmark = pytest.mark.filterwarnings("ignore::explicitate.core.messages.Notice")
 
 COLUMNS = {"id": [7, 8, 9], "Arg 1": ["Ice formed on roads.", None, "Rain."], "arg2": ["b"] * 3}
 CONFIDENCES = [0.6, None, 0.45]

@@ -2,7 +2,7 @@ import pytest
 
 from explicitate.api.tables import label_table
 from explicitate.core.errors import InputError
-from explicitate.core.notices import noticing
+from explicitate.core.messages import noticing
 from explicitate.core.relations import Gap
 from explicitate.io.results.pairs import LABEL_COLUMNS, LATER_COLUMNS, prediction_columns
 from tests.io.tables.fakes import LengthModel, opened

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 import explicitate
 from explicitate.core.errors import InputError
-from explicitate.core.languages import normalise_language
 from explicitate.core.senses import PDTB2, PDTB3
+from explicitate.core.text import normalise_language
 from explicitate.models.connectives import (
     connective_for,
     connective_language,

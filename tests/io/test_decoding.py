@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explicitate.core.errors import InputError
-from explicitate.core.notices import Notice, noticing
+from explicitate.core.messages import Notice, noticing
 from explicitate.io.decoding import decode
 
 LITHUANIAN = "Kelias buvo slidus.\r\nAutobusas vėlavo pusę valandos, o šuo džiaugėsi.\r\n"

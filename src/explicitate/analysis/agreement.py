@@ -14,7 +14,7 @@ from explicitate.analysis.rows import WRITTEN_BY, Finding, Record, Rows, listed,
 from explicitate.analysis.sampling import PLACE, senses_to_offer
 from explicitate.analysis.statistics import Array, interval, ratio, resampled_sums
 from explicitate.core.errors import InputError
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify
 from explicitate.core.relations import RELATION_TYPES, Relation
 from explicitate.core.senses import CLASSES, is_under
 from explicitate.core.text import clean

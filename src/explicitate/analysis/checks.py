@@ -7,8 +7,7 @@ from explicitate.analysis.labels import Kind, kind_of, known_sense
 from explicitate.analysis.rows import WRITTEN_BY
 from explicitate.core import labels
 from explicitate.core.errors import InputError, located_at
-from explicitate.core.messages import option
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify, option
 from explicitate.core.relations import Relation
 from explicitate.io.corpora.labelled_table import corpus_in
 from explicitate.io.tables.table import Table, fold

@@ -13,14 +13,13 @@ from typing import IO
 from explicitate.analysis.labels import Selection, connective_key, kind_of
 from explicitate.analysis.results import with_sentences
 from explicitate.analysis.rows import Record, Rows
+from explicitate.core.display import anchor
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
-from explicitate.core.messages import option
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify, option
 from explicitate.core.relations import Relation
 from explicitate.core.spans import is_wordlike
 from explicitate.core.text import Span
-from explicitate.core.views import anchor
 from explicitate.io.tables.formats import FORMATS
 from explicitate.io.tables.table import as_text, without_surrogates
 

@@ -15,8 +15,7 @@ from explicitate.analysis.statistics import Array, interval, ratio
 from explicitate.analysis.tally import ASPECTS, Group, Labels, Tally, aspect_named, facts_of
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
-from explicitate.core.messages import option
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify, option
 from explicitate.io.tables.table import fold, unique_names
 
 # With fewer checked rows in a group, those of all groups are used together.

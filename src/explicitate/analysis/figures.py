@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from explicitate.core.errors import InputError, require_extra
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify
 from explicitate.core.tabular import Tabular
 from explicitate.core.text import clean
 from explicitate.io.files import AnyPath

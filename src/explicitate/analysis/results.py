@@ -10,11 +10,11 @@ from itertools import islice
 from pathlib import Path
 
 from explicitate.analysis.skimming import skim
-from explicitate.core.documents import Document, Sentence
+from explicitate.core.documents import Document
 from explicitate.core.errors import InputError, unworded
-from explicitate.core.notices import noticing, notify
-from explicitate.core.progress import task
+from explicitate.core.messages import noticing, notify, task
 from explicitate.core.relations import Relation
+from explicitate.core.spans import Sentence
 from explicitate.evaluation.parser_scoring import gold_documents
 from explicitate.io.corpora.catalogue import OPEN_CORPORA, locate
 from explicitate.io.corpora.corpus import Corpus

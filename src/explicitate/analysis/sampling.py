@@ -7,14 +7,13 @@ from itertools import chain, pairwise
 
 from explicitate.analysis.checks import MISSED, SAMPLE_VERSION
 from explicitate.analysis.rows import WRITTEN_BY, Record, Rows, listed
+from explicitate.core.display import anchor
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
-from explicitate.core.messages import option
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify, option
 from explicitate.core.relations import RELATION_TYPES, Relation
 from explicitate.core.senses import CLASSES, PDTB3, at_level
 from explicitate.core.spans import hull
-from explicitate.core.views import anchor
 from explicitate.io.results.corrections import CORRECTION
 from explicitate.io.results.table_writer import relation_row
 

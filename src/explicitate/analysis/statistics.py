@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify
 
 Array = Any
 

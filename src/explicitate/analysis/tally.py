@@ -14,8 +14,7 @@ from explicitate.analysis.labels import Kind, Selection, connective_key, kind_of
 from explicitate.analysis.statistics import Array
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
-from explicitate.core.messages import option
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify, option
 from explicitate.core.senses import CLASSES
 from explicitate.io.tables.table import as_text, fold
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from explicitate.api.tables import Frame
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify
 from explicitate.io.corpora.corpus import Corpus as Corpus
 
 #: A corpus, its path or downloaded name, a data frame, or a list of rows, relations or documents.

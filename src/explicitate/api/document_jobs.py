@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from explicitate.api.labeller import Labeller
+from explicitate.core import __version__
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
-from explicitate.core.messages import option
-from explicitate.core.notices import notify
-from explicitate.core.version import __version__
+from explicitate.core.messages import notify, option
 from explicitate.io.documents.reading import Reading
 from explicitate.io.documents.sources import Source, sources_of
 from explicitate.io.files import sha256_of

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from explicitate.core.errors import InputError
-from explicitate.core.languages import normalise_language
 from explicitate.core.messages import option
+from explicitate.core.text import normalise_language
 from explicitate.evaluation.results import OfficialEvaluation
 from explicitate.io.corpora.conll_task import (
     OUTPUT_FILE,

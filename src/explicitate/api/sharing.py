@@ -10,7 +10,7 @@ from itertools import islice
 
 from explicitate.api.labeller import Labeller
 from explicitate.core.documents import Document
-from explicitate.core.progress import task
+from explicitate.core.messages import task
 from explicitate.core.relations import Gap, Prediction
 
 # A long request goes in a window at a time, so that short ones get their turn.

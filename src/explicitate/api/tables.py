@@ -11,11 +11,9 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from explicitate.core.errors import InputError
-from explicitate.core.languages import normalise_language
-from explicitate.core.messages import option
-from explicitate.core.notices import notify
-from explicitate.core.progress import task
+from explicitate.core.messages import notify, option, task
 from explicitate.core.tabular import Tabular
+from explicitate.core.text import normalise_language
 from explicitate.io.files import AnyPath
 from explicitate.io.outputs import SafeFile
 from explicitate.io.results.corrections import CORRECTION, typed_label

@@ -22,8 +22,7 @@ from explicitate.api.labeller import Labeller
 from explicitate.api.loading import load
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
-from explicitate.core.messages import option
-from explicitate.core.progress import task
+from explicitate.core.messages import option, task
 from explicitate.io.documents.reading import Reading
 from explicitate.io.files import AnyPath
 from explicitate.io.tables.table import MissingColumnsError

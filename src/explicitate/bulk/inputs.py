@@ -7,7 +7,7 @@ from itertools import chain
 from explicitate.bulk.job import InputFile
 from explicitate.bulk.storage import Place
 from explicitate.core.errors import InputError
-from explicitate.core.progress import task
+from explicitate.core.messages import task
 
 # An object store takes longer to answer than to send a small file.
 _THREADS, _FILES_AT_ONCE = 16, 256

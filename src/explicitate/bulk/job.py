@@ -11,9 +11,9 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import IO, Any, NamedTuple
 
 from explicitate.bulk.storage import Place
+from explicitate.core import __version__
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
-from explicitate.core.version import __version__
 
 # Format 2 added documents, and gives pairs all the columns of `predict`. A job keeps its format.
 FORMAT_VERSION = 2

@@ -10,7 +10,8 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from explicitate.core.documents import Document, Sentence
+from explicitate.core.documents import Document
+from explicitate.core.spans import Sentence
 from explicitate.io.results.schema import document_from_record
 from explicitate.io.results.table_writer import relation_row
 from explicitate.io.tables.parquet import write_parquet

@@ -28,8 +28,7 @@ from explicitate.bulk.storage import Place
 from explicitate.bulk.weights import Weights, weights_of
 from explicitate.bulk.worker import Worker
 from explicitate.core.errors import ExplicitateError, InputError
-from explicitate.core.notices import notify
-from explicitate.core.progress import task
+from explicitate.core.messages import notify, task
 from explicitate.core.runtime import Runtime
 from explicitate.io.tables.table import fold
 

@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 from explicitate.bulk.job import ERRORS, SCHEMA, WAITING, InputFile, Job, OutputFolder
 from explicitate.bulk.storage import Place
 from explicitate.core.errors import InputError, unworded
-from explicitate.core.progress import Advance, task
+from explicitate.core.messages import Advance, task
 from explicitate.io.tables.parquet import write_parquet
 from explicitate.io.tables.salvage import BrokenRow
 from explicitate.io.tables.table import Table

@@ -52,7 +52,7 @@ def bulk(
     from explicitate.bulk.run import Hardware, complete, failed_documents, prepare
     from explicitate.bulk.splitting import NothingToLabelError
     from explicitate.bulk.storage import Place
-    from explicitate.core.languages import normalise_language
+    from explicitate.core.text import normalise_language
 
     parse = parse or bool(text_field or id_field)
     if parse and (arg1, arg2) != ("arg1", "arg2"):

@@ -10,9 +10,9 @@ import typer
 
 from explicitate.cli.options import command_group
 from explicitate.cli.terminal import note, say, with_flags
+from explicitate.core import __version__
 from explicitate.core.errors import ExplicitateError, unworded
-from explicitate.core.notices import noticing
-from explicitate.core.version import __version__
+from explicitate.core.messages import noticing
 from explicitate.io.files import NO_ROOM, unwinding_on_sigterm
 
 # Each command, in the order of the help, and the module that has its function or its group.

@@ -19,7 +19,7 @@ from explicitate.api.loading import (
 )
 from explicitate.cli import options
 from explicitate.cli.terminal import note, showing_progress
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify
 from explicitate.models.llm.settings import BELOW, CONCURRENCY, TIMEOUT
 from explicitate.models.loading import DEFAULT_MODEL
 

@@ -1,17 +1,18 @@
-"""A document as HTML, with its relations marked in its text: for a page or a notebook."""
+"""How relations are shown beside their sentences, and marked in the text as HTML."""
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from datetime import timedelta
 from html import escape
 from itertools import chain
 
-from explicitate.core.documents import Document, Sentence
 from explicitate.core.relations import Relation
 from explicitate.core.senses import CLASSES
-from explicitate.core.spans import hull
+from explicitate.core.spans import Sentence, Spans, hull
 from explicitate.core.text import Span
-from explicitate.core.views import anchor, arguments, by_sentence, certainty, heading
+
+SentenceRows = list[tuple[Sentence, list[Relation]]]
 
 STYLE = """.discourse {
 * { --fill: #e2e2e2; --line: #8a8a8a; }
@@ -54,37 +55,61 @@ _LANES = 6
 _RIGHT_TO_LEFT = ("ar", "ckb", "dv", "fa", "he", "ps", "sd", "syr", "ug", "ur", "yi")
 
 
-def notebook_html(document: Document) -> str:
-    rows = by_sentence(document)
+def anchor(relation: Relation) -> int:
+    """Where a relation is shown: at its connective, or else where its later argument starts."""
+    if relation.connective_spans:
+        return relation.connective_spans[0][0]
+    return max(relation.arg1_spans[0][0], relation.arg2_spans[0][0])
+
+
+def arguments(relation: Relation, text: str) -> Iterator[tuple[str, str]]:
+    """Each argument's name and words, in the order of the text."""
+    named: list[tuple[Spans, str]] = [(relation.arg1_spans, "Arg1"), (relation.arg2_spans, "Arg2")]
+    for spans, name in sorted(named):
+        yield name, " … ".join(text[start:end] for start, end in spans)
+
+
+def heading(sentence: Sentence) -> str:
+    """When a sentence is spoken and by whom, where its source says so."""
+    seconds, speaker = sentence.meta.get("start"), str(sentence.meta.get("speaker") or "")
+    if not isinstance(seconds, int | float) or not 0 <= seconds < 1e9:
+        return speaker
+    return f"{timedelta(seconds=int(seconds))} {speaker}".strip()
+
+
+def certainty(relation: Relation, style: str) -> str:
+    if relation.checked:
+        return "checked"
+    return "" if relation.confidence is None else format(relation.confidence, style)
+
+
+def notebook_html(rows: SentenceRows, html_of: Callable[[SentenceRows], Iterator[str]]) -> str:
     more = f"<p>The first {_SHOWN} of {len(rows):,} sentences. <code>to_pandas()</code> gives all."
-    shown = "".join(document_html(document, rows[:_SHOWN])) + more * (len(rows) > _SHOWN)
+    shown = "".join(html_of(rows[:_SHOWN])) + more * (len(rows) > _SHOWN)
     # The last two classes keep a notebook from reading "$5 or $6" as a formula.
     classes = "discourse tex2jax_ignore mathjax_ignore"
     return f'<style>{STYLE}</style><div class="{classes}">{shown}</div>'
 
 
-def document_html(document: Document, rows: list[tuple[Sentence, list[Relation]]]) -> Iterator[str]:
-    """Each of the document's `rows` of `by_sentence`, for an element of the class `discourse`."""
-    about = escape(" · ".join(filter(None, (document.language, document.model))))
-    yield f"<h2><bdi>{escape(document.id)}</bdi> <small>{about}</small></h2>"
-    text, number, paragraph = _MarkedText(document.text, rows), 0, None
+def marked_html(text: str, language: str | None, rows: SentenceRows) -> Iterator[str]:
+    marked, number, paragraph = _MarkedText(text, rows), 0, None
     for sentence, relations in rows:
         yield f'<div class="row{" opening" * (sentence.paragraph != paragraph)}">'
         paragraph = sentence.paragraph
-        language = _language(sentence.language or document.language)
+        written_in = _language(sentence.language or language)
         if source := heading(sentence):
             yield f'<bdi class="source">{escape(source)}</bdi>'
-        lanes = f'style="--lanes:{text.lanes(sentence)}"'
-        yield f"<p {language} {lanes}>{text.html(sentence)}</p><div>"
+        lanes = f'style="--lanes:{marked.lanes(sentence)}"'
+        yield f"<p {written_in} {lanes}>{marked.html(sentence)}</p><div>"
         for relation in relations:
-            yield _label(relation, number := number + 1, document.text, language)
+            yield _label(relation, number := number + 1, text, written_in)
         yield "</div></div>"
 
 
 class _MarkedText:
     """The text cut wherever a span starts or ends, since elements cannot overlap as spans do."""
 
-    def __init__(self, text: str, rows: list[tuple[Sentence, list[Relation]]]) -> None:
+    def __init__(self, text: str, rows: SentenceRows) -> None:
         relations = [relation for _, found in rows for relation in found]
         spans = [
             span for r in relations for span in (*r.arg1_spans, *r.arg2_spans, *r.connective_spans)

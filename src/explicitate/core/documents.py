@@ -3,40 +3,22 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
+from html import escape
 from itertools import groupby
 from typing import Any
 
+from explicitate.core.display import SentenceRows, anchor, marked_html, notebook_html
 from explicitate.core.relations import Prediction, Relation
+from explicitate.core.spans import Sentence
 from explicitate.core.tabular import Tabular
-from explicitate.core.text import TOKEN, Span
+from explicitate.core.text import TOKEN
 
 _ANSWER = (
     *("type", "senses", "connectives", "connective_spans"),
     *("arg1", "arg2", "arg1_spans", "arg2_spans", "arg2_first"),
 )
 _MORE_COLUMNS = ("existence", "checked", "connective_spans", "arg1_spans", "arg2_spans")
-
-
-@dataclass(frozen=True)
-class Sentence:
-    """A stretch of a document's text, which unpacks as `start, end`.
-
-    Paragraphs count from 0. `meta` is what the source says of it, such as a subtitle's speaker.
-    """
-
-    start: int
-    end: int
-    text: str = ""
-    paragraph: int = 0
-    language: str | None = None
-    meta: Mapping[str, object] = field(default_factory=dict, hash=False, repr=False)
-
-    @property
-    def span(self) -> Span:
-        return self.start, self.end
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self.span)
 
 
 @dataclass(frozen=True)
@@ -89,9 +71,7 @@ class Document(Tabular):
         return [*Relation("", "")._record(), *_MORE_COLUMNS]
 
     def _repr_html_(self) -> str:
-        from explicitate.core.display import notebook_html
-
-        return notebook_html(self)
+        return notebook_html(by_sentence(self), partial(document_html, self))
 
 
 class Documents(Iterator[Document], Tabular):
@@ -113,6 +93,22 @@ class Documents(Iterator[Document], Tabular):
         return (
             "Documents to come. Loop over them, or use <code>list</code> or <code>to_pandas</code>."
         )
+
+
+def by_sentence(document: Document) -> SentenceRows:
+    sentences = document.sentences or (Sentence(0, len(document.text), language=document.language),)
+    starts = [sentence.start for sentence in sentences]
+    found: list[list[Relation]] = [[] for _ in sentences]
+    for relation in sorted(document.relations, key=anchor):
+        found[max(bisect_right(starts, anchor(relation)) - 1, 0)].append(relation)
+    return list(zip(sentences, found))
+
+
+def document_html(document: Document, rows: SentenceRows) -> Iterator[str]:
+    """These `rows` of the document, for an element of the class `discourse`."""
+    about = escape(" · ".join(filter(None, (document.language, document.model))))
+    yield f"<h2><bdi>{escape(document.id)}</bdi> <small>{about}</small></h2>"
+    yield from marked_html(document.text, document.language, rows)
 
 
 def paragraphs_of(document: Document) -> list[list[Sentence]]:

@@ -1,8 +1,9 @@
-"""Arithmetic on stretches of a text."""
+"""Stretches of a text, such as sentences, and arithmetic on them."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Gap, Pair, Relation
@@ -12,6 +13,28 @@ Spans = tuple[Span, ...]
 
 _STOPS = re.compile(r"[.!?…。！？؟۔।]*")
 _CLOSERS = {")": "(", "]": "[", "”": "“", "“": "„", "»": "«", "）": "（", "」": "「", "》": "《"}
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """A stretch of a document's text, which unpacks as `start, end`.
+
+    Paragraphs count from 0. `meta` is what the source says of it, such as a subtitle's speaker.
+    """
+
+    start: int
+    end: int
+    text: str = ""
+    paragraph: int = 0
+    language: str | None = None
+    meta: Mapping[str, object] = field(default_factory=dict, hash=False, repr=False)
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.end
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.span)
 
 
 def is_wordlike(character: str) -> bool:

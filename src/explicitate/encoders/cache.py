@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explicitate.core.errors import ModelError
-from explicitate.core.progress import task
+from explicitate.core.messages import task
 from explicitate.io.files import cache_directory
 
 Item = TypeVar("Item")

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from explicitate.core.progress import Advance
+from explicitate.core.messages import Advance
 from explicitate.encoders.checkpoint import Array, Checkpoint, Linear
 
 WEIGHTS = "encoder.weights"

@@ -11,7 +11,7 @@ import numpy as np
 from filelock import FileLock
 
 from explicitate.core.errors import ModelError
-from explicitate.core.progress import task
+from explicitate.core.messages import task
 from explicitate.encoders.checkpoint import fetch
 from explicitate.encoders.spec import EncoderSpec
 from explicitate.io.files import cache_directory

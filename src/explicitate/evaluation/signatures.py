@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from explicitate.core.version import __version__
+from explicitate.core import __version__
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.models.base import Model
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from explicitate.core.progress import task
+from explicitate.core.messages import task
 from explicitate.core.relations import Gap, Prediction, Relation
 from explicitate.encoders.cache import VectorCache
 from explicitate.evaluation.prediction_files import Speller, read_predictions

@@ -8,8 +8,7 @@ from contextlib import suppress
 from typing import IO
 
 from explicitate.core.errors import InputError
-from explicitate.core.messages import option
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify, option
 
 LINE_CHARACTERS = 10_000_000
 _BLOCK = 1 << 16

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from explicitate.core.errors import InputError
-from explicitate.core.notices import noticing
+from explicitate.core.messages import noticing
 from explicitate.io.results.corrections import CORRECTION, typed_label
 from explicitate.io.results.pairs import earlier_predictions
 from explicitate.io.tables.formats import format_of, open_table

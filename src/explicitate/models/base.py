@@ -8,10 +8,9 @@ from numbers import Real
 from typing import TYPE_CHECKING
 
 from explicitate.core.errors import InputError
-from explicitate.core.languages import normalise_language
 from explicitate.core.relations import Gap, Pair, Prediction
 from explicitate.core.senses import at_level
-from explicitate.core.text import clean
+from explicitate.core.text import clean, normalise_language
 from explicitate.models.parser.choice import ParserChoice
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from explicitate.core import __version__
 from explicitate.core.errors import InputError, ModelError
-from explicitate.core.version import __version__
 from explicitate.io.files import atomic_directory, sha256_of
 
 # Format 2 added adapters and the parser. A folder of format 1 is read as it is.

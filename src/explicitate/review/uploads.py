@@ -7,8 +7,7 @@ from pathlib import PurePath
 
 from explicitate.api.sharing import SharedLabeller
 from explicitate.core.errors import InputError, unworded
-from explicitate.core.messages import option
-from explicitate.core.notices import noticing, notify
+from explicitate.core.messages import noticing, notify, option
 from explicitate.io.documents.sources import INPUT_FORMATS, without_suffix
 from explicitate.io.results.inputs import read_documents
 from explicitate.io.results.table_reader import RESULT_COLUMNS

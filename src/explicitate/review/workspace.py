@@ -7,7 +7,7 @@ from functools import partial
 from explicitate.api.sharing import SharedLabeller
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
-from explicitate.core.notices import noticing
+from explicitate.core.messages import noticing
 from explicitate.core.relations import Gap
 from explicitate.core.senses import PDTB3, are_own_labels, at_level
 from explicitate.io.results.destination import FORMATS, export_bytes

@@ -12,7 +12,7 @@ from fastapi.routing import APIRoute
 from fastapi.security.utils import get_authorization_scheme_param
 from starlette.requests import ClientDisconnect
 
-from explicitate.core.progress import Advance, listening
+from explicitate.core.messages import Advance, listening
 
 MAX_OPEN_REQUESTS = 128
 BODY_TIMEOUT_SECONDS = 60

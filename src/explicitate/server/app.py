@@ -16,9 +16,9 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from explicitate.api.labeller import Labeller
 from explicitate.api.sharing import SharedLabeller
+from explicitate.core import __version__
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
-from explicitate.core.version import __version__
 from explicitate.review.store import Store
 from explicitate.server.admission import MAX_OPEN_REQUESTS, Admission
 from explicitate.server.messages import MAX_BODY_BYTES, add_refusals, with_our_answers

@@ -15,8 +15,8 @@ from starlette.types import Message as Event
 
 from explicitate.core.documents import Document
 from explicitate.core.errors import ExplicitateError, InputError, unworded
-from explicitate.core.languages import normalise_language
 from explicitate.core.messages import option, worded
+from explicitate.core.text import normalise_language
 
 MAX_BODY_BYTES = 5_000_000
 MAX_PAIRS = 2_000

@@ -11,7 +11,7 @@ from fastapi import APIRouter, Body, Depends, Header, HTTPException, Query, Requ
 from pydantic import Field
 
 from explicitate.api.sharing import SharedLabeller
-from explicitate.core.notices import noticing
+from explicitate.core.messages import noticing
 from explicitate.core.relations import RELATION_TYPES, Gap
 from explicitate.review.store import Item, Store
 from explicitate.review.uploads import Upload

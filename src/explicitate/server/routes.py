@@ -19,7 +19,7 @@ from pydantic import BaseModel
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from explicitate.api.sharing import SharedLabeller
-from explicitate.core.version import __version__
+from explicitate.core import __version__
 from explicitate.io.results.pairs import prediction_row
 from explicitate.io.results.schema import document_record
 from explicitate.server.admission import Admission, Admitted

@@ -3,7 +3,7 @@
 import pytest
 
 from explicitate.core.errors import InputError
-from explicitate.core.notices import Notice
+from explicitate.core.messages import Notice
 from explicitate.core.spans import text_of
 from explicitate.io.corpora.order import in_connective_order
 from explicitate.io.corpora.reading import read_corpus

@@ -1,7 +1,7 @@
 import pytest
 
 from explicitate.core.errors import InputError
-from explicitate.core.notices import Notice
+from explicitate.core.messages import Notice
 from explicitate.io.corpora.lexicons import Entry, read_lexicon
 
 

@@ -3,8 +3,9 @@
 import re
 from dataclasses import replace
 
-from explicitate.core.documents import Document, Sentence, corrected
+from explicitate.core.documents import Document, corrected
 from explicitate.core.relations import Prediction, Relation
+from explicitate.core.spans import Sentence
 
 TEXT = (
     "Because the roof leaked 🌧, the pool closed. If it rains, then we stay in and we read.\r\n\r\n"

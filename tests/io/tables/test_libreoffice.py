@@ -106,7 +106,7 @@ def folder(tmp_path_factory, tiny_model, scratch_cache):
     return folder
 
 
-@pytest.mark.filterwarnings("ignore::explicitate.core.notices.Notice")
+@pytest.mark.filterwarnings("ignore::explicitate.core.messages.Notice")
 @pytest.mark.parametrize("name", SAVED)
 def test_the_corrections_are_read_and_train_a_model(folder, name, cli, tiny_model, tmp_path):
     relations = explicitate.read_corpus(folder / name).relations

@@ -7,7 +7,7 @@ import pytest
 
 from explicitate.api.tables import label_table
 from explicitate.core.errors import InputError
-from explicitate.core.notices import Notice
+from explicitate.core.messages import Notice
 from explicitate.io.tables import formats, json_rows
 from explicitate.io.tables.formats import open_table
 from explicitate.io.tables.table import CELL_CHARACTERS

@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 
 from explicitate.core.errors import InputError
-from explicitate.core.notices import Notice
+from explicitate.core.messages import Notice
 from explicitate.io.tables import workbooks
 from tests.io.tables.fakes import (
     DECORATIONS,

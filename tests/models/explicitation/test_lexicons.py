@@ -1,7 +1,7 @@
 import pytest
 
 from explicitate.core.errors import InputError
-from explicitate.core.notices import noticing
+from explicitate.core.messages import noticing
 from explicitate.training.explicitation.lexicons import choose_lexicon
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import explicitate
 from explicitate.core.errors import InputError
-from explicitate.core.progress import listening
+from explicitate.core.messages import listening
 from explicitate.core.relations import Relation
 from explicitate.core.runtime import Runtime
 from explicitate.core.senses import at_level

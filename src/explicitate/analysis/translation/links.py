@@ -17,10 +17,10 @@ from scipy.special import softmax
 from explicitate.analysis.translation.judging import likeness
 from explicitate.analysis.translation.pairing import Passage
 from explicitate.analysis.translation.sentences import Reader
+from explicitate.core.display import anchor
 from explicitate.core.documents import Document
 from explicitate.core.relations import Relation
 from explicitate.core.spans import Spans, hull
-from explicitate.core.views import anchor
 from explicitate.encoders.checkpoint import Array
 from explicitate.evaluation.matching import Candidate, one_to_one
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 from explicitate.analysis.translation.sentences import Reader, align_sentences
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify
 from explicitate.core.text import Span, fold, trimmed
 
 _LANGUAGE_ENDING = re.compile(r"[._ -][a-z]{2}(?:-[a-z]{2})?$")

@@ -9,8 +9,7 @@ from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.label_sets import DISRPT
 from explicitate.core.labels import MARKED_TYPES, mostly_pdtb
-from explicitate.core.notices import notify
-from explicitate.core.progress import task
+from explicitate.core.messages import notify, task
 from explicitate.core.relations import Pair, Prediction, Relation
 from explicitate.core.senses import at_level
 from explicitate.evaluation.matching import overlap, places

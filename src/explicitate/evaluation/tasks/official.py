@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import astuple
 from pathlib import Path
 
+from explicitate.core import __version__
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
-from explicitate.core.version import __version__
 from explicitate.evaluation.results import OfficialEvaluation, OfficialScore
 from explicitate.evaluation.signatures import fields, model_fields
 from explicitate.evaluation.tasks import conll_answers, conll_scores, disrpt_answers, disrpt_scores

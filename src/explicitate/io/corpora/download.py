@@ -20,7 +20,7 @@ from urllib.request import urlopen
 from filelock import FileLock
 
 from explicitate.core.errors import ExplicitateError
-from explicitate.core.progress import task
+from explicitate.core.messages import task
 from explicitate.io.corpora.catalogue import OpenCorpus
 from explicitate.io.files import atomic_file, sha256_of
 

@@ -10,10 +10,9 @@ from sentencex import segment
 
 from explicitate.core.errors import InputError
 from explicitate.core.labels import MARKED_TYPES
-from explicitate.core.languages import normalise_language
 from explicitate.core.relations import Gap, Pair, Relation
 from explicitate.core.spans import Spans
-from explicitate.core.text import clean, fold
+from explicitate.core.text import clean, fold, normalise_language
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.detokenise import detokenise, is_tokenised
 

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from explicitate.core import labels
 from explicitate.core.errors import InputError, located_at
-from explicitate.core.messages import option
-from explicitate.core.notices import noticing
+from explicitate.core.messages import noticing, option
 from explicitate.core.relations import Gap, Relation
 from explicitate.core.spans import parse_spans
 from explicitate.io.corpora.collector import Collector

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 from explicitate.core.errors import InputError
 from explicitate.core.labels import pdtb_sense
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify
 from explicitate.core.senses import PDTB2, PDTB3, to_pdtb3
 from explicitate.core.text import clean
 from explicitate.io.decoding import decode

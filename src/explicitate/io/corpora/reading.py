@@ -8,7 +8,7 @@ from typing import Any
 
 from explicitate.core.errors import InputError
 from explicitate.core.labels import mostly_pdtb
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify
 from explicitate.core.relations import Relation
 from explicitate.core.senses import canonical
 from explicitate.io.corpora import pdtb2

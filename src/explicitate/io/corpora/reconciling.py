@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify
 from explicitate.core.relations import Relation
 from explicitate.core.senses import is_under
 from explicitate.core.text import clean

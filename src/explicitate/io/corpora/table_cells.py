@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from explicitate.core import labels
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify
 from explicitate.io.results.corrections import typed_label
 from explicitate.io.tables.table import Row, Table
 

@@ -10,9 +10,8 @@ from typing import IO, Any
 
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError, unworded
-from explicitate.core.languages import normalise_language
 from explicitate.core.messages import option
-from explicitate.core.text import MAX_CHARACTERS
+from explicitate.core.text import MAX_CHARACTERS, normalise_language
 from explicitate.io.decoding import choose_encoding
 from explicitate.io.documents.prose import within_limit
 from explicitate.io.documents.sources import Source

@@ -6,9 +6,8 @@ from pathlib import PurePosixPath
 
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError, located_at
-from explicitate.core.languages import normalise_language
-from explicitate.core.notices import notify
-from explicitate.core.text import composed
+from explicitate.core.messages import notify
+from explicitate.core.text import composed, normalise_language
 from explicitate.io.documents.sources import without_suffix
 from explicitate.io.tables.formats import Source, open_table
 from explicitate.io.tables.table import as_json, is_blank

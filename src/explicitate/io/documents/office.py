@@ -12,7 +12,7 @@ from lxml import etree
 
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
-from explicitate.core.languages import normalise_language
+from explicitate.core.text import normalise_language
 from explicitate.io.documents.prose import (
     BLOCK_END,
     LINE_END,

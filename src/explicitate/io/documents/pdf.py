@@ -15,7 +15,7 @@ import pypdfium2
 from pypdfium2 import raw
 
 from explicitate.core.errors import InputError
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify
 from explicitate.io.documents.prose import BLOCK_END, plain
 
 #: From Hebrew to Khmer, and the joined forms of Hebrew and Arabic letters.

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Mapping
 from enum import Enum, auto
 from typing import Any
 
-from explicitate.core.documents import Document, Sentence
+from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
+from explicitate.core.spans import Sentence
 from explicitate.core.text import MAX_CHARACTERS
 
 BLOCK_END, LINE_END = "\u2029", "\u2028"

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import IO
 
-from explicitate.core.documents import Document, Sentence
+from explicitate.core.documents import Document
 from explicitate.core.errors import InputError, MissingExtraError, unworded
-from explicitate.core.languages import normalise_language
 from explicitate.core.messages import option
-from explicitate.core.text import trimmed
+from explicitate.core.spans import Sentence
+from explicitate.core.text import normalise_language, trimmed
 from explicitate.io.decoding import known_encoding
 from explicitate.io.documents.extraction import documents_of
 from explicitate.io.documents.listed import Fields, in_json_lines, in_parquet, in_table

@@ -19,8 +19,7 @@ from filelock import FileLock, Timeout
 
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
-from explicitate.core.messages import option
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify, option
 from explicitate.core.senses import PDTB3
 from explicitate.io.documents.sources import UNFINISHED, AnyPath
 from explicitate.io.files import cache_directory, real, unwinding_on_sigterm

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from explicitate.core.documents import Documents
 from explicitate.core.errors import InputError, unworded
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify
 from explicitate.io.documents.reading import Reading
 from explicitate.io.documents.sources import AnyPath, sources_of
 

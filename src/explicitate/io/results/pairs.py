@@ -7,10 +7,10 @@ from dataclasses import replace
 from itertools import takewhile
 
 from explicitate.core.errors import InputError
-from explicitate.core.languages import normalise_language
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify
 from explicitate.core.relations import RELATION_TYPES, Gap, Prediction
 from explicitate.core.senses import CLASSES, at_level, canonical
+from explicitate.core.text import normalise_language
 from explicitate.io.results.corrections import CORRECTION
 from explicitate.io.tables.table import Row, Table, counted, unique_names
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from explicitate.core.documents import Document, Sentence, corrected, predicted
+from explicitate.core.documents import Document, corrected, predicted
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Prediction, Relation
-from explicitate.core.spans import Spans, hull, starts_before, text_of
+from explicitate.core.spans import Sentence, Spans, hull, starts_before, text_of
 from explicitate.core.text import MAX_CHARACTERS, Span
 from explicitate.io.tables.table import as_json, without_surrogates
 

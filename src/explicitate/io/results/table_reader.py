@@ -8,7 +8,7 @@ from dataclasses import replace
 from explicitate.core import labels
 from explicitate.core.documents import Document, corrected, predicted
 from explicitate.core.errors import InputError, located_at
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify
 from explicitate.core.relations import Relation
 from explicitate.core.senses import at_level
 from explicitate.core.spans import hull, parse_spans

@@ -13,10 +13,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise, zip_longest
 
-from explicitate.core.documents import Document, predicted
+from explicitate.core.documents import Document, by_sentence, predicted
 from explicitate.core.relations import RELATION_TYPES, Relation
 from explicitate.core.spans import hull, span_list
-from explicitate.core.views import by_sentence
 from explicitate.io.results.corrections import CORRECTION
 from explicitate.io.results.schema import Record, document_record, json_line
 from explicitate.io.tables.table import Row, Table, as_text, fold

@@ -10,7 +10,7 @@ from itertools import chain, repeat
 from typing import IO
 
 from explicitate.core.errors import InputError
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify
 from explicitate.io.decoding import lines
 from explicitate.io.tables.table import (
     CELL_CHARACTERS,

@@ -12,8 +12,7 @@ from itertools import islice
 from typing import Any
 
 from explicitate.core.errors import InputError
-from explicitate.core.messages import option
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify, option
 
 CELL_CHARACTERS = 1_000_000
 COLUMNS = 16_384

@@ -7,7 +7,7 @@ from multiprocessing.pool import ThreadPool
 from typing import TYPE_CHECKING, Any
 
 from explicitate.core.errors import ModelError, ServerError, unworded
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify
 from explicitate.core.relations import Gap, Prediction, prediction_from
 from explicitate.core.runtime import Runtime
 from explicitate.models.base import Model, Usage

@@ -4,10 +4,10 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 
-from explicitate.core.documents import Document, Sentence
+from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
-from explicitate.core.languages import normalise_language
-from explicitate.core.text import MAX_CHARACTERS, Span
+from explicitate.core.spans import Sentence
+from explicitate.core.text import MAX_CHARACTERS, Span, normalise_language
 from explicitate.models.languages import detect_language, main_language
 
 

@@ -9,8 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from explicitate.core.errors import ModelError
-from explicitate.core.notices import notify
-from explicitate.core.progress import Advance
+from explicitate.core.messages import Advance, notify
 from explicitate.core.runtime import Runtime
 from explicitate.core.text import Span, trimmed
 from explicitate.encoders.onnx_encoder import OnnxEncoder

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING
 
 from explicitate.core.documents import Document, paragraphs_of
 from explicitate.core.errors import InputError
-from explicitate.core.messages import option
-from explicitate.core.notices import notify
-from explicitate.core.progress import Advance, task
+from explicitate.core.messages import Advance, notify, option, task
 from explicitate.models.base import Model
 from explicitate.models.llm.escalation import Escalating
 from explicitate.models.parser.documents import checked, with_sentences

@@ -9,7 +9,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from explicitate.core.progress import task
+from explicitate.core.messages import task
 from explicitate.training.adapters.network import Network
 
 Batch = dict[str, Tensor]

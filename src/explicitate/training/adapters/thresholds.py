@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from explicitate.core.documents import Document
-from explicitate.core.progress import task
+from explicitate.core.messages import task
 from explicitate.evaluation.parser_scoring import score_parser
 from explicitate.evaluation.results import ParserScore
 from explicitate.models.parser.learned import Parser

@@ -18,7 +18,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from explicitate.core.errors import ModelError
-from explicitate.core.progress import task
+from explicitate.core.messages import task
 from explicitate.core.runtime import Runtime
 from explicitate.encoders.pretrained import Pretrained, silenced
 from explicitate.io.files import atomic_directory, atomic_file, cache_directory

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from explicitate.core.errors import InputError
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify
 from explicitate.io.corpora.lexicons import read_lexicon
 from explicitate.models.explicitation.connectives import (
     Connectives,

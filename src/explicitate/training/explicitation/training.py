@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from explicitate.core.errors import InputError
-from explicitate.core.messages import option
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify, option
 from explicitate.core.relations import Relation
 from explicitate.core.senses import at_level
 from explicitate.io.corpora.corpus import Corpus

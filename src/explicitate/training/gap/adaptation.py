@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from statistics import fmean
 
-from explicitate.core.messages import option
-from explicitate.core.notices import notify
+from explicitate.core.messages import notify, option
 from explicitate.core.senses import is_under
 from explicitate.evaluation.protocol import score_predictions
 from explicitate.evaluation.results import Score

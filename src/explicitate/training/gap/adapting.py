@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.optimize import minimize
 
-from explicitate.core.progress import task
+from explicitate.core.messages import task
 from explicitate.core.relations import Prediction, prediction_from
 from explicitate.core.senses import at_level, is_under
 from explicitate.encoders.checkpoint import Array, Linear

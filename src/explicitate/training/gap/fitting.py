@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explicitate.core.progress import task
+from explicitate.core.messages import task
 from explicitate.encoders.checkpoint import Array, Linear
 from explicitate.models.gap.heads import Head, Heads
 from explicitate.training.gap.examples import DISTANT, Example

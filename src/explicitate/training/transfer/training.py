@@ -5,7 +5,7 @@ from dataclasses import asdict
 import torch
 from safetensors.torch import save
 
-from explicitate.core.progress import task
+from explicitate.core.messages import task
 from explicitate.models.folder import write_folder
 from explicitate.models.transfer.encoders import DEFAULT_ENCODER, open_encoder
 from explicitate.models.transfer.model import WEIGHTS

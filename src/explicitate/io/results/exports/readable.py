@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
 
-from explicitate.core.display import STYLE, document_html
-from explicitate.core.documents import Document
+from explicitate.core.display import STYLE, arguments, certainty, heading
+from explicitate.core.documents import Document, by_sentence, document_html
 from explicitate.core.relations import Relation
 from explicitate.core.text import clean
-from explicitate.core.views import arguments, by_sentence, certainty, heading
 
 # What `clean` leaves, and a terminal would obey rather than show.
 _CONTROL = re.compile("[\x80-\x9f\u202a-\u202e\u2066-\u2069]")

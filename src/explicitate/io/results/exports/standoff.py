@@ -9,10 +9,10 @@ from itertools import chain, count, pairwise
 from pathlib import Path
 from typing import Any
 
-from explicitate.core.documents import Document, Sentence
+from explicitate.core.documents import Document
 from explicitate.core.errors import require_extra
 from explicitate.core.relations import Relation
-from explicitate.core.spans import Spans, span_list
+from explicitate.core.spans import Sentence, Spans, span_list
 from explicitate.core.text import TOKEN, Span
 from explicitate.io.corpora import standoff as fields
 from explicitate.io.corpora.annotator import FIELD_COUNTS

@@ -13,9 +13,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from html import escape
 from itertools import groupby
 
-from explicitate.core.documents import Document
+from explicitate.core.display import anchor
+from explicitate.core.documents import Document, by_sentence
 from explicitate.core.text import TOKEN, Span
-from explicitate.core.views import anchor, by_sentence
 from explicitate.io.tables.table import as_text
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise, tee
 
 from explicitate.core.documents import Document, paragraphs_of
-from explicitate.core.progress import task
+from explicitate.core.messages import task
 from explicitate.core.relations import Gap as Asked
 from explicitate.core.relations import Prediction, Relation
 from explicitate.core.senses import (
