@@ -1,4 +1,4 @@
-"""Imports point one way, and only the command line prints, exits or names a flag."""
+"""Only the command line prints, exits or names a flag. The layers are in pyproject.toml."""
 
 import ast
 import re
@@ -16,10 +16,6 @@ from explicitate.cli.terminal import with_flags
 from explicitate.core.messages import option
 
 ROOT = Path(explicitate.__file__).parent
-LAYERS = [
-    *("core", "io", "encoders", "models", "evaluation", "training", "analysis", "papers"),
-    *("review", "api", "__init__", "server", "bulk", "spacy_component", "cli", "__main__"),
-]
 SOURCES = {path.relative_to(ROOT).as_posix(): path for path in sorted(ROOT.rglob("*.py"))}
 
 
@@ -30,28 +26,6 @@ def layer_of(name):
 @cache
 def nodes_of(name):
     return list(ast.walk(ast.parse(SOURCES[name].read_bytes())))
-
-
-def layers_imported_by(name):
-    for node in nodes_of(name):
-        if isinstance(node, ast.ImportFrom):
-            assert node.level == 0, f"{name} has a relative import"
-            modules = [f"{node.module}.{alias.name}" for alias in node.names]
-        else:
-            modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        for package, *rest in (module.split(".") for module in modules):
-            if package == "explicitate":
-                yield rest[0] if rest and rest[0] in LAYERS else "__init__"
-
-
-def test_a_module_imports_only_its_own_layer_and_earlier_ones():
-    backwards = [
-        f"{name} imports {imported}"
-        for name in SOURCES
-        for imported in layers_imported_by(name)
-        if LAYERS.index(imported) > LAYERS.index(layer_of(name))
-    ]
-    assert backwards == []
 
 
 def test_only_the_command_line_prints_or_exits():

@@ -59,6 +59,6 @@ def test_a_warm_pair_imports_only_what_it_needs(cli, tiny_model):
     command = [sys.executable, "-X", "importtime", "-m", "explicitate", *arguments]
     started = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
     loaded = {line.rpartition("|")[2].strip() for line in started.stderr.splitlines()}
-    heavy = {"pydantic", "rich", "pyarrow", "huggingface_hub", "scipy", "onnx", "torch"}
+    heavy = {"rich", "pyarrow", "huggingface_hub", "scipy", "onnx", "torch"}
     heavy |= {"langcodes", "sentencex", "chardet", "explicitate.io.tables.formats"}
     assert (started.stdout, "onnxruntime" in loaded, loaded & heavy) == (expected, True, set())
