@@ -13,7 +13,7 @@ import time
 import torch
 from torch import nn
 
-from explicitate.models.transfer.network import five_operations, three_operations
+from explicitate.models.transfer.model import five_operations, three_operations
 from explicitate.training.transfer.runs import Problem, Schedule, runs_at_once, train_runs
 
 TARGET = 10

@@ -41,12 +41,12 @@ def compose(
 ) -> Labeller:
     """Write an explicitation model to the folder `output`, and load it."""
     from explicitate.encoders.cache import VectorCache
-    from explicitate.models.explicitation.parts import Ranker
-    from explicitate.training.explicitation import composing, lexicons
+    from explicitate.models.explicitation.model import Ranker
+    from explicitate.training.explicitation import composing
     from explicitate.training.jobs import Job
 
     target = model_folder(output, [lm, connectives, prior], force)
-    words = lexicons.choose_lexicon(connectives, encoding)
+    words = composing.choose_lexicon(connectives, encoding)
     wanted = Ranker(
         words.connectives, words.language, str(lm), template=template, rule=rule, exact=exact
     )
@@ -79,10 +79,9 @@ def probe(
     """
     require_extra("torch", "torch", "transformers", purpose="Probing")
     from explicitate.encoders.cache import VectorCache
-    from explicitate.papers.paper2021.comparison import compare_lms
-    from explicitate.papers.paper2021.figure import draw_confusions
-    from explicitate.papers.paper2021.ranking import name_lms
-    from explicitate.training.explicitation.lexicons import choose_lexicon
+    from explicitate.papers.figures import draw_confusions
+    from explicitate.papers.probing import compare_lms, name_lms
+    from explicitate.training.explicitation.composing import choose_lexicon
 
     check_counts(sample=sample, causal_tokens=causal_tokens)
     drawing = figure_file(figure, on_disk([corpus, connectives, prior]), force)
@@ -130,9 +129,9 @@ def reproduce_2019(
     require_extra("torch", "torch", purpose="Reproducing the 2019 paper")
     from explicitate.encoders.cache import VectorCache
     from explicitate.models.transfer.encoders import DEFAULT_ENCODER
-    from explicitate.papers.paper2019 import report
-    from explicitate.papers.paper2019.figure import draw_spread
-    from explicitate.papers.paper2019.study import Study, run_study
+    from explicitate.papers import report_2019 as report
+    from explicitate.papers.report_2019 import draw_spread
+    from explicitate.papers.study_2019 import Study, run_study
     from explicitate.training.transfer.runs import Schedule
 
     check_counts(2, runs=runs)
@@ -190,11 +189,12 @@ def reproduce_2021(
     """
     require_extra("torch", "torch", "transformers", purpose="Reproducing the 2021 paper")
     from explicitate.encoders.cache import VectorCache
-    from explicitate.papers.paper2021 import cost, report
-    from explicitate.papers.paper2021.figure import draw_confusions
-    from explicitate.papers.paper2021.ranking import name_lms
-    from explicitate.papers.paper2021.study import Study, run_study
-    from explicitate.training.explicitation.training import choose_preset
+    from explicitate.papers import cost_2021 as cost
+    from explicitate.papers import report_2021 as report
+    from explicitate.papers.figures import draw_confusions
+    from explicitate.papers.probing import name_lms
+    from explicitate.papers.study_2021 import Study, run_study
+    from explicitate.training.explicitation.fine_tuning import choose_preset
 
     samples = {"sample": sample, "classifier_sample": classifier_sample}
     samples |= {"causal_sample": causal_sample, "causal_tokens": causal_tokens}

@@ -28,8 +28,8 @@ from explicitate.models.folder import CARD, check_replaceable
 _METHODS = {
     "gap": "explicitate.training.gap.training",
     "parser": "explicitate.training.parser.training",
-    "transfer": "explicitate.training.transfer.training",
-    "classifier": "explicitate.training.explicitation.training",
+    "transfer": "explicitate.training.transfer.fitting",
+    "classifier": "explicitate.training.explicitation.fine_tuning",
 }
 
 

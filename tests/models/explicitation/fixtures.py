@@ -10,8 +10,7 @@ import explicitate
 from explicitate.core.runtime import Runtime
 from explicitate.core.senses import at_level
 from explicitate.io.corpora.reading import read_corpus
-from explicitate.training.explicitation.fine_tuning import PRESETS, fine_tune
-from explicitate.training.explicitation.training import choose_preset, gather
+from explicitate.training.explicitation.fine_tuning import PRESETS, choose_preset, fine_tune, gather
 from tests.models.explicitation import tiny
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from explicitate.core.errors import InputError
 from explicitate.core.messages import noticing
-from explicitate.training.explicitation.lexicons import choose_lexicon
+from explicitate.training.explicitation.composing import choose_lexicon
 
 
 def read(tmp_path, name, text, encoding="utf-8"):

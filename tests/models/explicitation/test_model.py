@@ -9,8 +9,8 @@ import pytest
 import explicitate
 from explicitate.core.errors import ModelError
 from explicitate.core.runtime import Runtime
-from explicitate.models.explicitation.connectives import paper_connectives
-from explicitate.models.explicitation.parts import DEFAULT_LM_REVISION, read_parts
+from explicitate.models.explicitation.candidates import paper_connectives
+from explicitate.models.explicitation.model import DEFAULT_LM_REVISION, read_parts
 from explicitate.models.loading import find_folder, load_model
 from tests.models.explicitation import tiny
 

@@ -9,8 +9,11 @@ from explicitate.core.errors import InputError, ModelError
 from explicitate.core.runtime import Runtime
 from explicitate.encoders.cache import VectorCache
 from explicitate.encoders.pretrained import Pretrained
-from explicitate.models.explicitation.candidates import open_gap
-from explicitate.models.explicitation.connectives import paper_connectives, pdtb_connectives
+from explicitate.models.explicitation.candidates import (
+    open_gap,
+    paper_connectives,
+    pdtb_connectives,
+)
 from explicitate.training.explicitation.composing import open_scorer
 from tests.models.explicitation import tiny
 

@@ -12,8 +12,7 @@ from explicitate.core.relations import Relation
 from explicitate.core.runtime import Runtime
 from explicitate.core.senses import at_level
 from explicitate.io.corpora.corpus import Corpus
-from explicitate.training.explicitation.fine_tuning import fine_tune
-from explicitate.training.explicitation.training import gather
+from explicitate.training.explicitation.fine_tuning import fine_tune, gather
 from tests.models.explicitation import tiny
 
 

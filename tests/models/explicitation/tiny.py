@@ -9,7 +9,7 @@ import transformers
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
 from explicitate.encoders.pretrained import silenced
-from explicitate.models.explicitation.connectives import paper_connectives
+from explicitate.models.explicitation.candidates import paper_connectives
 
 SUBJECTS = ["the cat", "the bus", "a friend", "the baker", "my sister", "the river"]
 VERBS = ["came late", "was cold", "stayed home", "went north", "slept", "rose"]

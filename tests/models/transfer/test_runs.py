@@ -3,8 +3,8 @@ import pytest
 import torch
 from torch import nn
 
-from explicitate.models.transfer.network import five_operations, fold, three_operations
-from explicitate.training.transfer.decision import fit_decision
+from explicitate.models.transfer.model import five_operations, fold, three_operations
+from explicitate.training.transfer.fitting import fit_decision
 from explicitate.training.transfer.runs import Chance, Problem, Schedule, dropout_masks, train_runs
 
 SCHEDULE = Schedule(epochs=25, patience=3, batch=16, units=7)

@@ -1,11 +1,39 @@
-"""From a pair to the text that a transformer reads, with a connective or a mask in the gap."""
+"""The PDTB's connectives, and the text that a transformer reads with one in the gap."""
 
+import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from explicitate.core.relations import Pair
 from explicitate.encoders.truncation import CHARACTERS_PER_TOKEN, cut_pair
+
+#: For each connective, a count of each of its senses.
+Connectives = Mapping[str, Mapping[str, float]]
+
+
+def pdtb_connectives() -> Connectives:
+    return json.loads(Path(__file__).with_name("pdtb_counts.json").read_bytes())
+
+
+def paper_connectives() -> Connectives:
+    """The 65 one-word connectives.
+
+    PDTB has 66, and the paper does not say which it omits. It asks for single tokens, and "lest"
+    is the only one that is not a single token of cased BERT in any spelling.
+    """
+    return {
+        connective: senses
+        for connective, senses in pdtb_connectives().items()
+        if " " not in connective and connective != "lest"
+    }
+
+
+def with_purpose() -> Connectives:
+    """The paper's, and PDTB 3's "in order": no single word fits a gap before an infinitive."""
+    return {**paper_connectives(), "in order": {"Contingency.Purpose.Arg2-as-goal": 1}}
+
 
 _BATCH_TOKENS = 768
 

@@ -1,8 +1,8 @@
-"""The models that an explicitation folder opens as."""
+"""What an explicitation folder records, and the models that it opens as."""
 
 import threading
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,13 +14,60 @@ from explicitate.encoders.cache import VectorCache
 from explicitate.encoders.pretrained import Pretrained
 from explicitate.models.base import Model
 from explicitate.models.connectives import connective_for
-from explicitate.models.explicitation.candidates import open_gap
-from explicitate.models.explicitation.classifiers import CountClassifier, TrainedClassifier
-from explicitate.models.explicitation.parts import Ranker, read_parts
+from explicitate.models.explicitation.candidates import Connectives, open_gap
 from explicitate.models.explicitation.scorers import scorer_kind
-from explicitate.models.explicitation.voting import Numbers, lead_at_every_level, vote, weigh
-from explicitate.models.folder import ModelFolder
+from explicitate.models.explicitation.voting import (
+    CountClassifier,
+    Numbers,
+    TrainedClassifier,
+    lead_at_every_level,
+    vote,
+    weigh,
+)
+from explicitate.models.folder import MANIFEST, ModelFolder
 from explicitate.models.languages import detect_language
+
+METHOD = "explicitation"
+DEFAULT_LM = "FacebookAI/roberta-base"
+DEFAULT_LM_REVISION = "e2da8e2f811d1448a5b465c236feacd80ffbac7b"
+CLASSIFIER = "classifier"
+
+
+@dataclass(frozen=True)
+class Ranker:
+    """The language model, and how its ranking of the connectives is used."""
+
+    connectives: Connectives
+    #: The language of the connectives, where it is known.
+    language: str | None
+    lm: str = DEFAULT_LM
+    revision: str = DEFAULT_LM_REVISION
+    template: str = "paper"
+    rule: str = "marginal"
+    exact: bool = False
+    #: The mean probability of each connective on unlabelled pairs, by which it is divided.
+    prior: Sequence[float] | None = None
+
+
+def read_parts(
+    folder: ModelFolder, runtime: Runtime
+) -> tuple[Ranker | None, TrainedClassifier | None]:
+    """With no classifier, counts give the senses. With no ranker, it reads bare pairs."""
+    try:
+        ranker, classifier = folder.settings["ranker"], folder.settings["classifier"]
+        if not ranker and not classifier:
+            raise TypeError("it has neither a ranker nor a classifier")
+        if classifier:
+            classifier = TrainedClassifier(
+                folder.path / CLASSIFIER, classifier["max_tokens"], runtime
+            )
+        return ranker and Ranker(**ranker), classifier
+    except (KeyError, TypeError) as error:
+        raise ModelError(
+            f"{folder.path / MANIFEST} is damaged ({type(error).__name__}: {error}). "
+            "Copy the model again, or make it anew."
+        ) from error
+
 
 _ALTERNATIVES = 5
 _EXPLAINED = 10

@@ -1,20 +1,29 @@
 """Putting a language model, connectives, a classifier and a rule together as a model folder."""
 
+import os
 import shutil
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from explicitate.core.errors import InputError, ModelError
+from explicitate.core.messages import notify
 from explicitate.core.runtime import Runtime
 from explicitate.encoders.cache import VectorCache
 from explicitate.encoders.pretrained import Pretrained
 from explicitate.io.corpora.corpus import Corpus
+from explicitate.io.corpora.lexicons import read_lexicon
 from explicitate.io.files import AnyPath
-from explicitate.models.explicitation.classifiers import CountClassifier, TrainedClassifier
-from explicitate.models.explicitation.parts import (
+from explicitate.models.explicitation.candidates import (
+    Connectives,
+    paper_connectives,
+    pdtb_connectives,
+    with_purpose,
+)
+from explicitate.models.explicitation.model import (
     CLASSIFIER,
     DEFAULT_LM,
     METHOD,
@@ -22,11 +31,53 @@ from explicitate.models.explicitation.parts import (
     read_parts,
 )
 from explicitate.models.explicitation.scorers import Scorer, scorer_kind
-from explicitate.models.explicitation.voting import RULES
+from explicitate.models.explicitation.voting import RULES, CountClassifier, TrainedClassifier
 from explicitate.models.folder import write_folder
 from explicitate.models.loading import find_folder
 from explicitate.training.jobs import Job
 from explicitate.training.sampling import training_pairs
+
+MAX_CONNECTIVES = 1000
+
+_NAMED = {"paper": paper_connectives, "paper+purpose": with_purpose, "pdtb": pdtb_connectives}
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    name: str
+    connectives: Connectives
+    language: str | None = None
+
+
+def choose_lexicon(source: str | os.PathLike[str], encoding: str | None = None) -> Lexicon:
+    """A word that is listed with no sense gets those that it has in PDTB 2, if any."""
+    if (name := str(source).lower()) in _NAMED:
+        return Lexicon(name, _NAMED[name](), "en")
+    if not (path := Path(source).expanduser()).is_file():
+        raise InputError(
+            f"There is no list of connectives '{source}'. Give {', '.join(_NAMED)}, or a file: "
+            "a word list (.txt), a table, or a DiMLex lexicon (.xml)."
+        )
+    senses: dict[str, Counter[str]] = defaultdict(Counter)
+    left_out = defaultdict(list)
+    for entry in read_lexicon(path, encoding):
+        word = " ... ".join(entry.spellings[0])
+        if entry.suffix or len(entry.spellings[0]) > 1:
+            left_out["that are suffixes or in several parts"].append(word)
+        elif not entry.senses and path.suffix.lower() == ".xml":
+            left_out["with no PDTB sense"].append(word)
+        else:
+            senses[word].update(entry.senses)
+    for reason, words in left_out.items():
+        notify(f"{path.name}: left out entries {reason}: {', '.join(dict.fromkeys(words))}.")
+    if not 2 <= len(senses) <= MAX_CONNECTIVES:
+        raise InputError(
+            f"{path} has {len(senses)} usable connectives. "
+            f"Give from 2 to {MAX_CONNECTIVES:,} for the language model to choose among."
+        )
+    known = pdtb_connectives()
+    return Lexicon(path.name, {word: dict(senses[word]) or known.get(word, {}) for word in senses})
+
 
 #: The twelve language models of the 2021 paper, under its names for them.
 PAPER_LMS = {

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.optim.adagrad import adagrad
 
-from explicitate.models.transfer.network import Networks, fold, joined
+from explicitate.models.transfer.model import Networks, fold, joined
 
 Seed = tuple[int, ...]
 

@@ -1,4 +1,4 @@
-"""The paper's protocol: every system on every test set."""
+"""The experiments of Kurfalı and Östling (2021): every system on every test set."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,15 +12,14 @@ from explicitate.core.senses import at_level
 from explicitate.encoders.cache import VectorCache
 from explicitate.evaluation.scoring import NO_LABEL, Judgement, judge
 from explicitate.io.corpora.corpus import Corpus
-from explicitate.models.explicitation.classifiers import Classifier, CountClassifier
-from explicitate.models.explicitation.connectives import paper_connectives, pdtb_connectives
+from explicitate.models.explicitation.candidates import paper_connectives, pdtb_connectives
 from explicitate.models.explicitation.scorers import CausalScorer
+from explicitate.models.explicitation.voting import Classifier, CountClassifier
 from explicitate.models.loading import load_model
-from explicitate.papers.paper2021 import probing
-from explicitate.papers.paper2021.ranking import Ranking, labels_with, rank
+from explicitate.papers import probing
+from explicitate.papers.probing import Ranking, labels_with, rank
 from explicitate.training.explicitation.composing import open_scorer
-from explicitate.training.explicitation.fine_tuning import Preset, fine_tune
-from explicitate.training.explicitation.training import Examples, gather
+from explicitate.training.explicitation.fine_tuning import Examples, Preset, fine_tune, gather
 from explicitate.training.sampling import sample
 
 MAIN, BIODRB_TEST, BIODRB_FULL = "test", "BioDRB test", "BioDRB full"

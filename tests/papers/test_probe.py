@@ -7,10 +7,10 @@ import explicitate
 from explicitate.core.label_sets import ELEVEN_WAY, FOUR_WAY
 from explicitate.core.relations import Relation
 from explicitate.encoders.cache import VectorCache
-from explicitate.models.explicitation.classifiers import CountClassifier
 from explicitate.models.explicitation.scorers import Scorer
-from explicitate.papers.paper2021 import probing
-from explicitate.papers.paper2021.ranking import Ranking, name_lms
+from explicitate.models.explicitation.voting import CountClassifier
+from explicitate.papers import probing
+from explicitate.papers.probing import Ranking, name_lms
 from tests.models.explicitation import tiny
 
 COUNTS = CountClassifier(

@@ -8,9 +8,9 @@ import torch
 from explicitate.core.runtime import Runtime
 from explicitate.encoders.pretrained import Pretrained, prepare_torch
 from explicitate.evaluation.report import Table
-from explicitate.models.explicitation.connectives import paper_connectives
+from explicitate.models.explicitation.candidates import paper_connectives
 from explicitate.models.explicitation.scorers import MAX_TOKENS, CausalScorer, scorer_kind
-from explicitate.papers.paper2021.study import Study, TestSets
+from explicitate.papers.study_2021 import Study, TestSets
 from explicitate.training.explicitation.composing import find_lm
 
 _CHARACTERS_PER_TOKEN = 4.5

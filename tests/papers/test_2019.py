@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import mannwhitneyu
 
 from explicitate.io.corpora.ted import TED_MDB_LANGUAGES
-from explicitate.papers.paper2019 import published, study
+from explicitate.papers import study_2019 as study
 from tests.io.corpora.samples import annotator, delimited, standoff_line
 from tests.models.transfer.made_up import rows, save_vectors
 
@@ -98,8 +98,8 @@ def test_test_data_cannot_be_trained_on(reproduce, tmp_path):
 
 
 def test_published_tables_agree_with_each_other():
-    for test, cells in published.TABLE_4.items():
+    for test, cells in study.TABLE_4.items():
         average = fmean(mean for mean, _ in cells)
-        assert average == pytest.approx(published.TABLE_5[test][1], abs=0.011)
-    languages = [row for test, row in published.TABLE_5.items() if test != published.IN_DOMAIN]
+        assert average == pytest.approx(study.TABLE_5[test][1], abs=0.011)
+    languages = [row for test, row in study.TABLE_5.items() if test != study.IN_DOMAIN]
     assert [round(fmean(column), 2) for column in zip(*languages)][1:] == [37.84, 40.24]

@@ -13,8 +13,8 @@ from explicitate.evaluation.report import Table
 from explicitate.evaluation.scoring import Judgement
 from explicitate.evaluation.signatures import fields, signature
 from explicitate.evaluation.significance import estimate
-from explicitate.papers.paper2021.probing import shift_table
-from explicitate.papers.paper2021.study import (
+from explicitate.papers.probing import shift_table
+from explicitate.papers.study_2021 import (
     BIODRB_FULL,
     BIODRB_TEST,
     MAIN,
@@ -69,7 +69,7 @@ _TABLE_4 = [
 
 
 def tables(study: Study, found: Findings) -> list[Table]:
-    paper = json.loads(Path(__file__).with_name("published.json").read_bytes())
+    paper = json.loads(Path(__file__).with_name("published_2021.json").read_bytes())
     main, (_, *others) = f"{study.corpus.name} test", study.whole_test_sets
     scored = [
         (f"Table 2: {main}", MAIN, _TABLE_2, paper["table 2"]),

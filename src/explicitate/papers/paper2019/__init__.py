@@ -1,1 +1,0 @@
-"""Kurfalı and Östling (2019), Zero-shot transfer for implicit discourse relation classification."""

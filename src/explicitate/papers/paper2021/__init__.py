@@ -1,1 +1,0 @@
-"""Kurfalı and Östling (2021), "Let's be explicit about that": probing, and every table."""
