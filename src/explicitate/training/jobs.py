@@ -48,3 +48,12 @@ def scores_table(outcomes: Mapping[int, Outcome]) -> Table:
         rows,
         [f"The model that is kept is that of seed {first}, whatever its score."],
     )
+
+
+def has_bf16(device: str) -> bool:
+    """Whether the device multiplies in 16 bits, which trains twice as fast."""
+    import torch
+
+    return device != "cpu" or bool(
+        getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16")
+    )

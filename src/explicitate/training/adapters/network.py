@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from explicitate.encoders.adapter import INPUTS, READOUT
 from explicitate.encoders.checkpoint import LONGEST_ROW, Array, Checkpoint
+from explicitate.training.jobs import has_bf16
 
 _MATRICES = (
     *("attention.self.query", "attention.self.key", "attention.self.value"),
@@ -66,12 +67,8 @@ class Network(nn.Module):
         self.readout.weight.data /= 5  # Or the first steps go to undoing random answers.
 
     def on(self, device: str) -> "Network":
-        """Ready to run there, in 16 bits where the device has them: that is twice as fast."""
-        capable = hasattr(torch.cpu, "get_capabilities") and torch.cpu.get_capabilities().get(
-            "avx512_bf16"
-        )
         for tensors in (self.matrices, self.distances):
-            tensors.to(torch.bfloat16 if capable or device != "cpu" else torch.float32)
+            tensors.to(torch.bfloat16 if has_bf16(device) else torch.float32)
         return self.to(device).eval()
 
     def forward(
