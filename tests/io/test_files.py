@@ -1,8 +1,15 @@
+import errno
+import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from explicitate.io.files import atomic_directory, atomic_file
+from explicitate.core.errors import InputError
+from explicitate.core.messages import Notice
+from explicitate.encoders.cache import VectorCache
+from explicitate.io.files import atomic_directory, atomic_file, exclusive, user_path
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -38,3 +45,59 @@ def test_a_stop_between_the_two_renames_puts_the_old_folder_back(tmp_path, monke
     with pytest.raises(KeyboardInterrupt), atomic_directory(target) as partial:
         (partial / "new").touch()
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["model", "old"]
+
+
+def test_a_home_is_expanded_and_a_name_that_only_looks_like_one_is_not():
+    assert user_path("~/r.jsonl") == Path.home() / "r.jsonl"
+    assert user_path("~$book.xlsx") == Path("~$book.xlsx")
+
+
+def test_a_second_run_is_refused_while_the_first_holds_the_place(tmp_path):
+    def second():
+        with exclusive(tmp_path / "out"):
+            pass
+
+    with ThreadPoolExecutor() as pool:
+        with exclusive(tmp_path / "out"):
+            second()  # In the same thread, it is the same run.
+            with pytest.raises(InputError, match="Another run"):
+                pool.submit(second).result()
+        pool.submit(second).result()
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_read_only_cache_gives_what_it_has_and_is_left_as_it_is(tmp_path, monkeypatch):
+    monkeypatch.setenv("EXPLICITATE_CACHE", str(tmp_path))
+    asked, mkdir = [], os.mkdir
+
+    def lengths(*words):
+        def compute(new):
+            asked.extend(new)
+            return np.array([[len(word)] for word in new], np.float32)
+
+        return VectorCache().vectors("lengths", words, compute, description="").ravel().tolist()
+
+    def read_only(path, *arguments, **options):
+        # Permissions do not bind the root user, who may be running the tests.
+        if Path(path).is_relative_to(tmp_path):
+            raise OSError(errno.EROFS, "Read-only file system")
+        mkdir(path, *arguments, **options)
+
+    lengths("a")
+    before = {file: file.read_bytes() for file in tmp_path.rglob("*.*")}
+    monkeypatch.setattr(os, "mkdir", read_only)
+    with pytest.warns(Notice, match="is read-only"):
+        assert lengths("a", "bb") == lengths("a", "bb") == [1, 2]
+    assert asked == ["a", "bb"]
+    assert {file: file.read_bytes() for file in tmp_path.rglob("*.*")} == before
+
+
+def test_parse_and_evaluate_need_no_cache_to_write_to(cli, tiny_parser, tmp_path, monkeypatch):
+    (text := tmp_path / "text.txt").write_text("It rained. We stayed in.")
+    (gold := tmp_path / "gold.csv").write_text("arg1,arg2,sense\nIt rained,We left,Contingency\n")
+    monkeypatch.setenv("EXPLICITATE_CACHE", str(cache := tmp_path / "cache"))
+    assert cli("parse", text, "--model", tiny_parser).code == 0
+    for name in ("locks", "vectors", "written"):
+        (cache / name).touch()  # Not even the root user can write below a file.
+    assert cli("parse", text, "--model", tiny_parser, "-o", tmp_path / "x.jsonl").code == 0
+    assert cli("evaluate", gold, "--model", tiny_parser).code == 0

@@ -3,15 +3,15 @@ import os
 import signal
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
 from explicitate.core.errors import InputError
 from explicitate.io.files import DiskFullError
 from explicitate.io.outputs import SafeFile, SafeFolder
-
-HEADER = "arg1,arg2,pred_sense,pred_level1,pred_level2,pred_confidence,pred_connective,pred_status"
-ROW = "a,b,Temporal,Temporal,,0.5,then,ok"
 
 
 def write(path, text="result", **options):
@@ -70,28 +70,48 @@ def test_a_file_saved_during_the_work_stays_and_so_does_the_result(tmp_path, the
     assert held(tmp_path) == {"out.csv": "edited", "out.new.csv": "older", "out.new2.csv": "result"}
 
 
-@pytest.mark.parametrize(
-    ("text", "replaced"),
-    [
-        ("", True),
-        (f"\ufeff{HEADER},p_temporal\n{ROW},0.5\n", True),
-        (f"{HEADER},p_temporal,note\n{ROW},0.5,mine\n", False),
-        (f"{HEADER}\r\n{ROW}\r\n", False),
-        (f"{HEADER}\n{ROW}\n".replace(",", ";"), False),
-        (f"{HEADER}\n{ROW.replace('Temporal', 'Expansion', 1)}\n", False),
-        ("arg1,arg2,correction\na,b,Temporal\n", False),
-        ("name,telephone\nAda,1\n", False),
-    ],
-)
-def test_a_file_with_no_receipt_is_judged_by_what_it_holds(tmp_path, text, replaced):
+@pytest.mark.parametrize("force", [False, True])
+@pytest.mark.parametrize("there_before", [True, False])
+def test_of_two_runs_on_one_file_both_results_stay(tmp_path, there_before, force):
+    path = tmp_path / "out.xlsx"
+    if there_before:
+        write(path, "first")
+    with pytest.raises(InputError, match="another run"), SafeFile(path, force=force).open() as file:
+        file.write(b"slow")
+        write(path, "quick")
+    assert held(tmp_path) == {"out.xlsx": "quick", "out.new.xlsx": "slow"}
+
+
+@pytest.mark.parametrize("force", [False, True])
+def test_of_two_runs_on_one_folder_both_results_stay(tmp_path, force):
+    out = tmp_path / "out"
+    with pytest.raises(InputError, match="new"), SafeFolder(out, force=force).writing() as draft:
+        (draft / "a").write_text("slow")
+        export(out, "a")
+    assert held(tmp_path) == {"out/a": "our a", "out.new/a": "slow"}
+
+
+def test_runs_that_end_at_the_same_moment_lose_nothing(tmp_path):
+    together = threading.Barrier(8)
+
+    def run(number):
+        with suppress(InputError), SafeFile(tmp_path / "out.csv").writing() as draft:
+            draft.write_text(str(number))
+            together.wait()
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(run, range(8)))
+    assert sorted(held(tmp_path).values()) == list("01234567")
+
+
+def test_a_file_with_no_receipt_needs_force_unless_it_is_empty(tmp_path):
     path = tmp_path / "out.csv"
-    path.write_bytes(text.encode())
-    if replaced:
-        write(path, column="pred_sense")
-    else:
-        with pytest.raises(InputError, match="force"):
-            write(path, column="pred_sense")
-    assert path.read_bytes().decode() == ("result" if replaced else text)
+    path.write_text("name,telephone")
+    with pytest.raises(InputError, match="force"):
+        write(path)
+    path.write_text("")
+    write(path)
+    assert held(tmp_path) == {"out.csv": "result"}
 
 
 def test_an_edited_file_may_go_once_it_is_copied_to_the_input(tmp_path):
@@ -141,14 +161,13 @@ def test_a_file_put_into_a_folder_during_the_work_stays(tmp_path):
     assert held(tmp_path) == {"out/notes": "mine", "out.new/a": "ours"}
 
 
-def test_a_folder_with_no_receipt_is_replaced_only_if_it_is_recognised(tmp_path):
+def test_a_folder_with_no_receipt_is_kept(tmp_path):
     (tmp_path / "old").write_text("from an earlier release")
     with pytest.raises(InputError, match="holds old"):
         export(tmp_path, "new")
     with pytest.raises(InputError, match="an input"):
         export(tmp_path, "new", inputs=[tmp_path / "old"], force=True)
-    export(tmp_path, "new", recognise=lambda folder: (folder / "old").exists())
-    assert held(tmp_path) == {"new": "our new"}
+    assert held(tmp_path) == {"old": "from an earlier release"}
 
 
 def test_a_locked_file_does_not_cost_the_result(tmp_path, monkeypatch):

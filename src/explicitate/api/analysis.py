@@ -29,7 +29,7 @@ from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.documents.sources import sources_of
-from explicitate.io.files import AnyPath
+from explicitate.io.files import AnyPath, user_path
 from explicitate.io.outputs import SafeFile
 from explicitate.io.results.destination import Destination, Target
 from explicitate.io.tables.formats import open_table
@@ -187,7 +187,7 @@ def _table(
 
 
 def _format_of(given: object) -> str | None:
-    is_file = isinstance(given, str | os.PathLike) and Path(given).expanduser().is_file()
+    is_file = isinstance(given, str | os.PathLike) and user_path(given).is_file()
     return sources_of(given)[0].format if is_file else None  # type: ignore[arg-type]
 
 
@@ -206,5 +206,5 @@ def _labels_of(given: Any, **how: Any) -> Corpus:
 
 
 def _holds_documents(path: AnyPath) -> bool:
-    with Path(path).expanduser().open("rb") as file:
+    with user_path(path).open("rb") as file:
         return b'"format_version"' in file.read(200)

@@ -1,7 +1,6 @@
 """Reading the files that shape a chat model's prompt."""
 
 from os import PathLike
-from pathlib import Path
 
 from explicitate.api.corpora import CorpusSource, read_corpus
 from explicitate.core.errors import InputError
@@ -12,6 +11,7 @@ from explicitate.core.text import clean
 from explicitate.io.corpora.gaps import gaps_of
 from explicitate.io.corpora.order import in_text_order
 from explicitate.io.decoding import decode
+from explicitate.io.files import user_path
 
 # Both are sent with every pair.
 _LONGEST_PROMPT, _MOST_EXAMPLES = 200_000, 200
@@ -19,7 +19,7 @@ _LONGEST_PROMPT, _MOST_EXAMPLES = 200_000, 200
 
 def read_prompt(file: str | PathLike[str]) -> str:
     try:
-        with Path(file).expanduser().open("rb") as opened:
+        with user_path(file).open("rb") as opened:
             data = opened.read(_LONGEST_PROMPT + 1)
     except (OSError, TypeError, ValueError) as error:
         raise InputError(

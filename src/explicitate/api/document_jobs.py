@@ -16,7 +16,7 @@ from explicitate.core.messages import notify, option
 from explicitate.io.documents.reading import Reading
 from explicitate.io.documents.sources import Source, sources_of
 from explicitate.io.files import sha256_of
-from explicitate.io.outputs import Receipts, SafeFile
+from explicitate.io.outputs import SafeFile, is_untouched
 from explicitate.io.results.destination import Destination, Target
 
 
@@ -83,7 +83,7 @@ def _is_result(source: Source, named: set[Path]) -> bool:
     """Whether it is an earlier result that lies in a folder of documents."""
     # The raw texts of an export are ours too, but they are there to be read.
     may_be = source.path not in named and source.format in ("jsonl", "table", "html")
-    if found := may_be and Receipts(source.path, "").exist(source.path):
+    if found := may_be and is_untouched(source.path):
         notify(f"{source.name} is an earlier result, and is not read as a document.")
     return found
 

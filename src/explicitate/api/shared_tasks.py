@@ -18,7 +18,7 @@ from explicitate.io.corpora.conll_task import (
     is_system_output,
     read_parses,
 )
-from explicitate.io.files import AnyPath
+from explicitate.io.files import AnyPath, user_path
 from explicitate.io.outputs import SafeFile
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def predict_task(
     from explicitate.io.corpora.task_files import disrpt_files, file_in, read_disrpt_file
     from explicitate.io.results.schema import json_line
 
-    path, language = Path(source).expanduser(), language and normalise_language(language)
+    path, language = user_path(source), language and normalise_language(language)
     lines: Iterable[str]
     if path.is_dir() or path.suffix.lower() == ".json":
         parses = file_in(path, PARSES_FILES)
@@ -122,4 +122,4 @@ def evaluate_task(
 def _path(given: object) -> Path:
     if not isinstance(given, str | os.PathLike):
         raise InputError(f"{option('official')} scores the task's own files. Give their paths.")
-    return Path(given).expanduser()
+    return user_path(given)

@@ -14,6 +14,7 @@ from explicitate.core.errors import InputError
 from explicitate.core.messages import notify, option, task
 from explicitate.core.tabular import Tabular
 from explicitate.core.text import normalise_language
+from explicitate.io.edits import corrections_guard
 from explicitate.io.files import AnyPath
 from explicitate.io.outputs import SafeFile
 from explicitate.io.results.corrections import CORRECTION, typed_label
@@ -256,7 +257,7 @@ def table_job(
         place = None
         if output:
             inputs = [source] if isinstance(source, str | PathLike) else []
-            place = SafeFile(output, inputs=inputs, force=force, column="pred_sense", source=table)
+            place = SafeFile(output, inputs=inputs, force=force, objection=corrections_guard(table))
         if table.blank_rows:
             notify(f"Skipped {counted(table.blank_rows, 'row')} with nothing in any cell.")
         if table.left_out:

@@ -20,9 +20,9 @@ from explicitate.core.messages import option
 from explicitate.core.relations import Relation
 from explicitate.core.runtime import Runtime
 from explicitate.evaluation.report import render
-from explicitate.io.files import AnyPath, check_writable
+from explicitate.io.files import AnyPath, check_writable, user_path
 from explicitate.io.outputs import SafeFolder
-from explicitate.models.folder import CARD, check_replaceable
+from explicitate.models.folder import CARD
 
 # Each module has `train(job, **settings) -> Outcome`. They are imported on use, as some need torch.
 _METHODS = {
@@ -68,7 +68,7 @@ def train(
     how, runtime = {"accept_predictions": accept_predictions}, Runtime(device, threads)
     settings = {"start": start, **settings}
     scores = run_training(corpora, output, method, settings, how, seed, seeds, runtime, force)
-    return TrainedLabeller(load(Path(output).expanduser(), device=device, threads=threads), scores)
+    return TrainedLabeller(load(user_path(output), device=device, threads=threads), scores)
 
 
 def run_training(
@@ -117,24 +117,14 @@ def run_training(
 
 def model_folder(output: AnyPath, inputs: Iterable[object], force: bool) -> SafeFolder:
     """The place for a new model. It is checked at once, so that a refusal costs no time."""
-    target = SafeFolder(
-        output, inputs=on_disk(inputs), force=force, kind="model", recognise=_is_model
-    )
+    target = SafeFolder(output, inputs=on_disk(inputs), force=force, kind="model")
     check_writable(target.path / CARD)  # A read-only folder cannot be replaced either.
     return target
 
 
 def on_disk(inputs: Iterable[object]) -> list[Path]:
-    paths = (Path(each).expanduser() for each in inputs if isinstance(each, str | os.PathLike))
+    paths = (user_path(each) for each in inputs if isinstance(each, str | os.PathLike))
     return [path for path in paths if path.exists()]
-
-
-def _is_model(folder: Path) -> bool:
-    try:
-        check_replaceable(folder)
-    except InputError:
-        return False
-    return True
 
 
 def _trainer(method: str, settings: Iterable[str]) -> Callable[..., Any]:

@@ -16,6 +16,7 @@ import pyarrow as pa
 from pyarrow import fs
 
 from explicitate.core.errors import InputError
+from explicitate.io.files import user_path
 
 COMPRESSED = (".gz", ".bz2", ".zst", ".lz4")
 # A URI may hold credentials, which do not belong in a log.
@@ -31,7 +32,7 @@ class Place:
     def at(cls, location: str) -> "Place":
         """`location` is a local path, or a URI such as `s3://bucket/folder`."""
         if "://" not in location:
-            return cls(fs.LocalFileSystem(), Path(location).expanduser().resolve().as_posix())
+            return cls(fs.LocalFileSystem(), user_path(location).resolve().as_posix())
         try:
             filesystem, path = fs.FileSystem.from_uri(location)
             filesystem.get_file_info(path)

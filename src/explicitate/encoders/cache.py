@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from explicitate.core.errors import ModelError
 from explicitate.core.messages import task
-from explicitate.io.files import cache_directory
+from explicitate.io.files import writable_cache
 
 Item = TypeVar("Item")
 
@@ -36,7 +36,7 @@ class VectorCache:
         `producer` names everything but the item that decides a vector. Items are stored as hashes.
         """
         keys = [_digest(item) for item in items]
-        path = cache_directory("vectors") / f"{_digest(producer).hex()}.sqlite"
+        path = writable_cache("vectors", f"{_digest(producer).hex()}.sqlite")
         try:
             with closing(sqlite3.connect(path, timeout=120)) as store:
                 store.execute(_TABLE)

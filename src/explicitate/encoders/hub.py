@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from explicitate.core.errors import ModelError
-from explicitate.io.files import NO_ROOM, sha256_of
+from explicitate.io.files import NO_ROOM, sha256_of, user_path
 
 _WEIGHTS = "*.safetensors"
 
@@ -30,7 +30,7 @@ class Snapshot:
 
     def __init__(self, name: str, revision: str | None = None, only: Sequence[str] = ()) -> None:
         """`only` names exactly the files that are needed of a hub id."""
-        self.path, self.wanted = Path(name).expanduser(), only or self.wanted
+        self.path, self.wanted = user_path(name), only or self.wanted
         self.local = self.path.is_dir() and not only
         self.name = str(self.path.resolve()) if self.local else name
         cached = self.path if self.local else self._cached(revision, only or [_WEIGHTS])

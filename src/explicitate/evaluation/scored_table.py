@@ -7,6 +7,7 @@ from explicitate.core.errors import InputError
 from explicitate.evaluation.protocol import Protocol
 from explicitate.evaluation.scoring import Answer
 from explicitate.evaluation.systems import System
+from explicitate.io.edits import corrections_guard
 from explicitate.io.files import AnyPath
 from explicitate.io.outputs import SafeFile
 from explicitate.io.results.pairs import holds_probability, prediction_columns, prediction_values
@@ -22,7 +23,7 @@ class ScoredTable:
         self._format = format_of(Path(path)) or ""
         if not self._format:
             raise InputError(f"End the name {path} with one of: {', '.join(FORMATS)}.")
-        self._file = SafeFile(path, inputs=inputs, force=force, column="pred_sense")
+        self._file = SafeFile(path, inputs=inputs, force=force, objection=corrections_guard())
 
     def write(self, protocol: Protocol, system: System, answers: Sequence[Answer]) -> None:
         """The arguments are as the model read them, and as `predict` takes them."""

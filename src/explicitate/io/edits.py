@@ -1,8 +1,7 @@
 """Signs of a person's work in an earlier output, which a later run must not discard."""
 
-import codecs
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -14,9 +13,19 @@ from explicitate.io.tables.formats import format_of, open_table
 from explicitate.io.tables.table import Table, fold
 
 
-def corrections_at_risk(
-    output: Path, source: Table | None = None, *, untouched: bool = False
-) -> list[int]:
+def corrections_guard(source: Table | None = None) -> Callable[[Path, bool], str | None]:
+    """A `SafeFile`'s objection to the loss of corrections. The result holds those of `source`."""
+
+    def objection(output: Path, untouched: bool) -> str | None:
+        if lines := (source or not untouched) and _at_risk(output, source, untouched=untouched):
+            where = f"{len(lines):,}, the first in row {lines[0]}"
+            return f"holds corrections that would be lost: {where}"
+        return None
+
+    return objection
+
+
+def _at_risk(output: Path, source: Table | None = None, *, untouched: bool = False) -> list[int]:
     """The lines of an earlier `output` with corrections that `source` would not bring back.
 
     Those of an `untouched` output came from an input, and a corrected `source` supersedes them.
@@ -27,38 +36,6 @@ def corrections_at_risk(
             kept = {texts for _, texts in _corrected(source)} if source and lost else set()
             return [line for line, texts in lost if texts not in kept and not (untouched and kept)]
     return []
-
-
-def shows_edits(path: Path, had_receipt: bool, column: str | None) -> bool:
-    """Whether a file that matches no receipt has been edited, or is someone else's table.
-
-    It may also be an untouched result of an earlier release, or of another machine.
-    """
-    format = format_of(path)
-    if format == "xlsx" and zipfile.is_zipfile(path):
-        return not _is_our_workbook(path)
-    if had_receipt or not format:
-        return had_receipt
-    with suppress(InputError), _opened(path) as table:
-        if not table.find("pred_sense"):
-            return bool(column and table.size and not table.find(column))
-        with path.open("rb") as file:
-            header = file.readline().removeprefix(codecs.BOM_UTF8)
-        saved_again = format in ("csv", "tsv") and (b"\r" in header or b";pred_" in header)
-        earlier = earlier_predictions(table)
-        is_from_predict = column and any(name.startswith("p_") for name in earlier)
-        return saved_again or bool(is_from_predict and table.columns[-1] not in earlier)
-    return False
-
-
-def _is_our_workbook(path: Path) -> bool:
-    """Any other program that saves a workbook signs it, and most gather its texts in one part."""
-    with suppress(KeyError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        with archive.open("docProps/app.xml") as part:
-            about = part.read(10_000)
-        signed = b"<AppVersion>12.0000<" in about and b"<vt:lpstr>pairs<" in about
-        return signed and "xl/sharedStrings.xml" not in archive.namelist()
-    return False
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 A result that a user names goes through `io.outputs`, which also guards what is already there.
 """
 
+import atexit
 import errno
 import hashlib
 import os
@@ -11,11 +12,14 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from platformdirs import user_cache_path
 
 from explicitate.core.errors import ExplicitateError, InputError
+from explicitate.core.messages import notify
 
 AnyPath = str | os.PathLike[str]
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -25,18 +29,71 @@ class DiskFullError(ExplicitateError, OSError):
     """There was no room for a file."""
 
 
+def user_path(given: AnyPath) -> Path:
+    """A path as a user gave it. Where no shell came between, `~` is still to be expanded."""
+    # `Path.expanduser` would fail on `~$book.xlsx`, which is no one's home.
+    return Path(os.path.expanduser(given))  # noqa: PTH111
+
+
 def cache_directory(*parts: str) -> Path:
-    """A folder, made if absent, under `$EXPLICITATE_CACHE` or the platform's cache."""
-    root = Path(os.environ.get("EXPLICITATE_CACHE") or user_cache_path("explicitate"))
+    """A folder under `$EXPLICITATE_CACHE` or the platform's cache, made if that can be done."""
+    root = user_path(os.environ.get("EXPLICITATE_CACHE") or user_cache_path("explicitate"))
     folder = root.joinpath(*parts)
-    try:
+    with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"Cannot make the cache folder {folder}: {error.strerror}. "
-            "Set EXPLICITATE_CACHE to a folder that you can write to."
-        ) from error
     return folder
+
+
+def writable_cache(folder: str, name: str) -> Path:
+    """The place of a file or folder that a job keeps only to save time or money later.
+
+    Where the cache is read-only, it is a temporary place, which starts as a copy of the cache's.
+    """
+    kept = cache_directory(folder) / name
+    with suppress(OSError), _scratch(kept.parent):
+        if not kept.exists() or os.access(kept, os.W_OK):
+            return kept
+    copy = Path(_stand_in(kept.parent).name, name)
+    if kept.is_file() and not copy.exists():
+        with suppress(OSError), atomic_file(copy) as draft:
+            shutil.copyfile(kept, draft)
+    return copy
+
+
+@cache
+def _stand_in(folder: Path) -> TemporaryDirectory[str]:
+    notify(
+        f"The cache {folder} is read-only, so a later run cannot use what this one computes. "
+        "To keep it, set EXPLICITATE_CACHE to a folder that you can write to."
+    )
+    stand_in = TemporaryDirectory(ignore_cleanup_errors=True)
+    atexit.register(stand_in.cleanup)
+    return stand_in
+
+
+@contextmanager
+def exclusive(path: Path, *, wait: bool = False) -> Iterator[None]:
+    """Keep other runs from `path` during the block, or refuse if one is at it. Blocks may nest.
+
+    The lock lies beside the path, where runs with different caches, or read-only ones, all see it.
+    """
+    from filelock import FileLock, Timeout
+
+    name = hashlib.sha256(os.fsencode(real(path).name)).hexdigest()[:12]
+    lock = FileLock(real(path).with_name(f".lock-{name}"), is_singleton=True)
+    with unwinding_on_sigterm():
+        try:
+            lock.acquire(blocking=wait)
+        except Timeout:
+            raise InputError(f"Another run is writing {path}. Wait for it to end.") from None
+        try:
+            yield
+        finally:
+            if lock.lock_counter == 1:
+                # A run that waits sees that its file is gone, and makes another.
+                with suppress(OSError):
+                    Path(lock.lock_file).unlink()
+            lock.release()
 
 
 def sha256_of(path: Path) -> str:

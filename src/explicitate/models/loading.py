@@ -8,6 +8,7 @@ from pathlib import Path
 
 from explicitate.core.errors import ModelError
 from explicitate.core.runtime import Runtime
+from explicitate.io.files import user_path
 from explicitate.models.base import Model
 from explicitate.models.folder import MANIFEST, ModelFolder, read_folder
 from explicitate.models.llm.settings import ChatSettings, is_chat
@@ -55,7 +56,7 @@ def find_folder(model: str | os.PathLike[str]) -> ModelFolder:
         return replace(read_folder(BUILTIN / name), name=name)
     if is_chat(model):
         raise ModelError(f"{model} is a chat model, and has no weights here. Choose a local one.")
-    path = Path(model).expanduser()
+    path = user_path(model)
     if not path.exists():
         raise ModelError(
             f"There is no model '{model}'. Give a folder that `explicitate train` wrote, "

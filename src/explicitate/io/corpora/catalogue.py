@@ -6,7 +6,7 @@ from pathlib import Path
 
 from explicitate.core.errors import InputError
 from explicitate.io.corpora.text_files import find_inside
-from explicitate.io.files import cache_directory
+from explicitate.io.files import cache_directory, user_path
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def locate(given: str | os.PathLike[str]) -> Path:
     """
     if not os.fspath(given):
         raise InputError("The path of the corpus is empty. Give a file, a folder or a name.")
-    source = Path(given).expanduser()
+    source = user_path(given)
     if source.exists() or source == Path("-"):
         places = (source / corpus.inside for corpus in OPEN_CORPORA.values() if corpus.inside)
         return next(filter(Path.exists, places), source)

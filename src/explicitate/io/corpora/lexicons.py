@@ -15,6 +15,7 @@ from explicitate.core.messages import notify
 from explicitate.core.senses import PDTB2, PDTB3, to_pdtb3
 from explicitate.core.text import clean
 from explicitate.io.decoding import decode
+from explicitate.io.files import user_path
 from explicitate.io.tables.formats import open_table
 
 # Lexicons write senses in every way, and misspell them, but the last word is seldom wrong.
@@ -37,7 +38,7 @@ class Entry:
 
 def read_lexicon(source: str | os.PathLike[str], encoding: str | None = None) -> list[Entry]:
     """Outside DiMLex, dots part a connective (`either ... or`), and a hyphen opens a suffix."""
-    path = Path(source).expanduser()
+    path = user_path(source)
     if not path.is_file():
         raise InputError(
             f"There is no list of connectives '{source}'. Give a word list (.txt), a table with "

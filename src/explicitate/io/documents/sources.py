@@ -12,6 +12,7 @@ from typing import IO
 
 from explicitate.core.errors import InputError
 from explicitate.io.corpora.text_files import entries
+from explicitate.io.files import user_path
 from explicitate.io.tables.table import unique_names
 
 AnyPath = str | os.PathLike[str]
@@ -89,7 +90,7 @@ def sources_of(
     for given in paths:
         if not isinstance(given, str | os.PathLike) or not os.fspath(given):
             raise InputError(f"{given!r:.60} is not a path. Give a file or a folder.")
-    sources = _find_sources([Path(path).expanduser() for path in paths])
+    sources = _find_sources([user_path(path) for path in paths])
     apart = Path(leaving_out).resolve() if leaving_out and sources[1:] else None
     return [each for each in sources if not apart or each.path.resolve() != apart]
 

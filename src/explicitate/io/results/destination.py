@@ -5,7 +5,6 @@ import hashlib
 import io
 import json
 import os
-import re
 import shutil
 import tempfile
 from collections import Counter
@@ -15,14 +14,13 @@ from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from filelock import FileLock, Timeout
-
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.messages import notify, option
 from explicitate.core.senses import PDTB3
 from explicitate.io.documents.sources import UNFINISHED, AnyPath
-from explicitate.io.files import cache_directory, real, unwinding_on_sigterm
+from explicitate.io.edits import corrections_guard
+from explicitate.io.files import exclusive, real
 from explicitate.io.outputs import SafeFile, SafeFolder
 from explicitate.io.results import schema as records
 from explicitate.io.results.exports import readable, shared_tasks, standoff
@@ -52,11 +50,6 @@ FORMATS = (*_LINES, *_TABLES, *FOLDERS)
 _BY_SUFFIX = {".txt": "text"} | {f".{name}": name for name in ("jsonl", "html", "rels", *_TABLES)}
 _BY_SUFFIX[".vrt"] = "vertical"
 _TYPES_LEFT_OUT = {"conll": shared_tasks.NOT_IN_CONLL, "rels": shared_tasks.NOT_IN_RELS}
-# How our text, page and JSON Lines open. A corpus opens as our `rels` does.
-_OPENING = re.compile(
-    rb"# .+ \(([a-z]{2,3}|language unknown)\)\r?\n|(?s:<!doctype.*<title>Discourse relations<)"
-    rb'|\{"(format|id)": ".*?", "format_version": '
-)
 
 
 class Destination:
@@ -91,8 +84,7 @@ class Destination:
                 target,
                 inputs=inputs,
                 force=force,
-                column="arg1_start",
-                recognise=_is_a_models_result if self.format in _LINES else None,
+                objection=corrections_guard(),
             )
 
     def write(
@@ -132,14 +124,6 @@ class Destination:
         write_table(table, file, self.format, senses=senses, exact=exact)
 
 
-def _is_a_models_result(path: Path) -> bool:
-    with path.open("rb") as file:
-        if not _OPENING.match(file.read(2000)):
-            return False
-        file.seek(0)
-        return not any(b'"checked": true' in line for line in file)
-
-
 def _format(format: str | None, path: Path | None) -> str:
     named = _BY_SUFFIX.get(path.suffix.lower()) if path else None
     if format not in (None, *FORMATS):
@@ -177,12 +161,7 @@ def write_resumably(
     place = real(output.path)
     unfinished = place.with_name(f"{place.name}.{_digest(settings)}{UNFINISHED}")
     types: Counter[str] = Counter()
-    try:
-        lock = FileLock(cache_directory("locks") / _digest(place), timeout=0).acquire()
-    except Timeout:
-        raise InputError(f"Another run is writing {output.path}. Wait for it to end.") from None
-    place.parent.mkdir(parents=True, exist_ok=True)
-    with lock, unwinding_on_sigterm():
+    with exclusive(output.path):
         try:
             with unfinished.open("a+b") as file:
                 if place.exists():

@@ -10,13 +10,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from types import SimpleNamespace
 from typing import IO
 
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.io.decoding import choose_encoding
+from explicitate.io.files import user_path
 from explicitate.io.tables.delimited import read_delimited
 from explicitate.io.tables.json_rows import is_json, read_json
 from explicitate.io.tables.table import Row, Table, as_json, as_text, guard_formula
@@ -79,7 +80,7 @@ def _open(source: Source, stack: ExitStack) -> tuple[IO[bytes], str]:
     if os.fspath(source) == "-":
         return sys.stdin.buffer, "Standard input"
     try:
-        return stack.enter_context(Path(source).expanduser().open("rb")), os.fspath(source)
+        return stack.enter_context(user_path(source).open("rb")), os.fspath(source)
     except OSError as error:
         raise InputError(
             f"Cannot read {os.fspath(source)}: {error.strerror}. Give the path of a table, such "

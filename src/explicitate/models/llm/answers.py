@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 
 from explicitate.core.errors import ModelError
-from explicitate.io.files import cache_directory
+from explicitate.io.files import writable_cache
 from explicitate.models.llm.replies import Answer
 
 
@@ -14,7 +14,7 @@ class AnswerCache:
     """`producer` is a hash of all but the pair that decides an answer. Threads may share one."""
 
     def __init__(self, producer: str) -> None:
-        self._path = cache_directory("chat") / f"{producer}.v1.sqlite"
+        self._path = writable_cache("chat", f"{producer}.v1.sqlite")
 
     def known(self, keys: Iterable[str]) -> dict[str, Answer]:
         with self._opened() as store:

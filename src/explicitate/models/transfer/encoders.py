@@ -15,6 +15,7 @@ from explicitate.encoders.checkpoint import Array
 from explicitate.encoders.hub import Snapshot, revision_of
 from explicitate.encoders.pretrained import opening, prepare_torch
 from explicitate.encoders.truncation import cut_pair
+from explicitate.io.files import user_path
 
 DEFAULT_ENCODER = "sentence-transformers/LaBSE"
 
@@ -133,7 +134,7 @@ def open_encoder(name: str, runtime: Runtime, revision: str | None = None) -> Se
             f"Name the folder of LASER's weights: {option('encoder', 'laser:FOLDER')}."
         )
     if name.lower().startswith(_LASER):
-        return _Laser(Path(name[len(_LASER) :]).expanduser(), runtime)
+        return _Laser(user_path(name[len(_LASER) :]), runtime)
     if name.lower().endswith(".npz") or Path(name).is_file():
-        return Precomputed(Path(name).expanduser())
+        return Precomputed(user_path(name))
     return _SentenceTransformer(name, revision, runtime)

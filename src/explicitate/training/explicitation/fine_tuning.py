@@ -28,7 +28,7 @@ from explicitate.encoders.pretrained import Pretrained, silenced
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.lexicons import lowered
 from explicitate.io.corpora.order import in_connective_order, in_text_order
-from explicitate.io.files import AnyPath, atomic_directory, atomic_file, cache_directory
+from explicitate.io.files import AnyPath, atomic_directory, atomic_file, writable_cache
 from explicitate.models.explicitation.candidates import paper_connectives
 from explicitate.models.explicitation.model import Ranker
 from explicitate.models.explicitation.voting import (
@@ -106,9 +106,10 @@ def fine_tune(
     """
     encoder = Pretrained(preset.encoder)
     decisive = [_VERSION, encoder.revision, asdict(preset), seed, train, dev]
-    job = cache_directory("classifiers", hashlib.sha256(json.dumps(decisive).encode()).hexdigest())
+    job = writable_cache("classifiers", hashlib.sha256(json.dumps(decisive).encode()).hexdigest())
     finished, state = job / "finished", job / "state.safetensors"
     if not finished.exists():
+        job.mkdir(exist_ok=True)
         with torch.random.fork_rng():
             run = _Run(encoder, train, dev, preset, seed, runtime)
             run.train(state)

@@ -17,7 +17,7 @@ from explicitate.encoders.checkpoint import Array, fetch
 from explicitate.encoders.vocabulary import open_vocabulary
 from explicitate.evaluation.report import Table, markdown_text, render
 from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.files import cache_directory
+from explicitate.io.files import writable_cache
 from explicitate.models.gap.model import read_parts, save_model
 from explicitate.models.loading import DEFAULT_MODEL, find_folder, parser_of
 from explicitate.models.parser.learned import UNTUNED, Parser, Settings
@@ -56,7 +56,7 @@ def train(
     holder = None if fresh else parser_of(folder, job.runtime).folder
     old = Settings.of(holder) if holder else Settings(bare, SENSES, UNTUNED)
     run = repr([folder.fingerprint, fresh, epochs, job.seed, job.sources])
-    state = cache_directory("training") / f"parser-{hashlib.sha256(run.encode()).hexdigest()[:16]}"
+    state = writable_cache("training", f"parser-{hashlib.sha256(run.encode()).hexdigest()[:16]}")
     with TemporaryDirectory() as scratch:
         adapter = Path(scratch) / "parser.safetensors"
         write_adapter(_fitted(job, old, learnt, held, epochs, state), adapter)
