@@ -10,8 +10,6 @@ import pytest
 from explicitate.api.labeller import Labeller
 from explicitate.cli.model_options import ModelChoice
 from explicitate.core.relations import Gap
-from explicitate.io.outputs import SafeFile
-from explicitate.io.tables.formats import FORMATS
 from tests.io.tables.fakes import LengthModel, cells, xlsx
 
 ROOT = Path(__file__).parents[2]
@@ -130,32 +128,16 @@ def test_an_output_is_replaced_only_until_it_is_corrected(cli, model, pairs, wor
     assert "corrections that would be lost: 1, the first in row 4" in result.err
 
 
-@pytest.mark.parametrize("elsewhere", [False, True])
 @pytest.mark.parametrize("work", [{"B2": "Other words."}, {"Q1": "note"}, {"copy_sheet": True}])
-def test_any_edit_guards_a_workbook_until_it_is_forced(cli, model, pairs, work, elsewhere):
+def test_any_edit_guards_a_workbook_until_it_is_forced(cli, model, pairs, work):
     output = pairs.with_name("labelled.xlsx")
     cli("predict", pairs, "-o", output)
-    if elsewhere:
-        # A copy has no receipt, like the file of another machine or of the first release.
-        output = pairs.with_name("copy.xlsx")
-        output.write_bytes(pairs.with_name("labelled.xlsx").read_bytes())
-        SafeFile(output)
     edit(output, **work)
     edited = output.read_bytes()
     result = cli("predict", pairs, "-o", output)
     assert (result.code, output.read_bytes(), "--force" in result.err) == (2, edited, True)
     assert cli("predict", pairs, "-o", output, "--force").code == 0
     assert output.read_bytes() != edited
-
-
-@pytest.mark.parametrize("extension", FORMATS)
-def test_an_untouched_output_of_another_machine_is_replaced(cli, model, pairs, extension):
-    output, copy = (pairs.with_name(f"{name}.{extension}") for name in ("out", "copy"))
-    cli("predict", pairs, "-o", output)
-    copy.write_bytes(output.read_bytes())
-    pairs.write_text("arg1,arg2\nNew.,b\n")
-    assert cli("predict", pairs, "-o", copy).code == 0
-    assert [row["arg1"] for row in cells(copy.read_bytes())] == ["New."]
 
 
 def test_a_correction_saved_while_labelling_survives(cli, model, pairs, monkeypatch):
@@ -272,7 +254,7 @@ def test_a_failure_leaves_the_earlier_output(cli, model, pairs, monkeypatch, ext
     output = pairs.with_name(f"out.{extension}")
     output.write_text("earlier")
     monkeypatch.setattr(model, "_label", lambda *_: 1 / 0)
-    assert cli("predict", pairs, "-o", output).code == 1
+    assert cli("predict", pairs, "-o", output, "--force").code == 1
     assert output.read_text() == "earlier"
     assert set(pairs.parent.iterdir()) == {pairs, output}
 
