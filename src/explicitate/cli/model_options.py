@@ -20,7 +20,7 @@ from explicitate.api.loading import (
 from explicitate.cli import options
 from explicitate.cli.terminal import note, showing_progress
 from explicitate.core.messages import notify
-from explicitate.models.llm.settings import BELOW, CONCURRENCY, TIMEOUT
+from explicitate.models.llm import BELOW, CONCURRENCY, TIMEOUT
 from explicitate.models.loading import DEFAULT_MODEL
 
 _loaded: ContextVar[list[Labeller]] = ContextVar("loaded")

@@ -11,7 +11,7 @@ from explicitate.core.runtime import Runtime
 from explicitate.io.files import user_path
 from explicitate.models.base import Model
 from explicitate.models.folder import MANIFEST, ModelFolder, read_folder
-from explicitate.models.llm.settings import ChatSettings, is_chat
+from explicitate.models.llm import ChatSettings, is_chat
 from explicitate.models.parser.choice import ParserChoice
 
 DEFAULT_MODEL = "base"

@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Gap
 from explicitate.core.senses import CLASSES, PDTB3
-from explicitate.models.llm.prompt import Prompt
-from explicitate.models.llm.replies import read_answer
+from explicitate.models.llm.prompt import Prompt, read_answer
 from tests.models.llm.stub import REASON, saying, token
 
 SENSES = Prompt().senses

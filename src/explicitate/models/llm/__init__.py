@@ -1,1 +1,41 @@
-"""Chat models behind an OpenAI-compatible endpoint that the user names."""
+"""Chat models behind an OpenAI-compatible server, and what a user can choose about one."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from explicitate.core.errors import InputError
+from explicitate.core.messages import option
+from explicitate.core.relations import Gap
+
+PREFIX = "llm:"
+CONCURRENCY, TIMEOUT, BELOW = 4, 120.0, 0.6
+_MOST_AT_ONCE = 256
+
+
+def is_chat(model: object) -> bool:
+    return isinstance(model, str) and model.lower().startswith(PREFIX)
+
+
+@dataclass(frozen=True)
+class ChatSettings:
+    """There is no key here: it stays in the environment, so that it is never stored or copied."""
+
+    base_url: str | None = field(default_factory=lambda: os.environ.get("OPENAI_BASE_URL"))
+    #: The text of a prompt, in place of the default.
+    prompt: str | None = field(default=None, repr=False)
+    #: Pairs, each with its sense.
+    examples: Sequence[tuple[Gap, str]] = field(default=(), repr=False)
+    concurrency: int = CONCURRENCY
+    timeout: float = TIMEOUT
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.concurrency, int) or not 1 <= self.concurrency <= _MOST_AT_ONCE:
+            raise InputError(
+                f"{option('concurrency')} is {self.concurrency!r:.20}. "
+                f"Give a whole number from 1 to {_MOST_AT_ONCE}."
+            )
+        if not isinstance(self.timeout, int | float) or not 0 < self.timeout <= 86_400:
+            raise InputError(
+                f"{option('timeout')} is {self.timeout!r:.20}. Give seconds, up to a day's."
+            )

@@ -17,8 +17,8 @@ from explicitate.core.errors import (
     require_extra,
 )
 from explicitate.core.messages import option
+from explicitate.models.llm import ChatSettings
 from explicitate.models.llm.prompt import Messages
-from explicitate.models.llm.settings import ChatSettings
 
 _RETRIES = 4
 _THIS_MACHINE = re.compile(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0")

@@ -1,7 +1,10 @@
 """A chat model at work."""
 
+import json
+import sqlite3
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from multiprocessing.pool import ThreadPool
 from typing import TYPE_CHECKING, Any
@@ -10,14 +13,20 @@ from explicitate.core.errors import ModelError, ServerError, unworded
 from explicitate.core.messages import notify
 from explicitate.core.relations import Gap, Prediction, prediction_from
 from explicitate.core.runtime import Runtime
+from explicitate.io.files import writable_cache
 from explicitate.models.base import Model, Usage
 from explicitate.models.connectives import connective_for, language_details
 from explicitate.models.languages import detect_language
-from explicitate.models.llm.answers import AnswerCache
+from explicitate.models.llm import PREFIX, ChatSettings
 from explicitate.models.llm.endpoint import RESUME, Endpoint, RefusedError
-from explicitate.models.llm.prompt import LONGEST_ARGUMENT, Messages, Prompt, digest
-from explicitate.models.llm.replies import Answer, read_answer
-from explicitate.models.llm.settings import PREFIX, ChatSettings
+from explicitate.models.llm.prompt import (
+    LONGEST_ARGUMENT,
+    Answer,
+    Messages,
+    Prompt,
+    digest,
+    read_answer,
+)
 from explicitate.models.parser.choice import ParserChoice
 
 if TYPE_CHECKING:
@@ -25,6 +34,35 @@ if TYPE_CHECKING:
 
 # This many refusals in a row are the server's fault or the prompt's, and not the pairs'.
 _PATIENCE = 8
+
+
+class AnswerCache:
+    """`producer` is a hash of all but the pair that decides an answer. Threads may share one."""
+
+    def __init__(self, producer: str) -> None:
+        self._path = writable_cache("chat", f"{producer}.v1.sqlite")
+
+    def known(self, keys: Iterable[str]) -> dict[str, Answer]:
+        with self._opened() as store:
+            query = "SELECT key, answer FROM answers WHERE key = ?"
+            rows = [row for key in keys for row in store.execute(query, (key,))]
+        return {key: Answer(**json.loads(answer)) for key, answer in rows}
+
+    def keep(self, key: str, answer: Answer) -> None:
+        with self._opened() as store:
+            store.execute("REPLACE INTO answers VALUES (?, ?)", (key, json.dumps(vars(answer))))
+
+    @contextmanager
+    def _opened(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self._path, timeout=120)) as store, store:
+                store.execute("CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, answer)")
+                yield store
+        except sqlite3.Error as error:
+            raise ModelError(
+                f"The cache {self._path} cannot be used ({error}). Delete that file if it is "
+                "damaged, or set EXPLICITATE_CACHE to a folder that you can write to."
+            ) from error
 
 
 class ChatModel(Model):
