@@ -24,7 +24,7 @@ import pandas
 
 import explicitate as ex
 from explicitate.analysis.sampling import stretches
-from explicitate.core.display import anchor
+from explicitate.core.documents import anchor
 from explicitate.core.senses import CLASSES
 from explicitate.evaluation import matching
 from explicitate.evaluation.parser_scoring import gold_documents

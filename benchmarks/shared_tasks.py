@@ -11,8 +11,8 @@ import sys
 from pathlib import Path
 
 from explicitate import read_corpus
-from explicitate.core.label_sets import DISRPT
 from explicitate.core.labels import pdtb_sense
+from explicitate.core.senses import DISRPT
 from explicitate.core.text import TOKEN
 from explicitate.evaluation.parser_scoring import gold_documents
 from explicitate.io.corpora.rels import read_rels

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from explicitate import Labeller
-from explicitate.cli.model_options import ModelChoice
+from explicitate.cli.options import ModelChoice
 from explicitate.io.corpora.reading import read_corpus
 from explicitate.io.documents import extraction as reading
 from tests.models.parser.fakes import FakeModel

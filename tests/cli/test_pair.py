@@ -38,7 +38,7 @@ def test_a_path_error_that_names_no_file_keeps_its_message(cli, monkeypatch):
     def missing(*arguments):
         raise FileNotFoundError("Path does not exist 'bucket/pairs'")
 
-    monkeypatch.setattr("explicitate.cli.model_options.ModelChoice.load", missing)
+    monkeypatch.setattr("explicitate.cli.options.ModelChoice.load", missing)
     outcome = cli("pair", "a", "b")
     assert (outcome.code, "bucket/pairs" in outcome.err) == (2, True)
 

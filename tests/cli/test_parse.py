@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from explicitate import Labeller, read_corpus, read_documents
-from explicitate.cli.model_options import ModelChoice
+from explicitate.cli.options import ModelChoice
 from explicitate.io.results.destination import export_bytes
 from tests.io.documents.samples import ALL, EMPTY, POOL, reviewed
 from tests.models.parser.fakes import FakeModel
@@ -115,11 +115,11 @@ def test_what_has_changed_since_is_labelled_again(cli, parser, flags, old, new, 
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
 def test_a_killed_run_leaves_only_what_the_next_one_uses(cli, parser, name):
     program = f"""import os, sys
-from explicitate.cli import main, model_options
+from explicitate.cli import main, options
 from tests.cli.test_parse import Parser
 parser = Parser()
 parser.before = lambda document: parser.seen and os.kill(os.getpid(), {getattr(signal, name)})
-model_options.ModelChoice.load = lambda choice: parser
+options.ModelChoice.load = lambda choice: parser
 main.main()"""
     root = f"import sys; sys.path.insert(0, {str(Path(__file__).parents[2])!r})\n"
     command = [sys.executable, "-c", root + program, "parse", "in.jsonl", "-o", "out.jsonl"]

@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from explicitate.api.labeller import Labeller
-from explicitate.cli.model_options import ModelChoice
+from explicitate.cli.options import ModelChoice
 from explicitate.core.relations import Gap
 from tests.io.tables.fakes import LengthModel, cells, xlsx
 
@@ -20,7 +20,7 @@ ADDED = (
 IN_A_PROCESS = """
 from explicitate.cli import main
 from explicitate.api.labeller import Labeller
-from explicitate.cli.model_options import ModelChoice
+from explicitate.cli.options import ModelChoice
 from tests.io.tables.fakes import LengthModel
 ModelChoice.load = lambda _: Labeller(LengthModel())
 main.main()

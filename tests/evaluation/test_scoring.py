@@ -5,11 +5,10 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics as reference
 
-from explicitate.core import label_sets
+from explicitate.core import senses as label_sets
 from explicitate.core.errors import InputError
-from explicitate.core.label_sets import FOUR_WAY, ONE_AGAINST_REST
 from explicitate.core.relations import Prediction, Relation
-from explicitate.core.senses import CLASSES, PDTB2, PDTB3
+from explicitate.core.senses import CLASSES, FOUR_WAY, ONE_AGAINST_REST, PDTB2, PDTB3
 from explicitate.evaluation import metrics
 from explicitate.evaluation.calibration import calibration
 from explicitate.evaluation.protocol import score_predictions

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import explicitate
-from explicitate.core.label_sets import ELEVEN_WAY, FOUR_WAY
 from explicitate.core.relations import Relation
+from explicitate.core.senses import ELEVEN_WAY, FOUR_WAY
 from explicitate.encoders.cache import VectorCache
 from explicitate.models.explicitation.scorers import Scorer
 from explicitate.models.explicitation.voting import CountClassifier

@@ -13,8 +13,7 @@ from typing import IO
 from explicitate.analysis.labels import Selection, connective_key, kind_of
 from explicitate.analysis.results import with_sentences
 from explicitate.analysis.rows import Record, Rows
-from explicitate.core.display import anchor
-from explicitate.core.documents import Document
+from explicitate.core.documents import Document, anchor
 from explicitate.core.errors import InputError
 from explicitate.core.messages import notify, option
 from explicitate.core.relations import Relation

@@ -7,8 +7,7 @@ from itertools import chain, pairwise
 
 from explicitate.analysis.checks import MISSED, SAMPLE_VERSION
 from explicitate.analysis.rows import WRITTEN_BY, Record, Rows, listed
-from explicitate.core.display import anchor
-from explicitate.core.documents import Document
+from explicitate.core.documents import Document, anchor
 from explicitate.core.errors import InputError
 from explicitate.core.messages import notify, option
 from explicitate.core.relations import RELATION_TYPES, Relation

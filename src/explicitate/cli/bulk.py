@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from explicitate.cli import options
-from explicitate.cli.model_options import ModelChoice, with_model_flags
+from explicitate.cli.options import ModelChoice, with_model_flags
 from explicitate.cli.terminal import note, showing_progress
 from explicitate.core.errors import InputError, require_extra, unworded
 from explicitate.core.runtime import Runtime

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from explicitate.cli import options, reports
-from explicitate.cli.model_options import ModelChoice, with_model_flags
+from explicitate.cli.options import ModelChoice, with_model_flags
 from explicitate.cli.reports import figure_of, one_line
 from explicitate.cli.terminal import say, showing_progress
 

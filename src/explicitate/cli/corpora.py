@@ -12,7 +12,7 @@ from explicitate.api import evaluation
 from explicitate.api.corpora import corpus_stats, read_corpus
 from explicitate.api.shared_tasks import implied_task
 from explicitate.cli import options
-from explicitate.cli.model_options import ModelChoice, with_model_flags
+from explicitate.cli.options import ModelChoice, with_model_flags
 from explicitate.cli.reports import Destination, ReportFormat, check_outputs
 from explicitate.cli.terminal import print_json, print_table, say, showing_progress
 from explicitate.evaluation.summary import tables_of

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from explicitate.api.labeller import Labeller
 from explicitate.cli import options
-from explicitate.cli.model_options import ModelChoice, answer_task, with_model_flags
+from explicitate.cli.options import ModelChoice, answer_task, with_model_flags
 from explicitate.cli.terminal import note, print_json, print_table, printable, say, showing_progress
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Gap, Prediction

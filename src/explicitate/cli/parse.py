@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from explicitate.api.shared_tasks import is_task_job
 from explicitate.cli import options
-from explicitate.cli.model_options import ModelChoice, answer_task, with_model_flags
+from explicitate.cli.options import ModelChoice, answer_task, with_model_flags
 from explicitate.cli.terminal import note, showing_progress, with_flags
 from explicitate.core.errors import InputError, unworded
 from explicitate.io.documents.sources import INPUT_FORMATS

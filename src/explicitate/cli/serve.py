@@ -7,8 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from explicitate.cli.model_options import ModelChoice, with_model_flags
-from explicitate.cli.options import Quiet
+from explicitate.cli.options import ModelChoice, Quiet, with_model_flags
 from explicitate.cli.terminal import note, showing_progress
 from explicitate.core.errors import InputError, require_extra
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from explicitate.core.label_sets import LabelSet
 from explicitate.core.relations import Relation
+from explicitate.core.senses import LabelSet
 from explicitate.evaluation.results import Calibration, ConfidenceBand
 from explicitate.evaluation.scoring import Answer, judge, scored_rows
 

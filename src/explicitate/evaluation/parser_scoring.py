@@ -7,10 +7,9 @@ from statistics import fmean
 
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
-from explicitate.core.label_sets import FOUR_WAY, LabelSet
 from explicitate.core.messages import option
 from explicitate.core.relations import Relation
-from explicitate.core.senses import is_under, to_pdtb3
+from explicitate.core.senses import FOUR_WAY, LabelSet, is_under, to_pdtb3
 from explicitate.evaluation.calibration import calibration_of
 from explicitate.evaluation.matching import one_to_one, places, same_arguments, same_connective
 from explicitate.evaluation.results import LabelScore, ParserScore

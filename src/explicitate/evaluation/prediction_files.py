@@ -5,11 +5,10 @@ from collections.abc import Hashable, Sequence
 from itertools import product
 
 from explicitate.core.errors import InputError
-from explicitate.core.label_sets import LabelSet
 from explicitate.core.labels import is_placeholder, pdtb_sense
 from explicitate.core.messages import option
 from explicitate.core.relations import Gap, Prediction, Relation
-from explicitate.core.senses import at_level
+from explicitate.core.senses import LabelSet, at_level
 from explicitate.core.text import clean
 from explicitate.evaluation.scoring import Answer
 from explicitate.evaluation.selection import Selection

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from explicitate.core.errors import InputError
-from explicitate.core.label_sets import FOUR_WAY, ONE_AGAINST_REST, LabelSet, label_set_at
 from explicitate.core.messages import option
 from explicitate.core.relations import Gap, Prediction, Relation
-from explicitate.core.senses import depth
+from explicitate.core.senses import FOUR_WAY, ONE_AGAINST_REST, LabelSet, depth, label_set_at
 from explicitate.evaluation import scoring
 from explicitate.evaluation.calibration import calibration
 from explicitate.evaluation.results import Comparison, Evaluation, Score

@@ -11,8 +11,8 @@ from functools import cache
 import numpy as np
 
 from explicitate.core.errors import InputError
-from explicitate.core.label_sets import ONE_AGAINST_REST, LabelSet
 from explicitate.core.relations import Prediction, Relation
+from explicitate.core.senses import ONE_AGAINST_REST, LabelSet
 from explicitate.evaluation import metrics
 from explicitate.evaluation.metrics import Flags, Numbers
 from explicitate.evaluation.results import Baseline, Difference, LabelScore, Score

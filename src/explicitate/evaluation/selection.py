@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from explicitate.core.errors import InputError
-from explicitate.core.label_sets import LabelSet, label_set_at, label_set_named
 from explicitate.core.labels import UNTYPED, mostly_pdtb
 from explicitate.core.messages import option
 from explicitate.core.relations import Relation
-from explicitate.core.senses import CLASSES, at_level
+from explicitate.core.senses import CLASSES, LabelSet, at_level, label_set_at, label_set_named
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.reading import parts
 

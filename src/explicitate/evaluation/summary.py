@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import compress
 
-from explicitate.core.label_sets import ONE_AGAINST_REST
+from explicitate.core.senses import ONE_AGAINST_REST
 from explicitate.evaluation.report import Table
 from explicitate.evaluation.results import (
     Calibration,

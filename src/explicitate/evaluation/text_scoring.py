@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
-from explicitate.core.label_sets import FOUR_WAY, LabelSet
 from explicitate.core.relations import RELATION_TYPES, Relation
+from explicitate.core.senses import FOUR_WAY, LabelSet
 from explicitate.evaluation.parser_scoring import gold_documents, score_parser
 from explicitate.evaluation.results import Score, TextEvaluation, TextScore
 from explicitate.evaluation.scoring import judge, score

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from explicitate.core.errors import InputError
-from explicitate.core.label_sets import ONE_AGAINST_REST
 from explicitate.core.messages import option
 from explicitate.core.relations import Prediction, Relation
+from explicitate.core.senses import ONE_AGAINST_REST
 from explicitate.evaluation.metrics import Numbers, best_threshold
 from explicitate.evaluation.scoring import gold_flags
 

@@ -8,9 +8,9 @@ from functools import partial
 import numpy as np
 
 from explicitate.core.errors import InputError
-from explicitate.core.label_sets import FOUR_WAY, LabelSet
 from explicitate.core.relations import Pair, Relation
 from explicitate.core.runtime import Runtime
+from explicitate.core.senses import FOUR_WAY, LabelSet
 from explicitate.encoders.cache import VectorCache
 from explicitate.encoders.checkpoint import Array
 from explicitate.evaluation import metrics

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from explicitate.core.label_sets import ELEVEN_WAY, FOUR_WAY, LabelSet
+from explicitate.core.senses import ELEVEN_WAY, FOUR_WAY, LabelSet
 from explicitate.evaluation import metrics
 from explicitate.evaluation.report import Table
 from explicitate.evaluation.scoring import Judgement

@@ -11,11 +11,10 @@ import torch
 from torch import Tensor
 
 from explicitate.core.errors import InputError
-from explicitate.core.label_sets import ONE_AGAINST_REST
 from explicitate.core.messages import option
 from explicitate.core.relations import Relation
 from explicitate.core.runtime import Runtime
-from explicitate.core.senses import CLASSES
+from explicitate.core.senses import CLASSES, ONE_AGAINST_REST
 from explicitate.encoders.cache import VectorCache
 from explicitate.encoders.checkpoint import Array
 from explicitate.evaluation import metrics

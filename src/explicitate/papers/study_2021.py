@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
-from explicitate.core.label_sets import ELEVEN_WAY, FOUR_WAY, LabelSet
 from explicitate.core.relations import Prediction, Relation
 from explicitate.core.runtime import Runtime
-from explicitate.core.senses import at_level
+from explicitate.core.senses import ELEVEN_WAY, FOUR_WAY, LabelSet, at_level
 from explicitate.encoders.cache import VectorCache
 from explicitate.evaluation.scoring import NO_LABEL, Judgement, judge
 from explicitate.io.corpora.corpus import Corpus

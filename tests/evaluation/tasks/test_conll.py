@@ -9,8 +9,7 @@ import pytest
 
 import explicitate
 from explicitate import InputError, Labeller
-from explicitate.core.label_sets import CONLL_2016
-from explicitate.core.senses import PDTB2, PDTB3
+from explicitate.core.senses import CONLL_2016, PDTB2, PDTB3
 from explicitate.evaluation.tasks import conll_answers
 from explicitate.evaluation.tasks.conll_scores import head_of
 from explicitate.io.corpora.conll_task import read_parses

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 import explicitate
 from explicitate import InputError, Labeller, Notice
-from explicitate.core.label_sets import DISRPT
-from explicitate.core.senses import canonical
+from explicitate.core.senses import DISRPT, canonical
 from explicitate.core.spans import text_of
 from explicitate.evaluation.tasks import disrpt_answers
 from explicitate.io.corpora.rels import read_rels

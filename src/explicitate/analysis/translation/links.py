@@ -17,8 +17,7 @@ from scipy.special import softmax
 from explicitate.analysis.translation.judging import likeness
 from explicitate.analysis.translation.pairing import Passage
 from explicitate.analysis.translation.sentences import Reader
-from explicitate.core.display import anchor
-from explicitate.core.documents import Document
+from explicitate.core.documents import Document, anchor
 from explicitate.core.relations import Relation
 from explicitate.core.spans import Spans, hull
 from explicitate.encoders.checkpoint import Array

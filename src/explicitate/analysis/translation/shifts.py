@@ -10,7 +10,7 @@ from explicitate.analysis.translation.links import Link, align_relations
 from explicitate.analysis.translation.pairing import Parallel, Passage, passages
 from explicitate.analysis.translation.sentences import Reader
 from explicitate.core import labels
-from explicitate.core.display import anchor
+from explicitate.core.documents import anchor
 from explicitate.core.errors import InputError, located_at
 from explicitate.core.messages import notify
 from explicitate.io.results.corrections import CORRECTION

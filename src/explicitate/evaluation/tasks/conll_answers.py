@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
-from explicitate.core.label_sets import CONLL_2016, LabelSet
 from explicitate.core.relations import Relation
-from explicitate.core.senses import CLASSES, to_pdtb3
+from explicitate.core.senses import CLASSES, CONLL_2016, LabelSet, to_pdtb3
 from explicitate.io.corpora.conll_task import TokenRelation
 from explicitate.io.corpora.tokenised import Tokenised
 from explicitate.io.results.exports.shared_tasks import NOT_IN_CONLL

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from operator import attrgetter
 
-from explicitate.core.label_sets import CONLL_2016
+from explicitate.core.senses import CONLL_2016
 from explicitate.evaluation.results import OfficialScore
 from explicitate.evaluation.tasks.conll_alignment import (
     LEAST_OVERLAP,

@@ -7,11 +7,10 @@ from itertools import tee
 
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
-from explicitate.core.label_sets import DISRPT
 from explicitate.core.labels import MARKED_TYPES, mostly_pdtb
 from explicitate.core.messages import notify, task
 from explicitate.core.relations import Pair, Prediction, Relation
-from explicitate.core.senses import at_level
+from explicitate.core.senses import DISRPT, at_level
 from explicitate.evaluation.matching import overlap, places
 from explicitate.io.corpora.collector import is_masked
 from explicitate.io.corpora.rels import Passage, Rels

@@ -4,8 +4,15 @@ import re
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
 
-from explicitate.core.display import STYLE, arguments, certainty, heading
-from explicitate.core.documents import Document, by_sentence, document_html
+from explicitate.core.documents import (
+    STYLE,
+    Document,
+    arguments,
+    by_sentence,
+    certainty,
+    document_html,
+    heading,
+)
 from explicitate.core.relations import Relation
 from explicitate.core.text import clean
 

@@ -8,8 +8,8 @@ from itertools import count, groupby
 from pathlib import Path
 
 from explicitate.core.documents import Document
-from explicitate.core.label_sets import CONLL_2016, DISRPT
 from explicitate.core.relations import Relation
+from explicitate.core.senses import CONLL_2016, DISRPT
 from explicitate.core.spans import Spans, hull, text_of
 from explicitate.io.corpora.conll import ORIGINAL_SENSES
 from explicitate.io.corpora.conll_task import OUTPUT_FILE, TokenRelation

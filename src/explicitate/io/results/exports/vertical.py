@@ -13,8 +13,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from html import escape
 from itertools import groupby
 
-from explicitate.core.display import anchor
-from explicitate.core.documents import Document, by_sentence
+from explicitate.core.documents import Document, anchor, by_sentence
 from explicitate.core.text import TOKEN, Span
 from explicitate.io.tables.table import as_text
 
