@@ -19,9 +19,10 @@ import explicitate
 from explicitate.core.runtime import Runtime
 from explicitate.encoders.checkpoint import fetch
 from explicitate.encoders.prepared import GRAPH, prepared_graph
+from explicitate.models.folder import find_folder
 from explicitate.models.gap.encoder import Encoder
-from explicitate.models.gap.model import read_parts, sense_predictions
-from explicitate.models.loading import find_folder
+from explicitate.models.gap.model import Parts
+from explicitate.training.gap.card import sense_predictions
 from explicitate.training.sampling import clean_pair
 
 BATCH = 32
@@ -45,7 +46,7 @@ def baseline_seconds(rows):
     import torch
     from transformers import AutoModel
 
-    spec, _ = read_parts(find_folder("base@1"))
+    spec = Parts.of(find_folder("base@1")).spec
     model = AutoModel.from_pretrained(fetch(spec.source, spec.revision).folder).eval()
     rows = sorted(map(torch.tensor, rows), key=len)
     batches = [
@@ -89,7 +90,8 @@ def main():
     pairs, model = every[: options.pairs], explicitate.load(options.model)
     model.predict(pairs[:40])
     seconds = seconds_of(lambda: model.predict(pairs))
-    spec, heads = read_parts(find_folder(options.model))
+    parts = Parts.of(find_folder(options.model))
+    spec, heads = parts.spec, parts.heads
     tokenise = Encoder(spec, Runtime()).tokenise
     baseline = baseline_seconds([tokenise(pair).ids for pair in pairs])
     print(f"{model.version}: {len(pairs) / seconds:.1f} pairs a second")

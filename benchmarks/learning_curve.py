@@ -12,15 +12,18 @@ import argparse
 import numpy as np
 
 import explicitate
+from explicitate.core.relations import prediction_from
 from explicitate.core.runtime import Runtime
 from explicitate.encoders.cache import VectorCache
 from explicitate.evaluation.protocol import score_predictions
+from explicitate.models.folder import find_folder
 from explicitate.models.gap.encoder import Encoder
-from explicitate.models.gap.model import read_parts, sense_predictions
-from explicitate.models.loading import find_folder
+from explicitate.models.gap.heads import CORRECTION
+from explicitate.models.gap.model import Parts
+from explicitate.models.senses import decide
 from explicitate.training.gap.adapting import adapt
-from explicitate.training.gap.data import as_relations
-from explicitate.training.gap.examples import IMPLICIT, at_most, examples_of
+from explicitate.training.gap.card import sense_predictions
+from explicitate.training.gap.examples import IMPLICIT, as_relations, at_most, examples_of
 
 
 def main():
@@ -36,8 +39,8 @@ def main():
     if options.labels_from == options.split:
         parser.error("The labels must come from another split than the one that is scored.")
     corpus = explicitate.read_corpus(options.corpus)
-    spec, start = read_parts(find_folder(options.model))
-    encoder = Encoder(spec, Runtime())
+    parts = Parts.of(find_folder(options.model))
+    encoder, start = Encoder(parts.spec, Runtime()), parts.heads
 
     def read(split, limit):
         examples = at_most([e for e in examples_of(corpus, split) if e.kind == IMPLICIT], limit)
@@ -49,11 +52,15 @@ def main():
     confidence = np.array([p.confidence for p in sense_predictions(start, features)])
 
     def scores(heads):
-        score = score_predictions(as_relations(held), sense_predictions(heads, held_features))
+        both = (heads.distributions(task, held_features) for task in ("sense", CORRECTION))
+        said = (decide({}, own, 0, factors) for own, factors in zip(*both))
+        predictions = [prediction_from(senses, truncated=False) for senses in said]
+        score = score_predictions(as_relations(held), predictions)
         return score.macro_f1.value, score.accuracy.value
 
     def scores_after(rows):
-        return scores(adapt(start, [pool[row] for row in rows], features[rows]).heads)
+        before = start.distributions("sense", features[rows])
+        return scores(adapt(parts, [pool[row] for row in rows], features[rows], before).parts.heads)
 
     print("0 labels: macro-F1 {:.1f}, accuracy {:.1f}".format(*scores(start)))
     size_of_table = 2 * len(pool) // 3

@@ -21,7 +21,8 @@ from explicitate.core.senses import CLASSES
 from explicitate.io.tables.formats import FORMATS, open_table, write_table
 from explicitate.io.tables.table import Row, survey
 from explicitate.models.base import Model
-from explicitate.models.loading import DEFAULT_MODEL, load_model
+from explicitate.models.folder import DEFAULT_MODEL
+from explicitate.models.loading import load_model
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "pairs.csv"
 ARGUMENTS = ("arg1", "arg2")

@@ -7,11 +7,11 @@ import numpy as np
 
 from explicitate.encoders.checkpoint import Array
 from explicitate.models.gap.heads import softmax
-from explicitate.training.adapters.gap_batches import Lesson, wanted
-from explicitate.training.gap.calibration import by_class
+from explicitate.training.gap.targets import by_class
 from explicitate.training.sampling import shuffled
 from recipes.designs import LABELS
 from recipes.lessons import Item
+from recipes.pair_batches import Lesson, wanted
 
 CLASSES = by_class(LABELS["sense"])
 SENSE = slice(len(LABELS["sense"]))

@@ -11,7 +11,7 @@ from typing import Any
 
 from explicitate.core.relations import Relation
 from explicitate.core.text import Span
-from explicitate.training.adapters.passages import Passage
+from explicitate.training.parser.passages import Passage
 
 DATA = Path(__file__).parents[1] / "data"
 

@@ -13,9 +13,9 @@ from explicitate.core.spans import as_written, hull
 from explicitate.core.text import TOKEN, clean, fold
 from explicitate.io.corpora.order import in_connective_order, in_text_order
 from explicitate.models.connectives import translations
-from explicitate.training.adapters.gap_batches import Lesson
-from explicitate.training.adapters.passages import Passage
+from explicitate.training.parser.passages import Passage
 from recipes.labels import DATA, read_labels, read_texts
+from recipes.pair_batches import Lesson
 from recipes.passages import Entry
 
 #: The source of every label that a model gave.
@@ -142,7 +142,7 @@ def _openings(sentence: str) -> set[str]:
 
 def _projected(shared: Path, entries: Sequence[Entry]) -> Iterator[Item]:
     """English labels for the translations in which the translator added no connective."""
-    from explicitate.training.adapters.corpus_passages import safe_starts
+    from explicitate.training.parser.passages import safe_starts
 
     openers = _openers(entries)
     for found in read_labels(shared / "texts"):

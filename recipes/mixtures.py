@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatch
 
 from explicitate.core.senses import at_level
-from explicitate.training.adapters.gap_batches import Lesson
-from explicitate.training.adapters.passages import Passage
+from explicitate.training.parser.passages import Passage
 from recipes.lessons import Item
+from recipes.pair_batches import Lesson
 from recipes.passages import Entry
 
 #: How often each pair of a group is seen.

@@ -9,7 +9,7 @@ from pathlib import Path
 from random import Random
 
 from explicitate.core.spans import hull
-from explicitate.training.adapters.passages import Passage
+from explicitate.training.parser.passages import Passage
 from recipes.labels import DATA, read_labels, read_texts, split_of
 
 #: The genres of GDTB whose texts allow commercial use, by its LICENSE.txt.
@@ -37,7 +37,7 @@ def gather_passages(shared: Path) -> list[Entry]:
 
 def _corpora(shared: Path) -> Iterator[Entry]:
     from explicitate import read_corpus
-    from explicitate.training.adapters.corpus_passages import detokenised, passages_of
+    from explicitate.training.parser.passages import detokenised, passages_of
 
     for name in ("gdtb", "pcc", "ted-cdb"):
         corpus = read_corpus(shared / name)
@@ -50,7 +50,7 @@ def _corpora(shared: Path) -> Iterator[Entry]:
 
 def _with_inner_starts(passage: Passage) -> Passage:
     """Translators split sentences, and the splitter of the sheets never did inside a quotation."""
-    from explicitate.training.adapters.corpus_passages import safe_starts
+    from explicitate.training.parser.passages import safe_starts
 
     starts = {start for start in passage.starts if passage.exact or not _doubtful(passage, start)}
     relations = tuple(

@@ -20,21 +20,19 @@ from explicitate.encoders.cache import VectorCache
 from explicitate.encoders.checkpoint import Array, Linear
 from explicitate.encoders.spec import EncoderSpec
 from explicitate.evaluation.report import Table, render
+from explicitate.models.folder import BUILTIN, unversioned
 from explicitate.models.gap.encoder import Encoder
 from explicitate.models.gap.heads import Head, Heads, softmax
-from explicitate.models.gap.model import save_model
-from explicitate.models.loading import BUILTIN, unversioned
-from explicitate.models.parser.choice import LENDER
-from explicitate.models.parser.learned import UNTUNED, Parser, Settings
+from explicitate.models.gap.model import EQUAL_SHARE, Parts
+from explicitate.models.parser.parser import LENDER, UNTUNED, Parser, Settings
 from explicitate.models.parser.readout import SENSES
-from explicitate.training.adapters.calibrating import best_scale
-from explicitate.training.adapters.gap_batches import columns_of, log_prior, wanted
-from explicitate.training.adapters.thresholds import choose_thresholds
-from explicitate.training.gap.calibration import flattened, rescaled
+from explicitate.training.gap.targets import flattened, rescaled
+from explicitate.training.parser.fitting import best_scale, choose_thresholds
 from explicitate.training.sampling import shuffled
 from recipes import dev
 from recipes.designs import DESIGNS, LABELS, Design
 from recipes.lessons import Item, gather_lessons
+from recipes.pair_batches import columns_of, log_prior, wanted
 from recipes.passages import Entry, gather_passages
 from recipes.sources import licence_of, sources_of
 
@@ -63,10 +61,10 @@ def release(name: str, work: Path, entries: Sequence[Entry], items: Sequence[Ite
     spec, heads, gap_table = gap_model(design, work / f"{stem}-gap.safetensors", items)
     description = f"A gap model on {spec.source}, with the parser of {LENDER}."
     reading = f"It reads a pair at layers {' and '.join(map(str, spec.layers))}."
-    parser: str | dict[str, object] = LENDER
+    parser: str | Settings = LENDER
     if design.parser:
         encoder = design.spec(design.parser, work / f"{stem}-parser.safetensors")
-        parser = vars(_with_thresholds(encoder, dev_documents(entries, design)))
+        parser = _with_thresholds(encoder, dev_documents(entries, design))
         description = f"A gap model and a parser on {spec.source}."
         reading += f" Its parser, with another adapter, reads text at layer {encoder.layers[0]}."
     sources, licence = sources_of(design), licence_of(design)
@@ -79,13 +77,10 @@ def release(name: str, work: Path, entries: Sequence[Entry], items: Sequence[Ite
         tables=render(tables, "markdown"),
         caveat="" if design.open else "- It has learnt from TED talks, so TED-MDB is in its genre.",
     )
-    save_model(
+    Parts(spec, heads, parser, EQUAL_SHARE).save(
         BUILTIN / name,
-        spec,
-        heads,
         about={"description": description, "licence": licence, "sources": [*map(asdict, sources)]},
         card=card.rstrip() + "\n",
-        parser=parser,
     )
 
 

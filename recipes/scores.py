@@ -11,7 +11,7 @@ from pathlib import Path
 
 import explicitate
 from explicitate.evaluation.report import Table, render
-from explicitate.models.loading import BUILTIN, find_folder
+from explicitate.models.folder import BUILTIN, find_folder
 from explicitate.training.gap.card import held_out_table
 
 _CATALOGUE = BUILTIN / "catalogue.toml"

@@ -15,17 +15,15 @@ from explicitate.encoders.adapter import READOUT, read_changes, write_adapter
 from explicitate.encoders.checkpoint import fetch
 from explicitate.encoders.spec import SENTENCEPIECE
 from explicitate.encoders.vocabulary import Vocabulary, open_vocabulary
-from explicitate.models.gap.template import Template
+from explicitate.models.gap.encoder import Template
 from explicitate.models.parser.readout import SENSES, Readout
-from explicitate.training.adapters.calibrating import calibrate_parser, measured_changes
-from explicitate.training.adapters.gap_batches import GapBatches, gap_loss, tokenised
-from explicitate.training.adapters.loop import fit
-from explicitate.training.adapters.network import Network
-from explicitate.training.adapters.parser_batches import ParserBatches
-from explicitate.training.adapters.parser_losses import parser_loss
+from explicitate.training.parser.batches import ParserBatches, parser_loss
+from explicitate.training.parser.fitting import calibrate_parser
+from explicitate.training.parser.network import Network, fit
 from recipes import mixtures
 from recipes.designs import DESIGNS, LABELS, MAX_TOKENS, Adapter, Design
 from recipes.lessons import Item, gather_lessons
+from recipes.pair_batches import GapBatches, gap_loss, tokenised
 from recipes.passages import Entry, gather_passages
 
 _PAIRS_A_STEP, _WINDOWS_A_STEP, _CALIBRATION_STEPS = 16, 3, 24
@@ -46,7 +44,7 @@ def train_parser(design: Design, adapter: Adapter, entries: Sequence[Entry], fil
     fit(network, learnt, loss, rate=adapter.rate, device="cpu", state=file.with_suffix(".state"))
     held = batches("dev", min(_CALIBRATION_STEPS, design.parser_steps))
     calibrate_parser(network, readout, held, "cpu")
-    write_adapter(measured_changes(network, held[0]), file)
+    write_adapter(network.measured_changes(held[0]), file)
 
 
 def train_gap(design: Design, items: Sequence[Item], file: Path) -> None:
@@ -59,7 +57,7 @@ def train_gap(design: Design, items: Sequence[Item], file: Path) -> None:
     loss = partial(gap_loss, network, LABELS)
     fit(network, batches, loss, rate=adapter.rate, device="cpu", state=file.with_suffix(".state"))
     sample = [lesson.gap.pair for lesson, _ in weighted[:: len(weighted) // 100 + 1]]
-    write_adapter(measured_changes(network, tokenised(sample, template)), file)
+    write_adapter(network.measured_changes(tokenised(sample, template)), file)
 
 
 def _opened(

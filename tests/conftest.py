@@ -45,15 +45,15 @@ def tiny_encoder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory, tiny_encoder):
-    """The folder of a gap model that has random weights and needs no network."""
+    """The folder of a model with random heads and the parser with set weights."""
     return tiny.write_model(tmp_path_factory.mktemp("models") / "tiny", tiny_encoder)
 
 
 @pytest.fixture(scope="session")
 def tiny_parser(tmp_path_factory, tiny_encoder):
-    """As `tiny_model`, with adapters and a parser of its own."""
+    """As `tiny_model`, with adapters, and a parser that finds relations at random."""
     folder = tmp_path_factory.mktemp("models") / "tiny-parser"
-    return tiny.write_model(folder, tiny_encoder, with_parser=True)
+    return tiny.write_model(folder, tiny_encoder, at_random=True)
 
 
 @dataclass

@@ -18,7 +18,7 @@ from explicitate.api.loading import load
 from explicitate.api.models import copy_model
 from explicitate.core.documents import Document
 from explicitate.core.runtime import Runtime
-from explicitate.models.loading import DEFAULT_MODEL
+from explicitate.models.folder import DEFAULT_MODEL
 
 _MULTILINGUAL = ("xx", "mul")
 

@@ -7,7 +7,6 @@ from statistics import fmean, stdev
 import pytest
 
 import explicitate
-from explicitate.training.gap import adaptation
 
 pytestmark = pytest.mark.filterwarnings("ignore::explicitate.Notice")
 

@@ -21,7 +21,7 @@ from explicitate.bulk.worker import Worker
 from explicitate.core.errors import ModelError
 from explicitate.core.runtime import Runtime
 from explicitate.io.documents.entries import entries_of
-from explicitate.models.loading import find_folder
+from explicitate.models.folder import find_folder
 from tests.bulk.results import (
     check_equal_to_parse,
     errors,

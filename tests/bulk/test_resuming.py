@@ -15,7 +15,7 @@ from explicitate.bulk.storage import Place
 from explicitate.bulk.worker import Worker
 from explicitate.core.runtime import Runtime
 from explicitate.models import loading
-from explicitate.models.loading import find_folder
+from explicitate.models.folder import find_folder
 from tests.bulk.results import identities, numbered, rows
 
 FILES = {"a.csv": numbered(3), "b.csv": numbered(2, start=3)}

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import explicitate
-from explicitate.models.loading import BUILTIN, builtin_versions, find_folder
+from explicitate.models.folder import BUILTIN, builtin_versions, find_folder
 
 ROOT = Path(__file__).parents[2]
 CATALOGUE = tomllib.loads((BUILTIN / "catalogue.toml").read_text(encoding="utf-8"))

@@ -16,11 +16,11 @@ from explicitate.encoders.graph import _weight_scales
 from explicitate.encoders.onnx_encoder import OnnxEncoder
 from explicitate.encoders.spec import EncoderSpec
 from explicitate.encoders.vocabulary import open_vocabulary
-from explicitate.models.gap.template import Template
-from explicitate.training.adapters import loop
-from explicitate.training.adapters.gap_batches import GapBatches, Lesson, gap_loss, mask_vectors
-from explicitate.training.adapters.network import Network
-from explicitate.training.adapters.passages import Passage, as_users_write
+from explicitate.models.gap.encoder import Template
+from explicitate.training.parser import network
+from explicitate.training.parser.network import Network
+from explicitate.training.parser.passages import Passage, as_users_write
+from recipes.pair_batches import GapBatches, Lesson, gap_loss, mask_vectors
 
 LABELS = {"sense": ("Comparison.Contrast", "Contingency.Cause.Reason")}
 LESSONS = [
@@ -60,18 +60,21 @@ def test_measured_sizes_make_the_integer_graph_more_exact(tiny_encoder, tmp_path
     trained, ids, errors = new_network(tiny_encoder, 5).eval(), np.arange(5, 65), []
     with torch.no_grad():
         trained.shifts[-2][:, 3] = 20  # One huge channel, as real encoders have.
-    for name, sizes in (("guessed", {}), ("measured", trained.input_sizes([ids]))):
-        write_adapter(trained.changes() | sizes, tmp_path / name)
+    measured = trained.measured_changes(
+        {"ids": torch.tensor(ids)[None], "lengths": torch.tensor([60])}
+    )
+    for name, changes in (("guessed", trained.changes()), ("measured", measured)):
+        write_adapter(changes, tmp_path / name)
         spec = EncoderSpec(str(tiny_encoder), None, (3,), adapter=str(tmp_path / name))
         exact, found = (OnnxEncoder(spec, Runtime(), p).at_tokens(ids) for p in ("fp32", "int8"))
         errors.append(np.abs(found - exact).mean())
     assert errors[1] < 0.7 * errors[0]
 
 
-@given(st.integers(0, 1000), st.booleans())
-def test_no_two_neighbouring_weights_can_overflow_a_16_bit_sum(seed, tight):
+@given(st.integers(0, 1000))
+def test_no_two_neighbouring_weights_can_overflow_a_16_bit_sum(seed):
     weight = np.random.default_rng(seed).standard_t(3, size=(32, 20))
-    rounded = np.rint(weight / _weight_scales(weight, tight=tight))
+    rounded = np.rint(weight / _weight_scales(weight))
     for side in (rounded.clip(0), -rounded.clip(None, 0)):
         assert 255 * (side[::2] + side[1::2]).max() < 2**15
 
@@ -87,14 +90,14 @@ def taught(encoder, state=None, stop_at=None, still=0):
         steps.append(batch)
         return gap_loss(learner, LABELS, batch)
 
-    loop.fit(learner, batches, counted, rate=0.02, device="cpu", state=state)
+    network.fit(learner, batches, counted, rate=0.02, device="cpu", state=state)
     with torch.no_grad():
         answers = [learner.readout(mask_vectors(learner, batches[n])) for n in range(len(batches))]
     return learner, torch.cat(answers), len(steps)
 
 
 def test_a_stopped_run_goes_on_to_the_same_weights(tiny_encoder, tmp_path, monkeypatch):
-    monkeypatch.setattr(loop, "_SECONDS_BETWEEN_SAVES", -1)
+    monkeypatch.setattr(network, "_SECONDS_BETWEEN_SAVES", -1)
     _, whole, steps = taught(tiny_encoder)
     with pytest.raises(KeyboardInterrupt):
         taught(tiny_encoder, tmp_path / "state", stop_at=7)

@@ -10,9 +10,10 @@ import pytest
 
 import explicitate
 from explicitate.encoders.adapter import write_adapter
+from explicitate.models.folder import find_folder
 from explicitate.models.gap.encoder import Encoder
-from explicitate.models.gap.model import read_parts, save_model
-from explicitate.models.loading import find_folder
+from explicitate.models.gap.model import Parts
+from explicitate.models.parser.parser import Settings
 from explicitate.models.parser.readout import Readout
 from tests import tiny
 
@@ -34,13 +35,10 @@ def start(tmp_path_factory, tiny_parser):
     bias[readout.columns["sentence"]] = 9, 0
     last = {"readout.weight": normal(scale=0.15, size=(width, readout.size)), "readout.bias": bias}
     write_adapter(last, folder / "parser")
-    spec, heads = read_parts(find_folder(tiny_parser))
-    parser = {
-        "encoder": replace(spec, layers=(2,), adapter=str(folder / "parser"), context=False),
-        "senses": tiny.SENSES,
-        "thresholds": {"marked": 0.4, "gap": 0.4, "EntRel share": 0.9},
-    }
-    save_model(folder / "start", spec, heads, about={}, card="", parser=parser)
+    parts = Parts.of(find_folder(tiny_parser))
+    encoder = replace(parts.spec, layers=(2,), adapter=str(folder / "parser"))
+    parser = Settings(encoder, tiny.SENSES, {"marked": 0.4, "gap": 0.4, "EntRel share": 0.9})
+    replace(parts, parser=parser).save(folder / "start", about={}, card="")
     return folder / "start"
 
 

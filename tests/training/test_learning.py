@@ -3,10 +3,10 @@ import pytest
 
 from explicitate.core.relations import Relation
 from explicitate.io.corpora.corpus import Corpus
-from explicitate.training.gap import calibration
+from explicitate.training.gap import new_heads
 from explicitate.training.gap.examples import IMPLICIT, Example, at_most, examples_of
-from explicitate.training.gap.fitting import Descent, fit_heads
-from explicitate.training.gap.targets import Targets, leaves
+from explicitate.training.gap.new_heads import fit_heads
+from explicitate.training.gap.targets import Targets, best_sharpness, estimated_prior, leaves
 
 
 def example(sense, corpus="c", language=None, text="a"):
@@ -57,14 +57,16 @@ def test_a_smaller_sample_lies_within_a_larger_one():
     assert at_most(examples[::-1], 5) == at_most(examples, 20)[:5]
 
 
-def test_heads_do_not_learn_a_corpus_s_prior_from_its_look():
+def test_heads_do_not_learn_a_corpus_s_prior_from_its_look(monkeypatch):
+    for name, value in {"_UNITS": 4, "_RATE": 0.01, "_DROPOUT": 0.0}.items():
+        monkeypatch.setattr(new_heads, name, value)
     random = np.random.default_rng(0)
     corpus = np.arange(2000) % 2
     is_b = random.random(2000) < np.where(corpus, 0.9, 0.1)
     vectors = np.column_stack([corpus, is_b + random.normal(size=2000)]).astype("f4")
     examples = [example("AB"[int(b)], corpus=str(c)) for b, c in zip(is_b, corpus)]
     targets = {"sense": Targets.of(examples, "sense", ("A", "B"))}
-    heads = fit_heads(examples, vectors, targets, Descent(units=4, rate=0.01, dropout=0.0), seed=0)
+    heads = fit_heads(examples, vectors, targets, seed=0)
     probes = np.array([[0, 0.5], [1, 0.5], [0, -1], [0, 2]], dtype="f4")
     b = heads.by_task["sense"].probabilities(heads.features(probes))[:, 1]
     assert abs(b[0] - b[1]) < 0.15
@@ -81,10 +83,10 @@ def two_classes(share_of_b):
 def test_the_temperature_undoes_overconfidence():
     is_b, evidence = two_classes(0.5)
     targets = Targets.of([example("AB"[int(b)]) for b in is_b], "sense", ("A", "B"))
-    found = calibration.best_sharpness(2 * evidence, np.zeros(2), targets)
+    found = best_sharpness(2 * evidence, np.zeros(2), targets)
     assert found == pytest.approx(0.5, abs=0.04)
 
 
 def test_class_shares_are_found_without_labels():
-    found = calibration.estimated_prior(two_classes(0.2)[1], np.log([0.5, 0.5]), ("A", "B"))
+    found = estimated_prior(two_classes(0.2)[1], np.log([0.5, 0.5]), ("A", "B"))
     assert np.exp(found) == pytest.approx([0.8, 0.2], abs=0.02)

@@ -5,7 +5,7 @@ import pytest
 
 import explicitate
 from explicitate import Document, InputError, Relation
-from explicitate.training.parser import training
+from explicitate.training.parser import fitting
 
 CLAUSES = ["we ran", "it fell", "he sat", "she won"]
 
@@ -32,9 +32,9 @@ DOCUMENTS = [labelled(*pair) for pair in product(CLAUSES, repeat=2)]
 def test_a_parser_learns_a_connective_its_arguments_and_its_sense(
     tiny_model, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(training, "_NEW_RATE", 0.004)  # The tiny encoder knows nothing yet.
+    monkeypatch.setattr(fitting, "_NEW_RATE", 0.004)  # The tiny encoder knows nothing yet.
     first = explicitate.train(
-        DOCUMENTS, tmp_path / "first", method="parser", start=tiny_model, epochs=60
+        DOCUMENTS, tmp_path / "first", method="parser", start=tiny_model, epochs=60, fresh=True
     )
     further = explicitate.train(
         DOCUMENTS, tmp_path / "further", method="parser", start=tmp_path / "first", epochs=1

@@ -25,7 +25,7 @@ from explicitate.io.documents.reading import Reading
 from explicitate.io.documents.sources import AnyPath, Source, sources_of
 from explicitate.io.tables.formats import open_table
 from explicitate.io.tables.table import MissingColumnsError
-from explicitate.models.parser.rules.annotating import with_language
+from explicitate.models import parsing
 
 #: A path, a downloaded corpus's name, a corpus or a document; or any number of them.
 Results = AnyPath | Corpus | Document | Iterable[AnyPath | Corpus | Document]
@@ -196,4 +196,4 @@ def _of_pairs(name: str, relations: Iterable[Relation]) -> Document:
 
 def with_sentences(document: Document) -> Document:
     """A corpus does not say where its sentences end."""
-    return document if document.sentences else with_language(document)
+    return document if document.sentences else parsing.with_sentences(document)

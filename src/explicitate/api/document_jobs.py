@@ -65,7 +65,7 @@ def label_files(
 
     def label(documents: Iterator[Document]) -> Iterator[Document]:
         labelled = model.annotate_many(documents) if annotate else find(documents)
-        return _remarking(labelled, by_lists=not model._model.parser.belongs)
+        return _remarking(labelled)
 
     if destination.format == "jsonl" and isinstance(destination.place, SafeFile):
         from explicitate.io.results.destination import write_resumably
@@ -114,12 +114,12 @@ def _read(
         raise InputError("There is no document that could be read.")
 
 
-def _remarking(documents: Iterable[Document], by_lists: bool) -> Iterator[Document]:
+def _remarking(documents: Iterable[Document]) -> Iterator[Document]:
     """The documents, and at the end a notice of each kind of result that may surprise."""
     first: dict[str, str] = {}
     counts: Counter[str] = Counter()
     for document in documents:
-        if remark := _remark(document, by_lists):
+        if remark := _remark(document):
             first.setdefault(remark, document.id)
             counts[remark] += 1
         yield document
@@ -128,11 +128,8 @@ def _remarking(documents: Iterable[Document], by_lists: bool) -> Iterator[Docume
         notify(f"{name} {remark}{others}")
 
 
-def _remark(document: Document, by_lists: bool) -> str | None:
-    from explicitate.models.parser.rules.lexicon import entries
-
-    by_sentences = document.made_by == "annotate"
-    if by_sentences and not document.relations:
+def _remark(document: Document) -> str | None:
+    if document.made_by == "annotate" and not document.relations:
         return (
             "has no paragraph of two or more sentences, so no relations. "
             "A blank line ends a paragraph."
@@ -141,9 +138,4 @@ def _remark(document: Document, by_lists: bool) -> str | None:
         return "has no relations."
     if document.language is None:
         return f"is in a language that is unclear. Give it with {option('language')}."
-    if by_sentences and by_lists and document.language not in entries():
-        return (
-            f"has no list of connectives for '{document.language}', its language: "
-            "the model alone finds Explicit relations."
-        )
     return None

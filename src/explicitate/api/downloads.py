@@ -5,7 +5,7 @@ from pathlib import Path
 from explicitate.api.loading import load
 from explicitate.core.errors import InputError
 from explicitate.io.corpora.catalogue import OPEN_CORPORA
-from explicitate.models.loading import builtin_versions, find_folder
+from explicitate.models.folder import builtin_versions, find_folder
 
 __all__ = ["OPEN_CORPORA", "download"]
 

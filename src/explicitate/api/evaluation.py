@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from explicitate.api.corpora import Corpus, CorpusSource, is_frame, read_corpus
+from explicitate.api.corpora import CorpusSource, is_frame, read_corpus
 from explicitate.api.labeller import Labeller
 from explicitate.api.loading import load
 from explicitate.api.tables import Frame
@@ -13,7 +13,8 @@ from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.relations import Prediction
 from explicitate.evaluation.results import Evaluation, OfficialEvaluation, TextEvaluation
-from explicitate.models.loading import DEFAULT_MODEL
+from explicitate.io.corpora.corpus import Corpus
+from explicitate.models.folder import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from explicitate.evaluation.systems import System

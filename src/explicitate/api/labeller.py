@@ -7,7 +7,7 @@ from typing import Any
 from explicitate.core.documents import Document, Documents
 from explicitate.core.relations import Gap, Pair, Prediction, Predictions
 from explicitate.models.base import Model, Usage
-from explicitate.models.loading import unversioned
+from explicitate.models.folder import unversioned
 
 
 class Labeller:
@@ -107,9 +107,9 @@ class Labeller:
         self, documents: Iterable[Document | str], *, language: str | None = None
     ) -> Documents:
         """As `annotate`, lazily and in order. `language` is that of documents which name none."""
-        from explicitate.models.parser import reading
+        from explicitate.models import parsing
 
-        return Documents(reading.annotate_many(self._model, documents, language=language))
+        return Documents(parsing.annotate_many(self._model, documents, language=language))
 
     def parse(
         self,
@@ -137,9 +137,9 @@ class Labeller:
         lexicon_only: bool = False,
     ) -> Documents:
         """As `parse`, lazily and in order. `language` is that of documents which name none."""
-        from explicitate.models.parser import reading
+        from explicitate.models import parsing
 
-        parsed = reading.parse_many(
+        parsed = parsing.parse_many(
             self._model, documents, language=language, lexicon=lexicon, lexicon_only=lexicon_only
         )
         return Documents(parsed)

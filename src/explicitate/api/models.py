@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from explicitate.io.files import atomic_directory
-from explicitate.models.loading import BUILTIN, DEFAULT_MODEL, builtin_versions, find_folder
+from explicitate.models.folder import BUILTIN, DEFAULT_MODEL, builtin_versions, find_folder
 
 __all__ = ["BUILTIN", "DEFAULT_MODEL", "builtin_models", "copy_model"]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from explicitate.api.corpora import Corpus, read_corpus, read_together
+from explicitate.api.corpora import read_corpus, read_together
 from explicitate.api.findings import Report, check_counts
 from explicitate.api.labeller import Labeller
 from explicitate.api.loading import load
@@ -26,8 +26,8 @@ from explicitate.models.folder import CARD
 
 # Each module has `train(job, **settings) -> Outcome`. They are imported on use, as some need torch.
 _METHODS = {
-    "gap": "explicitate.training.gap.training",
-    "parser": "explicitate.training.parser.training",
+    "gap": "explicitate.training.gap.building",
+    "parser": "explicitate.training.parser.fitting",
     "transfer": "explicitate.training.transfer.fitting",
     "classifier": "explicitate.training.explicitation.fine_tuning",
 }

@@ -26,7 +26,7 @@ from explicitate.core.messages import option, task
 from explicitate.io.documents.reading import Reading
 from explicitate.io.files import AnyPath
 from explicitate.io.tables.table import MissingColumnsError
-from explicitate.models.loading import DEFAULT_MODEL
+from explicitate.models.folder import DEFAULT_MODEL
 
 
 def compare(

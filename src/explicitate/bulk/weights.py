@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from explicitate.api.loading import Source
 from explicitate.core.runtime import Runtime
-from explicitate.models.loading import builtin_versions, find_folder, lasting_name, unversioned
+from explicitate.models.folder import builtin_versions, find_folder, lasting_name, unversioned
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,16 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from explicitate.api import downloads
-from explicitate.api.downloads import OPEN_CORPORA
-from explicitate.api.models import BUILTIN, DEFAULT_MODEL, builtin_models
+from explicitate.api.models import builtin_models
 from explicitate.api.training import run_training
 from explicitate.cli import options
 from explicitate.cli.reports import Destination
 from explicitate.cli.terminal import note, print_json, print_table, say, showing_progress
 from explicitate.core.errors import InputError
 from explicitate.core.runtime import Runtime
+from explicitate.io.corpora.catalogue import OPEN_CORPORA
 from explicitate.io.files import cache_directory
+from explicitate.models.folder import BUILTIN, DEFAULT_MODEL
 
 _COLUMNS = {
     "name": "Model",

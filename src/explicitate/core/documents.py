@@ -13,7 +13,7 @@ from explicitate.core.relations import Prediction, Relation
 from explicitate.core.senses import CLASSES
 from explicitate.core.spans import Sentence, Spans, hull
 from explicitate.core.tabular import Tabular
-from explicitate.core.text import TOKEN, Span
+from explicitate.core.text import TOKEN, Mended, Span
 
 SentenceRows = list[tuple[Sentence, list[Relation]]]
 
@@ -62,7 +62,7 @@ class Document(Tabular):
         """The number of words and numbers. In Chinese and Japanese each character counts."""
         if self.word_count is not None:
             return self.word_count
-        return sum(token[0][0].isalnum() for token in TOKEN.finditer(self.text))
+        return sum(token[0][0].isalnum() for token in TOKEN.finditer(Mended(self.text).text))
 
     def _records(self) -> Iterator[Mapping[str, object]]:
         taken = set(self._columns())
@@ -105,6 +105,11 @@ def by_sentence(document: Document) -> SentenceRows:
     for relation in sorted(document.relations, key=anchor):
         found[max(bisect_right(starts, anchor(relation)) - 1, 0)].append(relation)
     return list(zip(sentences, found))
+
+
+def sentence_at(document: Document, offset: int) -> Sentence:
+    after = bisect_right(document.sentences, offset, key=lambda sentence: sentence.start)
+    return document.sentences[max(after - 1, 0)]
 
 
 def paragraphs_of(document: Document) -> list[list[Sentence]]:

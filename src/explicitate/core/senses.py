@@ -4,8 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 from explicitate.core.errors import InputError
+
+Entry = TypeVar("Entry")
+#: Labels, each with a probability or a factor.
+Weights = Mapping[str, float]
 
 CLASSES = ("Comparison", "Contingency", "Expansion", "Temporal")
 
@@ -145,7 +150,7 @@ def are_own_labels(classes: Iterable[str]) -> bool:
     return set(classes).isdisjoint(CLASSES)
 
 
-def look_up(table: Mapping[str, str], sense: str) -> str | None:
+def look_up(table: Mapping[str, Entry], sense: str) -> Entry | None:
     """The entry of `sense`, or else of its nearest ancestor."""
     ancestors = (at_level(sense, level) for level in range(depth(sense), 0, -1))
     return next((table[name] for name in ancestors if name in table), None)

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from bisect import bisect_left, bisect_right
 from contextlib import suppress
 from functools import lru_cache
+from itertools import accumulate
 
 from explicitate.core.errors import InputError
 
@@ -24,6 +26,14 @@ _PART = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])++"
 TOKEN = re.compile(rf"{_PART}(?:[-‑'’]{_PART})*|\S")
 
 _ALIKE = str.maketrans("ıё’‑，、", "iе'-,,", "\xad")
+
+# What typesetting leaves inside a word. In Thai or Khmer, a zero-width space parts two words.
+_WORD_BREAK = re.compile(
+    r"\xad(?:[ \t]*\r?\n[ \t]*(?=\w))?|\u2060|(?<![\u0e00-\u109f\u1780-\u17ff])\u200b"
+    r"|(?<=[^\W\d_]{2})[-\u2010][ \t]*\r?\n[ \t]*(?=([^\W\d_]+))"
+)
+# Before these, a hyphen stands for a word's second half, as in "Ein- und Ausgang".
+_CONJUNCTION = re.compile("and|or|und|oder|bzw|sowie|en|of|och|og|eller|ja|tai|és|vagy", re.I)
 
 # Sorting a run of accents takes quadratic time, and no script stacks more than a few.
 _LONGEST_RUN = 64
@@ -84,3 +94,34 @@ def _code_of(language: str) -> str:
         if found.is_valid() and (code := found.prefer_macrolanguage().language or "").isalpha():
             return str(code)
     raise InputError(f"Unknown language '{language[:40]}'. Give a code such as en, lt or tr.")
+
+
+def is_broken_word(first: str, second: str) -> bool:
+    """Whether a hyphen at a line's end, between these letters, only breaks a word."""
+    if _CONJUNCTION.fullmatch(second):
+        return False
+    return not second[0].isupper() or (first[-2:].isupper() and second[:2].isupper())
+
+
+class Mended:
+    """A text with its broken words whole again, and the way between its offsets and the stored."""
+
+    def __init__(self, stored: str) -> None:
+        cuts = [
+            found.span()
+            for found in _WORD_BREAK.finditer(stored)
+            if not found[1] or is_broken_word(stored[found.start() - 2 : found.start()], found[1])
+        ]
+        self._starts, self._ends = [start for start, _ in cuts], [end for _, end in cuts]
+        self._lost = [0, *accumulate(end - start for start, end in cuts)]
+        self._places = [start - lost for start, lost in zip(self._starts, self._lost)]
+        kept = zip([0, *self._ends], [*self._starts, len(stored)])
+        self.text = "".join(stored[start:end] for start, end in kept)
+
+    def offset(self, stored: int) -> int:
+        passed = bisect_right(self._ends, stored)
+        return min([stored, *self._starts[passed : passed + 1]]) - self._lost[passed]
+
+    def stored(self, span: Span) -> Span:
+        before, inside = bisect_right(self._places, span[0]), bisect_left(self._places, span[1])
+        return span[0] + self._lost[before], span[1] + self._lost[inside]

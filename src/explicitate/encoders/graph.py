@@ -50,11 +50,11 @@ def _rotation() -> Array:
     return matrix / np.sqrt(_BLOCK)
 
 
-def _weight_scales(weight: Array, *, tight: bool) -> Array:
-    """For each output. Models from before `tight` scales keep theirs, and so their answers."""
+def _weight_scales(weight: Array) -> Array:
+    """For each output."""
     largest = np.abs(weight).max(axis=0)
     two = np.maximum(np.abs(weight[::2] + weight[1::2]).max(axis=0), largest)
-    return np.asarray((two if tight else 2 * largest) / _TWO_WEIGHTS + 1e-20)
+    return np.asarray(two / _TWO_WEIGHTS + 1e-20)
 
 
 class _Builder:
@@ -147,7 +147,7 @@ class _Builder:
         for weight in weights:
             blocks = weight.reshape(-1, _BLOCK, weight.shape[1])
             rotated = (_rotation().T @ blocks).reshape(weight.shape)
-            scales = _weight_scales(rotated, tight=sizes is not None)
+            scales = _weight_scales(rotated)
             rounded = np.rint(rotated / scales).astype(np.int8)
             constants = map(self._constant, (rounded, 1.0, scales, np.uint8(128)))
             product = self._op("MatMulIntegerToFloat", integers, *constants, domain=_FUSED)

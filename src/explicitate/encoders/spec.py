@@ -17,8 +17,7 @@ _PREPARATION = 2
 class EncoderSpec:
     """`source` is a hub id with a `revision`, or a folder without one. Layers count from 1.
 
-    `adapter` is the path of trained changes to its weights. Only an encoder with an adapter reads
-    `context`, since it has to learn what the text around a pair is. The `engine` is `torch` for an
+    `adapter` is the path of trained changes to its weights. The `engine` is `torch` for an
     architecture that our ONNX graph does not cover.
     """
 
@@ -28,13 +27,13 @@ class EncoderSpec:
     max_tokens: int = 192
     vocabulary: str = TOKENIZER
     adapter: str | None = None
-    context: bool = False
     engine: str = "onnx"
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any], folder: Path) -> "EncoderSpec":
         """Paths count from the model's `folder`."""
-        spec = cls(**{**stored, "layers": tuple(stored["layers"])})
+        known = {name: stored[name] for name in stored if name != "context"}  # Format 2 has it.
+        spec = cls(**{**known, "layers": tuple(stored["layers"])})
         if spec.vocabulary not in (TOKENIZER, SENTENCEPIECE):
             raise ValueError(f"the vocabulary '{spec.vocabulary}' is unknown")
         if spec.engine not in ("onnx", "torch"):
@@ -54,8 +53,7 @@ class EncoderSpec:
     def key(self, precision: str) -> str:
         """Names everything that decides a vector."""
         adapter = self.adapter and hashlib.sha256(Path(self.adapter).read_bytes()).hexdigest()
-        reading = [self.layers, self.max_tokens, self.context]
-        return _digest([self.words_key(), reading, adapter, precision])
+        return _digest([self.words_key(), self.layers, self.max_tokens, adapter, precision])
 
 
 def _digest(decisive: object) -> str:

@@ -18,7 +18,7 @@ from explicitate.evaluation.scoring import judge, score
 from explicitate.evaluation.signatures import model_fields, signature
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.models.base import Model
-from explicitate.models.parser.reading import annotate_many, parse_many
+from explicitate.models.parsing import annotate_many, parse_many
 
 _TYPES = LabelSet("types", {**{kind: kind for kind in RELATION_TYPES}, "AltLexC": "AltLex"})
 

@@ -2,19 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from numbers import Real
 from typing import TYPE_CHECKING
 
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Gap, Pair, Prediction
-from explicitate.core.senses import at_level
+from explicitate.core.senses import Weights, at_level
 from explicitate.core.text import clean, normalise_language
-from explicitate.models.parser.choice import ParserChoice
 
 if TYPE_CHECKING:
     from explicitate.encoders.cache import VectorCache
+    from explicitate.models.parser.parser import Parser
 
 _EXAMPLE = 'Pass a list of pairs, such as [("The road was icy.", "The bus came late.")].'
 
@@ -30,6 +30,14 @@ class Usage:
     completion_tokens: int = 0
 
 
+@dataclass(frozen=True)
+class Opinion:
+    """A model's answer, and the factors by which corrections will multiply the senses' odds."""
+
+    prediction: Prediction
+    factors: Weights = field(default_factory=dict)
+
+
 class Model(ABC):
     """A method implements `_label`; checking, cleaning and streaming are the same for all."""
 
@@ -42,8 +50,14 @@ class Model(ABC):
     precision: str = "fp32"
     #: How many pairs `stream` reads ahead, so that a method can batch those of like length.
     window: int = 256
-    #: A model that wraps another passes this on.
-    parser: ParserChoice = ParserChoice()
+    #: Its own, or a borrowed one.
+    parser: "Parser"
+    #: The parser's say in an implicit sense. It has some only if the two were trained as a pair.
+    parser_share: float = 0
+    #: Whether its opinions come with factors, which it learnt from a user's corrections.
+    adapted: bool = False
+    #: For each written connective that a user corrected, the factors of its senses.
+    connective_factors: Mapping[str, Weights] = {}
     #: More fields for a score's signature, such as a prompt's hash.
     signed: Mapping[str, str] = {}
     #: Only a model that sends text to a server has one.
@@ -73,19 +87,23 @@ class Model(ABC):
         language = None if language is None or str(language) == "" else normalise_language(language)
         if not isinstance(pairs, Iterable):
             raise InputError(f"The pairs are {pairs!r:.80}. {_EXAMPLE}")
-        cleaned = (_clean_gap(pair, number, language) for number, pair in enumerate(pairs, 1))
+        cleaned = (clean_gap(pair, number, language) for number, pair in enumerate(pairs, 1))
         while window := list(islice(cleaned, self.window)):
             filled = [gap for gap in window if all(gap.pair)]
             labelled = iter(self._label(filled, cache) if filled else ())
             for gap in window:
                 yield next(labelled) if all(gap.pair) else Prediction()
 
+    def opinions(self, gaps: Sequence[Gap]) -> list[Opinion]:
+        """Answers that the parser's are yet to be weighed against."""
+        return [Opinion(prediction) for prediction in self.stream(gaps)]
+
     @abstractmethod
     def _label(self, gaps: Sequence[Gap], cache: "VectorCache | None") -> list[Prediction]:
         """One prediction a gap, in order. Texts are clean, arguments filled, languages codes."""
 
 
-def _clean_gap(given: object, number: int, language: str | None) -> Gap:
+def clean_gap(given: object, number: int, language: str | None) -> Gap:
     cells: list[object] = []
     if isinstance(given, Gap):
         cells = [given.arg1, given.arg2, given.before, given.after]

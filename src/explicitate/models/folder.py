@@ -1,19 +1,25 @@
-"""The model folder: `model.json`, a card, and the parts that the manifest lists."""
+"""The model folder, a user's or a built-in one: `model.json`, a card, and the parts it lists."""
 
 import hashlib
 import json
+import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from explicitate.core import __version__
 from explicitate.core.errors import InputError, ModelError
-from explicitate.io.files import atomic_directory, sha256_of
+from explicitate.io.files import atomic_directory, sha256_of, user_path
+from explicitate.models.llm import is_chat
 
-# Format 2 added adapters and the parser. A folder of format 1 is read as it is.
-FORMAT_VERSION = 2
+DEFAULT_MODEL = "base"
+BUILTIN = Path(__file__).parent / "builtin"
+
+# Format 2 added adapters and the parser, and 3 keeps corrections apart from what they correct.
+FORMAT_VERSION = 3
 MANIFEST = "model.json"
 CARD = "README.md"
 
@@ -30,6 +36,43 @@ class ModelFolder:
     #: Shown by `explicitate models`: a description, and figures measured on the model.
     about: Mapping[str, Any]
     fingerprint: str
+
+
+def builtin_versions() -> dict[str, str]:
+    """From each built-in name, with a version or without, to the name with its version."""
+    released = [manifest.parent.name for manifest in BUILTIN.glob(f"*/{MANIFEST}")]
+    released.sort(key=lambda name: (unversioned(name), int(name.partition("@")[2])))
+    return {written: name for name in released for written in (unversioned(name), name)}
+
+
+def unversioned(name: str) -> str:
+    return re.sub(r"@\d+$", "", name)
+
+
+def lasting_name(model: str | os.PathLike[str]) -> str:
+    """What opens the same model from any working folder, and in any later release."""
+    if is_chat(model):
+        return str(model)
+    path = find_folder(model).path
+    return path.name if path.parent == BUILTIN else str(path.resolve())
+
+
+def find_folder(model: str | os.PathLike[str]) -> ModelFolder:
+    """A built-in name wins over a folder of that name, which `./name` reaches."""
+    if not isinstance(model, str | os.PathLike):
+        raise ModelError(f"The model is {model!r:.80}. Give a name such as base, or a folder.")
+    written = model.lower() if isinstance(model, str) else ""
+    if name := builtin_versions().get(written):
+        return replace(read_folder(BUILTIN / name), name=name)
+    if is_chat(model):
+        raise ModelError(f"{model} is a chat model, and has no weights here. Choose a local one.")
+    path = user_path(model)
+    if not path.exists():
+        raise ModelError(
+            f"There is no model '{model}'. Give a folder that `explicitate train` wrote, "
+            f"llm:NAME for a chat model, or a built-in name: {', '.join(builtin_versions())}."
+        )
+    return read_folder(path)
 
 
 def read_folder(path: Path) -> ModelFolder:

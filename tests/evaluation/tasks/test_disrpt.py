@@ -10,13 +10,14 @@ from hypothesis import strategies as st
 
 import explicitate
 from explicitate import InputError, Labeller, Notice
+from explicitate.core.runtime import Runtime
 from explicitate.core.senses import DISRPT, canonical
 from explicitate.core.spans import text_of
 from explicitate.evaluation.tasks import disrpt_answers
 from explicitate.io.corpora.rels import read_rels
 from explicitate.io.corpora.tagged import read_tagged
 from explicitate.io.corpora.tokenised import written
-from explicitate.models.parser.choice import ParserChoice
+from explicitate.models.parser.parser import Parser
 from tests.io.corpora.samples import write
 from tests.models.parser.fakes import FakeModel
 
@@ -134,8 +135,10 @@ def test_rows_with_the_same_units_take_their_connectives_in_turn(tmp_path, monke
 
 
 def test_a_model_with_no_parser_of_its_own_is_shown_the_connective(tmp_path):
-    model = FakeModel()
-    model.parser = ParserChoice("borrowed")
+    class Borrowing(FakeModel):
+        parser = Parser(None, Runtime())
+
+    model = Borrowing()
     Labeller(model).predict_task(rels(tmp_path / "eng.a.b.rels", ROWS[1:2]), tmp_path / "b.rels")
     assert model.batches == [("en", [("The bus came late.", "However, nobody minded.")])]
 

@@ -16,7 +16,7 @@ from explicitate.io.results.destination import FORMATS, export_bytes, write_docu
 from explicitate.io.results.exports.standoff import in_pdtb_style, with_file_names
 from explicitate.io.results.inputs import read_documents
 from explicitate.io.tables.formats import open_table
-from explicitate.models.parser.rules.annotating import annotate_many
+from explicitate.models.parsing import annotate_many
 from tests.io.documents.samples import ALL, ARABIC, POOL, SUFFIX, reviewed
 from tests.models.parser.fakes import FakeModel
 from tests.models.parser.strategies import languages, texts

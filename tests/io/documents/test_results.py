@@ -14,7 +14,7 @@ from explicitate.core.documents import predicted
 from explicitate.io.results.destination import export_bytes, write_documents
 from explicitate.io.results.inputs import read_documents
 from explicitate.io.results.schema import document_from_record, document_record
-from explicitate.models.parser.rules.annotating import annotate_many
+from explicitate.models.parsing import annotate_many
 from tests.io.documents.samples import ALL, EMPTY, POOL, reviewed
 from tests.models.parser.fakes import FakeModel
 from tests.models.parser.strategies import languages, texts

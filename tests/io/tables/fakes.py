@@ -10,9 +10,10 @@ import xlsxwriter
 from explicitate.core.relations import prediction_from
 from explicitate.io.tables.formats import open_table
 from explicitate.models.base import Model
+from tests.tiny import Parsing
 
 
-class LengthModel(Model):
+class LengthModel(Parsing, Model):
     """Says Contingency, the more surely the longer Arg1 is."""
 
     name = fingerprint = "length"

@@ -6,7 +6,7 @@ from tokenizers import Tokenizer
 from explicitate.core.relations import Gap
 from explicitate.core.text import clean
 from explicitate.encoders.vocabulary import open_vocabulary
-from explicitate.models.gap.template import Template, around_the_gap
+from explicitate.models.gap.encoder import Template, around_the_gap
 
 START, END, MASK = 0, 2, 4
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import explicitate
-from explicitate.models.parser.choice import LENDER
+from explicitate.models.parser.parser import LENDER
 from tests.models.llm.stub import answering, saying, token
 from tests.models.parser.test_learned import PROSE
 
@@ -68,7 +68,7 @@ def test_in_parse_a_chat_model_gives_the_implicit_senses(
     stub, load, name, tiny_parser, monkeypatch, tmp_path
 ):
     stub.reply = lambda request: answering(EXCEPTION)
-    monkeypatch.setattr("explicitate.models.parser.learned.LENDER", str(tiny_parser))
+    monkeypatch.setattr("explicitate.models.parser.parser.LENDER", str(tiny_parser))
     (tmp_path / "words.csv").write_text("connective\nbecause\n")
     document = load().parse(PROSE * 3, lexicon=tmp_path / "words.csv")
     relations = [r for r in document.relations if r.senses]

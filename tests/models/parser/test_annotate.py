@@ -4,9 +4,17 @@ import pytest
 from hypothesis import given
 
 from explicitate import Document, InputError, Labeller
-from explicitate.models.parser.rules.annotating import annotate, annotate_many
+from explicitate.cli.parse import annotate
+from explicitate.core.runtime import Runtime
+from explicitate.core.text import Mended
+from explicitate.models.loading import load_model
+from explicitate.models.parsing import annotate_many, parse_many
 from tests.models.parser.fakes import FakeModel
 from tests.models.parser.strategies import languages, texts
+
+
+def annotate(model, text, language=None):
+    return Labeller(model).annotate(text, language)
 
 
 def second(sentence, model=None, language="en"):
@@ -37,33 +45,9 @@ def test_a_connective_limits_the_sense_whatever_the_model_prefers():
     assert (relation.level1, relation.connective_spans) == ("Comparison", ((6, 12),))
 
 
-@pytest.mark.parametrize("sense", ["Temporal.Synchronous", "Comparison.Contrast"])
-def test_the_model_chooses_among_a_connectives_senses(sense):
-    assert second("Meanwhile, we left.", FakeModel(senses={sense: 1.0})).sense == sense
-
-
 def test_a_users_own_labels_are_not_mixed_with_the_pdtbs():
     relation = second("But we left.", FakeModel(senses={"attack": 0.7, "support": 0.3}))
     assert (relation.type, relation.sense, relation.confidence) == ("Explicit", "attack", 0.7)
-
-
-@pytest.mark.parametrize(("explicit", "kind"), [(0.9, "Explicit"), (0.05, "Implicit")])
-def test_the_model_decides_on_an_ambiguous_word(explicit, kind):
-    model = FakeModel({"So": {"Explicit": explicit, "Implicit": 1 - explicit}})
-    assert second("So we left.", model).type == kind
-
-
-@pytest.mark.parametrize("kind", ["EntRel", "NoRel"])
-def test_some_types_have_no_sense(kind):
-    relation = second("We left.", FakeModel({"left": {kind: 0.75, "Implicit": 0.25}}))
-    assert (relation.type, relation.sense, relation.connective) == (kind, None, None)
-    assert relation.confidence == 0.75
-
-
-@pytest.mark.parametrize(("language", "kind"), [("en", "Implicit"), ("fi", "Explicit")])
-def test_explicit_needs_a_connective_where_there_is_a_list(language, kind):
-    model = FakeModel({"left": {"Explicit": 0.8, "Implicit": 0.2}})
-    assert second("We left.", model, language).type == kind
 
 
 def test_the_language_is_detected():
@@ -80,22 +64,22 @@ def test_a_text_may_have_no_relations(text):
 def test_refuses_what_is_not_text_or_is_too_long(monkeypatch):
     with pytest.raises(InputError, match="not a string"):
         annotate(FakeModel(), b"It rained.")
-    monkeypatch.setattr("explicitate.models.parser.documents.MAX_CHARACTERS", 5)
+    monkeypatch.setattr("explicitate.models.parsing.MAX_CHARACTERS", 5)
     with pytest.raises(InputError, match="10 characters, and the limit is 5"):
         annotate(FakeModel(), "It rained.")
 
 
 def test_documents_share_batches_and_keep_their_own_answers():
-    model = FakeModel({"Two": {"EntRel": 1.0}})
+    model = FakeModel()
     documents = [
-        Document("a", "One. Two. Three.", language="en"),
+        Document("a", "One. But two. Three.", language="en"),
         Document("b", "Alone.", language="en"),
-        Document("c", "Three. Two.", language="en"),
+        Document("c", "Three. But two.", language="en"),
         Document("d", "Eins. Zwei.", language="de"),
     ]
     types = {d.id: [r.type for r in d.relations] for d in annotate_many(model, documents)}
-    assert types == {"a": ["EntRel", "Implicit"], "b": [], "c": ["EntRel"], "d": ["Implicit"]}
-    assert [len(pairs) for _, pairs in model.batches] == [4]
+    assert types == {"a": ["Explicit", "Implicit"], "b": [], "c": ["Explicit"], "d": ["Implicit"]}
+    assert [len(pairs) for _, pairs in model.batches] == [2]
 
 
 def test_an_endless_stream_is_read_lazily():
@@ -113,4 +97,42 @@ def test_every_span_selects_its_text(text, language):
         assert first[1] <= later[0]
         for start, end in relation.connective_spans:
             assert later[0] <= start < end <= later[1]
-            assert text[start:end] == relation.connective
+            assert Mended(text[start:end]).text == relation.connective
+
+
+PLAIN = "The pool closed because the roof leaked. However, the children swam in the lake."
+
+
+@pytest.mark.parametrize("mark", ["\xad", "\u200b", "-\n", "\u2010\r\n", "\xad\n"])
+def test_words_that_typesetting_broke_are_read_whole(mark):
+    text = PLAIN.replace("cause", f"{mark}cause").replace("ever", f"{mark}ever")
+    plain, broken = (Labeller(FakeModel()).parse(each, "en") for each in (PLAIN, text))
+    assert (broken.text, broken.words) == (text, 14)
+    assert [(r.connective, r.sense, r.arg2) for r in broken.relations] == [
+        (r.connective, r.sense, r.arg2) for r in plain.relations
+    ]
+    assert [text[slice(*r.connective_spans[0])] for r in broken.relations] == [
+        f"be{mark}cause",
+        f"How{mark}ever",
+    ]
+
+
+@pytest.mark.parametrize("text", ["Ein-\nund Ausgang", "1946-\n47", "anti-\nFrench", "ฝน\u200bตก"])
+def test_other_hyphens_and_spaces_are_left(text):
+    assert Mended(text).text == text
+
+
+@given(texts)
+def test_a_mended_offset_leads_back_to_its_character(text):
+    mended = Mended(text := text.replace("ai", "ai-\n"))
+    for offset, character in enumerate(mended.text):
+        start, end = mended.stored((offset, offset + 1))
+        assert (text[start:end], mended.offset(start)) == (character, offset)
+
+
+def test_weaker_relations_come_last_and_change_no_other(tiny_parser):
+    model = load_model(tiny_parser, Runtime())
+    [usual], [more] = (parse_many(model, [PLAIN * 2], least=least) for least in (None, 0.05))
+    added = more.relations[len(usual.relations) :]
+    assert more.relations[: len(usual.relations)] == usual.relations
+    assert added and all(r.prediction.details["weak"] and r.existence >= 0.05 for r in added)

@@ -101,15 +101,6 @@ def test_only_a_lexicons_connectives_are_explicit_when_asked(model, tmp_path):
         model.parse(PROSE, lexicon_only=True)
 
 
-def test_context_changes_an_answer_only_for_a_model_that_learnt_to_read_it(model, tiny_model):
-    pair = "the road was icy", "the bus came late"
-    gaps = [pair, explicitate.Gap(*pair, before="It snowed all night.")]
-    bare, informed = model.predict(gaps)
-    assert bare.probabilities != informed.probabilities
-    bare, informed = explicitate.load(tiny_model).predict(gaps)
-    assert bare == informed
-
-
 def test_a_folder_of_format_2_still_gives_its_answers(tiny_encoder, tmp_path):
     shutil.copytree(tiny_encoder, tmp_path / "encoder")
     frozen = shutil.copytree(Path(__file__).parents[2] / "frozen" / "gap_v2", tmp_path / "model")

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 from explicitate import Document
 from explicitate.models.parser.decoding import Candidate
-from explicitate.models.parser.documents import with_sentences
-from explicitate.models.parser.learned import UNTUNED
+from explicitate.models.parser.parser import UNTUNED
 from explicitate.models.parser.selecting import every_relation
+from explicitate.models.parsing import with_sentences
 
 TEXT = "It rained.\n\nCosts rise as pipes age\n\nBut we left. We ran."
 SENTENCES = [[(0, 10)], [(12, 35)], [(37, 49), (50, 57)]]
@@ -19,7 +19,7 @@ def found(arg1, connective, arg2, **types):
     marker = spans(connective) if connective else ()
     absent = dict.fromkeys(("Explicit", "AltLex") if marker else ("Implicit", "EntRel"), 0)
     anchor = (marker or spans(arg2))[0][0]
-    return Candidate(anchor, absent | types, None, spans(arg1), spans(arg2), marker)
+    return Candidate(anchor, absent | types, {}, spans(arg1), spans(arg2), marker)
 
 
 def chosen(*candidates):

@@ -15,8 +15,8 @@ from explicitate.core.text import Span
 from explicitate.encoders.checkpoint import Array
 from explicitate.encoders.prepared import WORDS, prepared_words
 from explicitate.encoders.vocabulary import open_vocabulary
-from explicitate.models.gap.model import read_parts
-from explicitate.models.loading import DEFAULT_MODEL, find_folder
+from explicitate.models.folder import DEFAULT_MODEL, find_folder
+from explicitate.models.gap.model import Parts
 
 # A longer "sentence" is known by its beginning, which keeps the time linear.
 _LONGEST = 1_500
@@ -38,7 +38,7 @@ Reader = Callable[[str], Words]
 def word_reader(model: object = None) -> Reader:
     """By the word embeddings of a gap model's encoder, or else of the default model's."""
     spec = getattr(getattr(model, "_encoder", None), "spec", None)
-    spec = spec or read_parts(find_folder(DEFAULT_MODEL))[0]
+    spec = spec or Parts.of(find_folder(DEFAULT_MODEL)).spec
     folder = prepared_words(spec)
     vocabulary = open_vocabulary(folder / spec.vocabulary)
     table = np.asarray(np.load(folder / WORDS, mmap_mode="r"))

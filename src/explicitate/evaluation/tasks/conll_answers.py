@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from explicitate.core.documents import Document
+from explicitate.core.documents import Document, sentence_at
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Relation
 from explicitate.core.senses import CLASSES, CONLL_2016, LabelSet, to_pdtb3
@@ -12,8 +12,7 @@ from explicitate.io.corpora.tokenised import Tokenised
 from explicitate.io.results.exports.shared_tasks import NOT_IN_CONLL
 from explicitate.io.results.exports.standoff import in_pdtb_style
 from explicitate.models.base import Model
-from explicitate.models.parser.documents import sentence_at
-from explicitate.models.parser.reading import parse_many
+from explicitate.models.parsing import parse_many
 
 CHINESE = LabelSet(
     "conll2016-zh",

@@ -16,7 +16,7 @@ from explicitate.io.corpora.collector import is_masked
 from explicitate.io.corpora.rels import Passage, Rels
 from explicitate.io.corpora.tagged import Tagged
 from explicitate.models.base import Model
-from explicitate.models.parser.reading import parse_many
+from explicitate.models.parsing import parse_many
 
 _HYPOPHORA = "Hypophora"
 #: The answer to a row that has no text.
@@ -90,7 +90,7 @@ def _senses(pair: Pair, relation: Relation | None, said: Prediction) -> Mapping[
 
 def _parsed_relations(model: Model, passages: Sequence[Passage]) -> Iterator[Relation | None]:
     """For each row, the relation that the model's own parser finds between its units."""
-    if model.parser.role == "borrowed":
+    if model.parser.borrowed:
         yield from [None] * len(passages)
         return
     distinct = {passage.document.text: passage.document for passage in passages}

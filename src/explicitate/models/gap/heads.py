@@ -10,6 +10,8 @@ from safetensors.numpy import load_file, save_file
 from explicitate.encoders.checkpoint import Array, Linear
 
 PART = "heads.safetensors"
+#: The head whose outputs are factors for the senses' odds. Only an adapted model has it.
+CORRECTION = "correction"
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,16 @@ class Heads:
     def features(self, vectors: Array) -> Array:
         standard = (vectors - self.mean) / self.scale
         return np.hstack([standard, np.maximum(_apply(self.hidden, standard), 0)])
+
+    @property
+    def senses(self) -> tuple[str, ...]:
+        return self.by_task.get(CORRECTION, self.by_task["sense"]).labels
+
+    def distributions(self, task: str, features: Array) -> list[dict[str, float]]:
+        """They are empty if there is no such head."""
+        if not (head := self.by_task.get(task)):
+            return [{} for _ in features]
+        return [dict(zip(head.labels, row)) for row in head.probabilities(features).tolist()]
 
     def save(self, folder: Path) -> None:
         layers = {"hidden": self.hidden} | {task: h.output for task, h in self.by_task.items()}

@@ -2,91 +2,168 @@
 
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from explicitate.core.errors import ModelError
 from explicitate.core.relations import Gap, Prediction, prediction_from
 from explicitate.core.runtime import Runtime
+from explicitate.core.senses import Weights, are_own_labels
+from explicitate.core.text import fold
 from explicitate.encoders.cache import VectorCache
-from explicitate.encoders.checkpoint import Array
 from explicitate.encoders.spec import EncoderSpec
-from explicitate.models.base import Model
+from explicitate.models.base import Model, Opinion, clean_gap
 from explicitate.models.connectives import connective_for, expressing, language_details, translate
-from explicitate.models.folder import ModelFolder, write_folder
-from explicitate.models.gap.encoder import Encoder
-from explicitate.models.gap.heads import Heads
+from explicitate.models.folder import BUILTIN, ModelFolder, write_folder
+from explicitate.models.gap.encoder import Encoder, closed
+from explicitate.models.gap.heads import CORRECTION, Heads
 from explicitate.models.languages import detect_language
-from explicitate.models.loading import BUILTIN
-from explicitate.models.parser.checked import Checked
+from explicitate.models.parser.parser import Job, Settings
+from explicitate.models.senses import decide
+
+#: The parser's share in a sense, beside a gap model that it was trained with.
+EQUAL_SHARE = 0.5
 
 _SEEMS_EXPLICIT = 0.3
+_NEAR_THE_GAP = 400
 _ADAPTER, _PARSER = "adapter.safetensors", "parser.safetensors"
+
+
+@dataclass(frozen=True)
+class Parts:
+    """All that a gap model's folder holds. `parser` can name a built-in model that has it."""
+
+    spec: EncoderSpec
+    heads: Heads
+    parser: Settings | str | None = None
+    parser_share: float = 0
+    connective_factors: Mapping[str, Weights] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, folder: ModelFolder) -> "Parts":
+        if folder.method != "gap":
+            raise ModelError(f"{folder.name} uses the {folder.method} method. Choose a gap model.")
+        try:
+            stored = {**_of_earlier_formats(folder.settings), **folder.settings}
+            spec = EncoderSpec.from_json(stored["encoder"], folder.path)
+            heads = Heads.load(folder.path, {"sense": folder.senses, **stored["labels"]})
+        except (KeyError, TypeError, ValueError, OSError) as error:
+            raise ModelError(
+                f"The model in {folder.path} is incomplete ({error}). Copy the whole folder again."
+            ) from error
+        if isinstance(parser := stored.get("parser"), Mapping):
+            parser = folder.name if folder.path.parent == BUILTIN else Settings.of(folder)
+        return cls(spec, heads, parser, stored["parser_share"], stored["connective_factors"])
+
+    def save(self, path: Path, *, about: Mapping[str, Any], card: str) -> None:
+        labels = {task: head.labels for task, head in self.heads.by_task.items()}
+        senses, adapters = labels.pop("sense"), {_ADAPTER: self.spec.adapter}
+        parser: object = self.parser
+        if isinstance(own := self.parser, Settings):
+            adapters[_PARSER] = own.encoder.adapter
+            parser = asdict(replace(own, encoder=replace(own.encoder, adapter=_PARSER)))
+        settings = {
+            "encoder": asdict(replace(self.spec, adapter=self.spec.adapter and _ADAPTER)),
+            "labels": labels,
+            "parser": parser,
+            "parser_share": self.parser_share,
+            "connective_factors": self.connective_factors,
+        }
+        with write_folder(
+            path, method="gap", senses=senses, settings=settings, about=about, card=card
+        ) as folder:
+            self.heads.save(folder)
+            for name, source in adapters.items():
+                if source:
+                    shutil.copyfile(source, folder / name)
+
+
+def _of_earlier_formats(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """There, `checked` marks heads that were corrected, and counts each connective's senses."""
+    counts = settings.get("checked")
+    return {
+        "parser_share": EQUAL_SHARE if settings.get("parser") and counts is None else 0,
+        "connective_factors": {
+            word: dict.fromkeys(seen, (1 + sum(seen.values())) ** 3)
+            for word, seen in (counts or {}).items()
+        },
+    }
 
 
 class GapModel(Model):
     window = 512
 
-    def __init__(self, folder: ModelFolder, encoder: Encoder, heads: Heads) -> None:
-        self.name, self.fingerprint, self.senses = folder.name, folder.fingerprint, folder.senses
-        self.precision = encoder.precision
-        self._encoder, self._heads = encoder, heads
+    def __init__(self, folder: ModelFolder, runtime: Runtime) -> None:
+        self.parts = parts = Parts.of(folder)
+        self.encoder = Encoder(parts.spec, runtime)
+        self.name, self.fingerprint = folder.name, folder.fingerprint
+        self.senses, self.precision = parts.heads.senses, self.encoder.precision
+        self.parser_share, self.adapted = parts.parser_share, CORRECTION in parts.heads.by_task
+        self.connective_factors = parts.connective_factors
+
+    def opinions(self, gaps: Sequence[Gap]) -> list[Opinion]:
+        cleaned = [clean_gap(gap, number, None) for number, gap in enumerate(gaps, 1)]
+        found = iter(self._opinions([gap for gap in cleaned if all(gap.pair)], None, alone=False))
+        return [next(found) if all(gap.pair) else Opinion(Prediction()) for gap in cleaned]
 
     def _label(self, gaps: Sequence[Gap], cache: VectorCache | None) -> list[Prediction]:
-        vectors, cut = self._encoder.encode_pairs(gaps, cache)
-        features = self._heads.features(vectors)
-        senses, words, types = (
-            _distributions(self._heads, task, features) for task in ("sense", "connective", "type")
+        return [opinion.prediction for opinion in self._opinions(gaps, cache, alone=True)]
+
+    def _opinions(
+        self, gaps: Sequence[Gap], cache: VectorCache | None, *, alone: bool
+    ) -> list[Opinion]:
+        """Corrections come last, so they are applied here only if the model answers `alone`."""
+        if not gaps:
+            return []
+        vectors, cut = self.encoder.encode_pairs(gaps, cache)
+        features = self.parts.heads.features(vectors)
+        senses, words, types, corrections = (
+            self.parts.heads.distributions(task, features)
+            for task in ("sense", "connective", "type", CORRECTION)
         )
-        written = self._written(gaps, types)
-        predictions = []
+        written, opinions = self._written(gaps, types), []
         for row, gap in enumerate(gaps):
             word, parsed = written.get(row) or (None, {})
-            if self.parser.role == "own" and parsed.keys() == senses[row].keys():
-                senses[row] = {sense: (p + parsed[sense]) / 2 for sense, p in senses[row].items()}
-            prediction = prediction_from(senses[row], truncated=cut[row])
+            factors = corrections[row]
+            if word and alone and not are_own_labels(self.classes):
+                factors = self.connective_factors.get(fold(word), {})
+            weights = decide(parsed, senses[row], self.parser_share, factors if alone else {})
+            said = prediction_from(weights, truncated=cut[row])
             spoken = gap.language or detect_language(f"{gap.arg1[-300:]} {gap.arg2[:300]}")
-            connectives = _connectives(prediction.sense or "", words[row], spoken)
+            connectives = _connectives(said.sense or "", words[row], spoken)
             details = language_details(spoken)
-            predictions.append(
-                replace(
-                    prediction,
-                    connective=word or next(iter(connectives), None),
-                    connectives={word: 1.0} if word else connectives,
-                    type_probabilities=types[row],
-                    written_connective=word,
-                    details={**details, "connective_language": spoken} if word else details,
-                )
+            said = replace(
+                said,
+                connective=word or next(iter(connectives), None),
+                connectives={word: 1.0} if word else connectives,
+                type_probabilities=types[row],
+                written_connective=word,
+                details={**details, "connective_language": spoken} if word else details,
             )
-        return predictions
+            opinions.append(Opinion(said, factors))
+        return opinions
 
     def _written(
-        self, gaps: Sequence[Gap], types: Sequence[Mapping[str, float]]
-    ) -> dict[int, tuple[str, dict[str, float]] | None]:
-        """The parser looks for a connective only in the pairs that seem to have one."""
-        rows = [
-            row for row, kinds in enumerate(types) if kinds.get("Explicit", 0) >= _SEEMS_EXPLICIT
-        ]
-        if not (rows and self.parser.belongs):
+        self, gaps: Sequence[Gap], types: Sequence[Weights]
+    ) -> dict[int, tuple[str, Weights] | None]:
+        """The connective that links Arg2 to Arg1, with its senses, where one seems to be there."""
+        rows = [row for row, own in enumerate(types) if own.get("Explicit", 0) >= _SEEMS_EXPLICIT]
+        if not rows or self.parser.borrowed:
             return {}
-        from explicitate.models.parser.learned import open_parser
-        from explicitate.models.parser.written import written_connectives
-
-        found = written_connectives(open_parser(self.parser), [gaps[row] for row in rows])
-        return dict(zip(rows, found))
-
-
-def sense_predictions(heads: Heads, features: Array) -> list[Prediction]:
-    """Predictions that hold senses alone, which is all that scoring needs."""
-    senses = _distributions(heads, "sense", features)
-    return [prediction_from(distribution, truncated=False) for distribution in senses]
-
-
-def _distributions(heads: Heads, task: str, features: Array) -> list[dict[str, float]]:
-    if not (head := heads.by_task.get(task)):
-        return [{} for _ in features]
-    return [dict(zip(head.labels, row)) for row in head.probabilities(features).tolist()]
+        firsts = [closed(gaps[row].pair)[-_NEAR_THE_GAP:] + " " for row in rows]
+        texts = [first + gaps[row].arg2[:_NEAR_THE_GAP] for first, row in zip(firsts, rows)]
+        readings, found = self.parser.read([Job(text, [(0, len(text))]) for text in texts]), {}
+        for row, gap, text, reading in zip(rows, map(len, firsts), texts, readings):
+            links = (
+                (text[slice(*c.connective[0])], c.senses)
+                for c in reading.candidates
+                if c.connective and c.anchor >= gap
+                if c.types["Explicit"] >= self.parser.settings.thresholds["marked"]
+                if c.anchor <= gap + 1 or (c.arg1 and c.arg1[0][0] < gap)
+            )
+            found[row] = next(links, None)
+        return found
 
 
 def _connectives(sense: str, likely: Mapping[str, float], language: str | None) -> dict[str, float]:
@@ -102,60 +179,4 @@ def _connectives(sense: str, likely: Mapping[str, float], language: str | None) 
     return ranked
 
 
-def read_parts(folder: ModelFolder) -> tuple[EncoderSpec, Heads]:
-    if folder.method != "gap":
-        raise ModelError(f"{folder.name} uses the {folder.method} method. Choose a gap model.")
-    try:
-        spec = EncoderSpec.from_json(folder.settings["encoder"], folder.path)
-        heads = Heads.load(folder.path, {"sense": folder.senses, **folder.settings["labels"]})
-    except (KeyError, TypeError, ValueError, OSError) as error:
-        raise ModelError(
-            f"The model in {folder.path} is incomplete ({error}). Copy the whole folder again."
-        ) from error
-    return spec, heads
-
-
-def open_model(folder: ModelFolder, runtime: Runtime) -> GapModel:
-    spec, heads = read_parts(folder)
-    return GapModel(folder, Encoder(spec, runtime), heads)
-
-
-def save_model(
-    path: Path,
-    spec: EncoderSpec,
-    heads: Heads,
-    *,
-    about: Mapping[str, Any],
-    card: str,
-    parser: str | Mapping[str, Any] | None = None,
-    checked: Checked | None = None,
-) -> None:
-    """`parser` is a built-in model's name, `rules`, or settings with an `EncoderSpec` as `encoder`.
-
-    `checked` is given, if only empty, where the heads learnt from a user's labels.
-    """
-    labels = {task: head.labels for task, head in heads.by_task.items()}
-    senses = labels.pop("sense")
-    adapters = {_ADAPTER: spec.adapter}
-    if isinstance(parser, Mapping):
-        adapters[_PARSER] = parser["encoder"].adapter
-        parser = {**parser, "encoder": asdict(replace(parser["encoder"], adapter=_PARSER))}
-    encoder = asdict(replace(spec, adapter=spec.adapter and _ADAPTER))
-    settings = {"encoder": encoder, "labels": labels, "parser": parser, "checked": checked}
-    with write_folder(
-        path, method="gap", senses=senses, settings=settings, about=about, card=card
-    ) as folder:
-        heads.save(folder)
-        for name, source in adapters.items():
-            if source:
-                shutil.copyfile(source, folder / name)
-
-
-def parser_to_keep(folder: ModelFolder) -> str | Mapping[str, Any] | None:
-    """What `save_model` takes for a new model to have the parser of this one."""
-    setting = folder.settings.get("parser")
-    if not isinstance(setting, Mapping):
-        return setting
-    if folder.path.parent == BUILTIN:
-        return folder.path.name
-    return {**setting, "encoder": EncoderSpec.from_json(setting["encoder"], folder.path)}
+open_model = GapModel

@@ -27,7 +27,6 @@ from explicitate.models.llm.prompt import (
     digest,
     read_answer,
 )
-from explicitate.models.parser.choice import ParserChoice
 
 if TYPE_CHECKING:
     from explicitate.encoders.cache import VectorCache
@@ -82,7 +81,7 @@ class ChatModel(Model):
             {"prompt": prompt.hash},
         )
         self.fingerprint = digest(self._endpoint.url, self._endpoint.request, prompt.hash)[:12]
-        self.parser = ParserChoice("borrowed", None, runtime)
+
         self.window, self._concurrency = 16 * settings.concurrency, settings.concurrency
         self.usage, self._counting = Usage(), threading.Lock()
         self._cache = AnswerCache(self.fingerprint)

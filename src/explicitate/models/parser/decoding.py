@@ -6,18 +6,19 @@ from itertools import product
 
 import numpy as np
 
+from explicitate.core.senses import Weights, within
 from explicitate.core.spans import Spans, hull, is_wordlike, to_words, without
 from explicitate.core.text import Span
 from explicitate.encoders.checkpoint import Array
 from explicitate.models.gap.heads import softmax
 from explicitate.models.parser import readout as layout
-from explicitate.models.parser.listed import Listed
+from explicitate.models.parser.lexicon import Listed
 from explicitate.models.parser.readout import GAPS, MARKERS, Readout
 from explicitate.models.parser.tokens import Tokens, Window
 
 _EXPLICIT, _ALTLEX, _INSIDE, _SECOND = map(MARKERS.index, MARKERS[1:])
 # A candidate less likely than this is not worth its arguments.
-_UNLIKELY = 0.2
+UNLIKELY = 0.2
 _BEST_ENDS = 5
 # From here on come the scripts that write a connective onto the next word, or have no spaces.
 _FIRST_JOINING = "\u0590"
@@ -29,12 +30,15 @@ class Candidate:
 
     anchor: int
     types: Mapping[str, float]
-    senses: Array | None
+    senses: Weights
     arg1: Spans = ()
     arg2: Spans = ()
     connective: Spans = ()
-    listed: Listed | None = None
+    #: Whether the connective is in the user's lexicon.
+    listed: bool = False
     opens_sentence: bool = False
+    #: Too unlikely to be reported, but asked for all the same.
+    weak: bool = False
 
     @property
     def kind(self) -> str:
@@ -51,7 +55,7 @@ class Decoder:
         self, text: str, tokens: Tokens, window: Window, readout: Readout, output: Array
     ) -> None:
         part = slice(window.first, window.end)
-        self._text, self._parts = text, readout.split(output[1:-1])
+        self._text, self._parts, self._labels = text, readout.split(output[1:-1]), readout.senses
         self._starts, self._ends = tokens.starts[part].tolist(), tokens.ends[part].tolist()
         self._wordlike = tokens.wordlike[part]
         self._core = range(window.core.start - window.first, window.core.stop - window.first)
@@ -68,7 +72,7 @@ class Decoder:
         starts = (t for t in self._core if self._opens[t] and self._starts[t] < self._ends[t])
         return [self._starts[token] for token in starts if not self._in_word(self._starts[token])]
 
-    def candidates(self, listed: Mapping[int, Listed]) -> Iterator[Candidate]:
+    def candidates(self, listed: Mapping[int, Listed], least: float) -> Iterator[Candidate]:
         """`listed` is by first offset. A sentence's first word gets a gap, however unlikely."""
         taken, words = -1, np.flatnonzero(self._wordlike)
         firsts = np.searchsorted(words, np.flatnonzero(self._opens | self._forced))
@@ -78,13 +82,13 @@ class Decoder:
             offsets = range(self._starts[token], self._ends[token])
             entry = next((listed[offset] for offset in offsets if offset in listed), None)
             # Where the parser does not know a listed word, it must at least begin a clause.
-            if entry and token > taken and max(2 * marked, 1 - self._gaps[token, 0]) >= _UNLIKELY:
-                yield self._from_list(token, entry, known=marked >= _UNLIKELY / 2)
+            if entry and token > taken and max(2 * marked, 1 - self._gaps[token, 0]) >= UNLIKELY:
+                yield self._from_list(token, entry, known=marked >= UNLIKELY / 2)
                 taken = max(t for t, s in enumerate(self._starts) if s < entry.spans[0][1])
-            elif marked >= _UNLIKELY and token > taken:
+            elif marked >= least and token > taken:
                 yield self._marked(token)
                 taken = self._last_of_marker(token) if marked > 0.5 else taken
-            if self._gaps[token, 1:3].sum() >= _UNLIKELY or token in first_words:
+            if self._gaps[token, 1:3].sum() >= least or token in first_words:
                 yield replace(self._gap(token), opens_sentence=token in first_words)
 
     def _marked(self, token: int) -> Candidate:
@@ -104,15 +108,17 @@ class Decoder:
         likely = self._markers[token, 1:3].sum() if known else 1 - self._gaps[token, 0]
         arguments = self._arguments(self._pointed(anchor, token), entry.spans)
         types, senses = {"Explicit": float(likely), "AltLex": 0}, self._senses(anchor, token)
-        return Candidate(entry.spans[0][0], types, senses, *arguments, entry.spans, entry)
+        senses = within(entry.senses, senses) if entry.senses else senses
+        return Candidate(entry.spans[0][0], types, senses, *arguments, entry.spans, listed=True)
 
     def _gap(self, token: int) -> Candidate:
         types = dict(zip(GAPS, self._gaps[token].tolist()))
         arguments = self._arguments(self._pointed("gap", token), ())
         return Candidate(self._starts[token], types, self._senses("gap", token), *arguments)
 
-    def _senses(self, anchor: str, token: int) -> Array:
-        return softmax(self._parts[f"{anchor} sense"][token].astype("f8"))
+    def _senses(self, anchor: str, token: int) -> Weights:
+        odds = self._parts[f"{anchor} sense"][token].astype("f8")
+        return dict(zip(self._labels, softmax(odds).tolist()))
 
     def _last_of_marker(self, token: int) -> int:
         last = token

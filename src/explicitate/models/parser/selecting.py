@@ -6,12 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from explicitate.core.documents import Document
+from explicitate.core.documents import Document, sentence_at
 from explicitate.core.spans import hull, to_words, without
 from explicitate.core.text import Span
 from explicitate.models.parser.decoding import Candidate
-from explicitate.models.parser.documents import sentence_at
-from explicitate.models.parser.rules.sentences import ends_with_stop, has_stop
+from explicitate.models.parser.lines import ends_with_stop, has_stop
 
 #: A candidate, and the type that it gets.
 Chosen = tuple[Candidate, str]
@@ -67,6 +66,22 @@ def every_relation(
     return ((c, _type(c, thresholds)) for c in sorted(chosen, key=lambda each: each.anchor))
 
 
+def with_weaker(
+    document: Document,
+    candidates: Sequence[Candidate],
+    thresholds: Mapping[str, float],
+    least: float,
+) -> Iterator[Chosen]:
+    """Every relation, and after them those that would be added if both thresholds were `least`."""
+    yield from (sure := list(every_relation(document, candidates, thresholds)))
+    known = {(found.anchor, found.kind) for found, _ in sure}
+    for found, kind in every_relation(
+        document, candidates, {**thresholds, "marked": least, "gap": least}
+    ):
+        if (found.anchor, found.kind) not in known:
+            yield replace(found, weak=True), kind
+
+
 def between_sentences(
     document: Document, candidates: Sequence[Candidate], thresholds: Mapping[str, float]
 ) -> Iterator[Chosen]:
@@ -85,7 +100,7 @@ def between_sentences(
         ]
         gaps = [c for c in by_sentence[number] if not c.connective and c.opens_sentence]
         found = next(iter([*links, *map(_unbridged, gaps)]), None) or Candidate(
-            second.start, {"NoRel": 1}, None
+            second.start, {"NoRel": 1}, {}
         )
         unrelated = not links and found.types.get("NoRel", 0) >= max(found.existence, 0.3)
         found = replace(found, arg1=(first.span,), arg2=(second.span,))

@@ -1,10 +1,13 @@
 """The model card: what a model learnt from, how it scores, and where it is weak."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
+from explicitate.core.relations import Prediction, prediction_from
 from explicitate.encoders.cache import VectorCache
+from explicitate.encoders.checkpoint import Array
 from explicitate.encoders.spec import EncoderSpec
 from explicitate.evaluation.protocol import Protocol
 from explicitate.evaluation.report import Table, markdown_text, render
@@ -12,17 +15,27 @@ from explicitate.evaluation.results import Evaluation, Score
 from explicitate.evaluation.selection import Selection, select
 from explicitate.evaluation.systems import Answers
 from explicitate.io.corpora.corpus import Corpus
-from explicitate.models.gap.encoder import Encoder
+from explicitate.models.base import Model
 from explicitate.models.gap.heads import Heads
-from explicitate.models.gap.model import sense_predictions
+from explicitate.models.gap.model import Parts
 from explicitate.training.sampling import clean_pair
 
 Scored = tuple[str, Score]
 
+
+@dataclass(frozen=True)
+class Trained:
+    parts: Parts
+    #: What was chosen, and from what.
+    method: str
+    tables: Sequence[Table]
+    scores: Sequence[Scored]
+
+
 _WEAKNESSES = """\
 ## Known weaknesses
 
-- It reads at most {tokens} tokens of the two texts, and {context}.
+- It reads at most {tokens} tokens of the two texts, and no context.
 - Rare classes are its weakest, and finer senses are less reliable than the class.
 - Its probabilities can mislead in a genre or language that has no score here, so check a sample.
 - The licences above are those of the training text, of which the model holds none. Whether they
@@ -59,12 +72,15 @@ def select_unseen(corpus: Corpus, learnt: Sequence[Corpus]) -> Selection:
     return selection
 
 
-def held_out(
-    selection: Selection, encoder: Encoder, heads: Heads, cache: VectorCache
-) -> Evaluation:
-    """Scores for the card. Nothing is chosen by them."""
-    vectors, _ = encoder.encode_pairs(list(map(clean_pair, selection.relations)), cache)
-    predictions = sense_predictions(heads, heads.features(vectors))
+def sense_predictions(heads: Heads, features: Array) -> list[Prediction]:
+    """Predictions that hold senses alone, which is all that scoring needs."""
+    return [
+        prediction_from(each, truncated=False) for each in heads.distributions("sense", features)
+    ]
+
+
+def held_out(selection: Selection, model: Model, cache: VectorCache) -> Evaluation:
+    predictions = model.predict(map(clean_pair, selection.relations), cache=cache)
     return Protocol(selection).evaluate(Answers("this model", "", predictions))
 
 
@@ -92,6 +108,5 @@ def write_card(spec: EncoderSpec, origin: str, tables: Sequence[Table]) -> str:
         f"which read the mask at layers {', '.join(map(str, spec.layers))}. {origin}"
     )
     heading = f"# A gap model for explicitate\n\n{introduction}\n"
-    context = "a sentence or two around them" if spec.context else "no context"
-    weaknesses = _WEAKNESSES.format(tokens=spec.max_tokens, context=context)
+    weaknesses = _WEAKNESSES.format(tokens=spec.max_tokens)
     return "\n".join([heading, render(tables, "markdown"), weaknesses])

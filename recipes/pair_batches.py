@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import accumulate
 from random import Random
 
@@ -12,12 +11,11 @@ import torch
 from torch import Tensor
 
 from explicitate.core.relations import Gap, Pair
-from explicitate.core.senses import is_under
 from explicitate.encoders.checkpoint import Array
-from explicitate.models.gap.template import Tokens
-from explicitate.training.adapters.loop import Batch
-from explicitate.training.adapters.network import Network, padded
-from explicitate.training.gap.calibration import by_class
+from explicitate.models.gap.encoder import Tokens
+from explicitate.training.gap.targets import by_class
+from explicitate.training.parser.batches import shares_of
+from explicitate.training.parser.network import Batch, Network, padded
 
 # Pairs are sorted by length within runs of this many batches, which saves padding.
 _RUN = 24
@@ -38,13 +36,6 @@ class Lesson:
     source: str
     targets: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     original: Gap | None = None
-
-
-@cache
-def shares_of(name: str, labels: tuple[str, ...]) -> Array:
-    """A coarse label is shared among the labels under it."""
-    under = np.array([is_under(label, name) or is_under(name, label) for label in labels])
-    return np.asarray(under / max(under.sum(), 1))
 
 
 def wanted(lessons: Sequence[Lesson], task: str, labels: tuple[str, ...]) -> Array:

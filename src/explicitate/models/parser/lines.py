@@ -1,4 +1,4 @@
-"""Paragraphs, whatever a line break means in the file: a wrap, a sentence or a paragraph."""
+"""Stops, lines and paragraphs, whatever a line break means: a wrap, a sentence or a paragraph."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,13 +6,19 @@ from itertools import pairwise
 from statistics import median
 
 from explicitate.core.text import Span, trimmed
-from explicitate.models.parser.rules.sentences import (
-    ends_with_stop,
-    first_letter,
-    has_stop,
-    is_small,
-    split_sentences,
+
+_SPACED_STOPS = ".!?…؟۔।॥։።။។"
+_WIDE_STOPS = "。！？｡"
+# A quotation mark, a bracket or a footnote's number. French and tokenised text leave a space.
+_CLOSER = r"[\"'“”‘’«»)\]*_]|\[\d{1,3}\]|\s[»”)](?!\S)"
+_STOP = re.compile(
+    rf"[{_WIDE_STOPS}][{_WIDE_STOPS}!?”’」』）)》]*+"
+    rf"|(?<=[\u3040-\u9fff])[!?]++[”’」』）)》]*+"
+    rf"|(?<![{_SPACED_STOPS}])[{_SPACED_STOPS}]++(?:{_CLOSER})*+(?=\s|$)"
 )
+_LETTER = re.compile(r"[^\W_]")
+# How far around a stop its meaning is looked for, which keeps the time linear.
+_CONTEXT = 40
 
 _LINE = re.compile(r"([^\n\r\v\f\x85\u2028\u2029]*)(?:\r\n|.|$)", re.DOTALL)
 # A text is hard-wrapped if at least this share of its line breaks fall inside a sentence.
@@ -26,14 +32,14 @@ _SENTENCE_SHARE = 3 / 4
 class Lines:
     """The stretches of a text that no sentence runs out of. A blank line ends a paragraph.
 
-    A text with no stops has one a line, unless it is a wrapped one and `transcripts` are expected.
+    A text with no stops has one a line, unless it is wrapped.
     """
 
-    def __init__(self, text: str, *, transcripts: bool = False) -> None:
+    def __init__(self, text: str) -> None:
         self._blocks = blocks = list(_blocks(text))
         self._stopless = not has_stop(text)
         self._width = width = _wrap_width(text, blocks)
-        if not self._stopless or (transcripts and width and _is_even(blocks, width)):
+        if not self._stopless or (width and _is_even(blocks, width)):
             self._blocks = [list(_unwrapped(text, block, width)) for block in blocks]
         self.spans = [line for block in self._blocks for line in block]
 
@@ -47,10 +53,43 @@ class Lines:
         return [line for block in split for line in block]
 
 
-def split_paragraphs(text: str, language: str | None) -> list[list[Span]]:
-    """The sentences of each paragraph, by rules."""
+def has_stop(text: str) -> bool:
+    return _STOP.search(text) is not None
+
+
+def ends_with_stop(text: str, span: Span) -> bool:
+    start, end = span
+    return any(stop.end() == end for stop in _STOP.finditer(text, max(start, end - _CONTEXT), end))
+
+
+def _first_letter(text: str, start: int, end: int) -> str:
+    """The first letter or digit near `start`, past any quotes and dashes; or an empty string."""
+    letter = _LETTER.search(text, start, min(end, start + _CONTEXT))
+    return letter[0] if letter else ""
+
+
+def _is_small(letter: str) -> bool:
+    """Whether a sentence would begin with another form of the letter; never so in Georgian."""
+    return letter.title() != letter
+
+
+def split_at_stops(text: str, language: str | None) -> list[list[Span]]:
+    """The sentences of each paragraph, for a corpus that marks none and is not to be parsed."""
+    from sentencex import segment
+
+    def sentences(start: int, end: int) -> list[Span]:
+        cuts = [start]
+        for stop in _STOP.finditer(text, start, end):
+            # On a whole text, sentencex never splits a quotation, and takes quadratic time.
+            word = text[max(start, stop.start() - _CONTEXT) : stop.end()].split()[-1]
+            following = _first_letter(text, stop.end(), end)
+            shortened = stop[0] == "." and len(segment(language or "en", f"So {word} Then")) == 1
+            if following and not _is_small(following) and not shortened:
+                cuts.append(stop.end())
+        return [span for part in pairwise([*cuts, end]) if (span := trimmed(text, *part))]
+
     lines = Lines(text)
-    return lines.paragraphs(list(split_sentences(text, line, language)) for line in lines.spans)
+    return lines.paragraphs(sentences(*line) for line in lines.spans)
 
 
 def _is_even(blocks: list[list[Span]], width: float) -> bool:
@@ -77,7 +116,7 @@ def _wrap_width(text: str, blocks: list[list[Span]]) -> float | None:
         for block in blocks
         for line, following in pairwise(block)
         if not ends_with_stop(text, line)
-        and (line[1] - line[0] in _USUAL_WIDTHS or not first_letter(text, *following).isupper())
+        and (line[1] - line[0] in _USUAL_WIDTHS or not _first_letter(text, *following).isupper())
     ]
     breaks = sum(len(block) - 1 for block in blocks)
     return median(lengths) if lengths and len(lengths) >= _WRAPPED_SHARE * breaks else None
@@ -87,7 +126,7 @@ def _unwrapped(text: str, block: list[Span], width: float | None) -> Iterator[Sp
     """The lines of `block`, with those joined that wrapping has parted."""
     start = block[0][0]
     for line, following in pairwise(block):
-        cut_short = not ends_with_stop(text, line) and is_small(first_letter(text, *following))
+        cut_short = not ends_with_stop(text, line) and _is_small(_first_letter(text, *following))
         # In wrapped text, a line of under half the width is a heading or a paragraph's last.
         full = width is not None and line[1] - line[0] >= width / 2
         if not (cut_short or full):

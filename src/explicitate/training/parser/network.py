@@ -1,13 +1,18 @@
-"""An encoder in PyTorch whose own weights are frozen, and whose adapter learns."""
+"""An encoder in PyTorch whose own weights are frozen, and the loop in which its adapter learns."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 import torch
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from explicitate.core.messages import task
 from explicitate.encoders.adapter import INPUTS, READOUT
 from explicitate.encoders.checkpoint import LONGEST_ROW, Array, Checkpoint
 from explicitate.training.jobs import has_bf16
@@ -22,6 +27,10 @@ _VECTORS = (
     *(f"{name}.{part}" for name in _NORMS for part in ("weight", "bias")),
 )
 _DROPOUT = 0.1
+_SECONDS_BETWEEN_SAVES = 120
+_WARM_UP = 0.06
+
+Batch = dict[str, Tensor]
 #: Is shown a layer's number and the inputs of its four products.
 Watch = Callable[[int, Tensor, Tensor, Tensor, Tensor], None]
 
@@ -114,18 +123,18 @@ class Network(nn.Module):
         return vectors.view(rows, length, -1) if places is None else vectors.view(rows, -1)
 
     @torch.no_grad()
-    def input_sizes(self, rows: Iterable[Sequence[int] | Array]) -> dict[str, Array]:
-        """How large each matrix's inputs are in these rows, for `write_adapter`."""
+    def measured_changes(self, sample: Batch) -> dict[str, Array]:
+        """What was learnt, with the sizes of each matrix's inputs, by which the graph rounds."""
         squares: dict[str, list[Tensor]] = defaultdict(list)
 
         def watch(number: int, *inputs: Tensor) -> None:
             for name, each in zip((_MATRICES[0], *_MATRICES[3:]), inputs):
                 squares[self._names(name)[number - 1]].append(each.float().square().mean(0))
 
-        for row in rows:
-            ids = torch.as_tensor(row, device=self.positions.device)[None]
-            self(ids, torch.tensor([len(row)], device=ids.device), watch=watch)
-        return {
+        sample = on(str(self.positions.device), sample)
+        for ids, length in zip(sample["ids"], sample["lengths"]):
+            self(ids[None, :length], length[None], watch=watch)
+        return self.changes() | {
             f"{name}.{INPUTS}": torch.stack(each).mean(0).sqrt().cpu().numpy()
             for name, each in squares.items()
         }
@@ -198,3 +207,66 @@ def padded(rows: Sequence[Sequence[int] | Array], filler: int = 0) -> Tensor:
     for line, row in zip(table, rows):
         line[: len(row)] = row
     return torch.from_numpy(table)
+
+
+class Batches(Protocol):
+    """The batch of a step depends on nothing but its number."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, step: int) -> Batch: ...
+
+
+def on(device: str, batch: Batch) -> Batch:
+    return {name: tensor.to(device) for name, tensor in batch.items()}
+
+
+def fit(
+    network: Network,
+    batches: Batches,
+    loss: Callable[[Batch], Tensor],
+    *,
+    rate: float,
+    device: str,
+    state: Path | None = None,
+) -> None:
+    """A run saves itself in `state`, and goes on from there. It removes the file at its end."""
+    learnt = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    optimiser = torch.optim.AdamW(learnt, rate, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
+    first, steps = _restore(optimiser, state) if state and state.exists() else 0, len(batches)
+    network.train()
+    saved = time.monotonic()
+    with task("Training", steps - first) as advance:
+        for step in range(first, steps):
+            share = min((step + 1) / (_WARM_UP * steps + 1), (1 - step / steps) / (1 - _WARM_UP))
+            optimiser.param_groups[0]["lr"] = rate * share
+            loss(on(device, batches[step])).backward()
+            torch.nn.utils.clip_grad_norm_(learnt, 1.0)
+            optimiser.step()
+            optimiser.zero_grad()
+            if state and time.monotonic() - saved > _SECONDS_BETWEEN_SAVES:
+                _save(optimiser, step + 1, state)
+                saved = time.monotonic()
+            advance(1)
+    network.eval()
+    if state:
+        state.unlink(missing_ok=True)
+
+
+def _save(optimiser: Any, step: int, path: Path) -> None:
+    tensors = {"step": torch.tensor(step)}
+    for number, parameter in enumerate(optimiser.param_groups[0]["params"]):
+        own: Mapping[str, Tensor] = {"value": parameter.detach(), **optimiser.state[parameter]}
+        tensors |= {f"{number} {name}": tensor for name, tensor in own.items()}
+    partial = path.with_suffix(".partial")
+    save_file(tensors, partial)
+    partial.replace(path)
+
+
+def _restore(optimiser: Any, path: Path) -> int:
+    tensors = load_file(path)
+    for number, parameter in enumerate(optimiser.param_groups[0]["params"]):
+        parameter.data.copy_(tensors[f"{number} value"])
+        for name in ("step", "exp_avg", "exp_avg_sq"):
+            optimiser.state[parameter][name] = tensors[f"{number} {name}"].to(parameter.device)
+    return int(tensors["step"])

@@ -1,10 +1,12 @@
-"""The learned parser: one pass over a document finds its sentences and candidate relations."""
+"""The parser: one pass over a document finds its sentences and candidate relations."""
 
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,15 +14,18 @@ from explicitate.core.errors import ModelError
 from explicitate.core.messages import Advance, notify
 from explicitate.core.runtime import Runtime
 from explicitate.core.text import Span, trimmed
-from explicitate.encoders.onnx_encoder import OnnxEncoder
 from explicitate.encoders.spec import EncoderSpec
-from explicitate.models.folder import ModelFolder
-from explicitate.models.parser.choice import LENDER, ParserChoice
-from explicitate.models.parser.decoding import Candidate, Decoder
-from explicitate.models.parser.listed import Lexicon
+from explicitate.models.folder import ModelFolder, find_folder
+from explicitate.models.parser.decoding import UNLIKELY, Candidate, Decoder
+from explicitate.models.parser.lexicon import Lexicon
 from explicitate.models.parser.readout import Readout
 from explicitate.models.parser.tokens import Tokens, Window, tokenise, windows
 
+if TYPE_CHECKING:
+    from explicitate.encoders.onnx_encoder import OnnxEncoder
+
+#: The model whose parser serves those that have none.
+LENDER = "base@2"
 UNTUNED = {"marked": 0.5, "gap": 0.5, "EntRel share": 0.5}
 
 # About 30,000 words. No speech runs so long without a stop or a line break.
@@ -28,8 +33,6 @@ _LONGEST_RUN = 40_000
 _LETTER = re.compile(r"[^\W\d_]")
 # XLM-R has one token for a Chinese stop and the quotation mark that opens the next sentence.
 _OPENING = re.compile("(?<=[。！？])[“「『（《]$")
-
-_opened: dict[tuple[str, Runtime], "Parser"] = {}
 
 
 @dataclass(frozen=True)
@@ -58,9 +61,13 @@ class Settings:
     thresholds: Mapping[str, float]
 
     @classmethod
-    def of(cls, folder: ModelFolder) -> "Settings":
+    def of(cls, folder: ModelFolder) -> "Settings | None":
+        """A folder describes its parser, names a built-in model that has it, or has none."""
+        if (stored := folder.settings.get("parser")) is None:
+            return None
+        if isinstance(stored, str):
+            return cls.of(find_folder(stored))
         try:
-            stored = folder.settings["parser"]
             spec = EncoderSpec.from_json(stored["encoder"], folder.path)
             thresholds = {name: float(stored["thresholds"][name]) for name in UNTUNED}
             return cls(spec, tuple(stored["senses"]), thresholds)
@@ -71,26 +78,44 @@ class Settings:
 
 
 class Parser:
-    def __init__(self, settings: Settings, runtime: Runtime) -> None:
-        self.readout, self.thresholds = Readout(settings.senses), settings.thresholds
-        self._encoder = OnnxEncoder(settings.encoder, runtime)
+    """With no settings it is the lender's. Its encoder is opened by the first text."""
+
+    def __init__(self, settings: Settings | None, runtime: Runtime) -> None:
+        self.borrowed, self._own, self._runtime = settings is None, settings, runtime
+
+    @cached_property
+    def settings(self) -> Settings:
+        found = self._own or Settings.of(find_folder(LENDER))
+        assert found
+        return found
+
+    @cached_property
+    def _encoder(self) -> "OnnxEncoder":
+        from explicitate.encoders.onnx_encoder import OnnxEncoder
+
+        return OnnxEncoder(self.settings.encoder, self._runtime)
 
     def read(
         self,
         jobs: Sequence[Job],
         lexicon: Lexicon | None = None,
         advance: Advance = lambda steps: None,
+        least: float = UNLIKELY,
     ) -> list[Reading]:
-        """The windows of all jobs share the threads, and nothing else."""
+        """The windows of all jobs share the threads, and nothing else.
+
+        A relation is a candidate from the probability `least` up.
+        """
+        readout = Readout(self.settings.senses)
         tokens = [tokenise(job.text, job.lines, self._encoder.vocabulary) for job in jobs]
         listed = [lexicon.occurrences(job.text) if lexicon else {} for job in jobs]
 
         def decode(work: tuple[int, Window]) -> tuple[list[int], list[Candidate]]:
             number, window = work
             output = self._encoder.at_tokens(window.row(tokens[number], self._encoder.vocabulary))
-            decoder = Decoder(jobs[number].text, tokens[number], window, self.readout, output)
+            decoder = Decoder(jobs[number].text, tokens[number], window, readout, output)
             starts = decoder.sentence_starts() if jobs[number].split else []
-            return starts, list(decoder.candidates(listed[number]))
+            return starts, list(decoder.candidates(listed[number], least))
 
         work = [(n, w) for n, job in enumerate(jobs) for w in _windows(job.text, tokens[n])]
         starts: list[list[int]] = [[] for _ in jobs]
@@ -103,18 +128,6 @@ class Parser:
             Reading([_sentences(job.text, line, own) for line in job.lines], found)
             for job, own, found in zip(jobs, starts, candidates)
         ]
-
-
-def open_parser(choice: ParserChoice) -> Parser:
-    """Opened on first use, and shared by the models that have the same one."""
-    from explicitate.models.loading import find_folder
-
-    folder = choice.folder or find_folder(LENDER)
-    key = folder.fingerprint, choice.runtime
-    if (parser := _opened.get(key)) is None:
-        _opened.clear()
-        parser = _opened[key] = Parser(Settings.of(folder), choice.runtime)
-    return parser
 
 
 def _windows(text: str, tokens: Tokens) -> Iterator[Window]:

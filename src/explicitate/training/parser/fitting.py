@@ -2,40 +2,43 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import torch
+from scipy.optimize import minimize_scalar
+from torch import Tensor
 
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError, ModelError
-from explicitate.core.messages import option
+from explicitate.core.messages import option, task
 from explicitate.encoders.adapter import read_changes, write_adapter
 from explicitate.encoders.checkpoint import Array, fetch
 from explicitate.encoders.vocabulary import open_vocabulary
+from explicitate.evaluation.parser_scoring import score_parser
 from explicitate.evaluation.report import Table, markdown_text, render
+from explicitate.evaluation.results import ParserScore
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.files import writable_cache
-from explicitate.models.gap.model import read_parts, save_model
-from explicitate.models.loading import DEFAULT_MODEL, find_folder, parser_of
-from explicitate.models.parser.learned import UNTUNED, Parser, Settings
-from explicitate.models.parser.readout import SENSES, Readout
-from explicitate.training.adapters.calibrating import calibrate_parser, measured_changes
-from explicitate.training.adapters.corpus_passages import detokenised, passages_of
-from explicitate.training.adapters.loop import fit
-from explicitate.training.adapters.network import Network
-from explicitate.training.adapters.parser_batches import ParserBatches
-from explicitate.training.adapters.parser_losses import parser_loss
-from explicitate.training.adapters.passages import Passage
-from explicitate.training.adapters.thresholds import choose_thresholds
+from explicitate.models.folder import DEFAULT_MODEL, find_folder
+from explicitate.models.gap.model import EQUAL_SHARE, Parts
+from explicitate.models.parser.parser import UNTUNED, Parser, Settings
+from explicitate.models.parser.readout import ANCHORS, SENSES, Readout
+from explicitate.models.parser.selecting import every_relation
+from explicitate.models.parsing import candidates
+from explicitate.models.senses import drafted, finished
 from explicitate.training.jobs import Job, Outcome
+from explicitate.training.parser.batches import ParserBatches, at, parser_loss, read
+from explicitate.training.parser.network import Batches, Network, fit, on
+from explicitate.training.parser.passages import Passage, detokenised, passages_of
 from explicitate.training.sampling import FOLDS, refuse_test_corpus, shuffled
 
 _WINDOWS_A_STEP, _CHARACTERS_A_WINDOW = 4, 1000
 _NEW_RANK, _NEW_RATE, _FURTHER_RATE = 24, 1e-3, 2e-4
 _CALIBRATION_STEPS = 40
+_THRESHOLDS = (0.25, 0.3, 0.4, 0.5, 0.6)
 _FIGURES = ("connectives", "arguments", "labelled")
 
 
@@ -46,15 +49,14 @@ def train(
     fresh: bool = False,
     epochs: int = 4,
 ) -> Outcome:
-    """The new model keeps the gap model of `start`, which gives half of each implicit sense."""
+    """The new model keeps the gap model of `start`, and what it has learnt from corrections."""
     learnt, held = _learnt_and_held(job.corpora)
     folder = find_folder(start)
-    spec, heads = read_parts(folder)
-    if spec.engine != "onnx":
+    parts = Parts.of(folder)
+    if (spec := parts.spec).engine != "onnx":
         raise ModelError(f"{folder.name} has an encoder that a parser cannot use. Start from base.")
-    bare = replace(spec, layers=(max(spec.layers),), adapter=None, context=False)
-    holder = None if fresh else parser_of(folder, job.runtime).folder
-    old = Settings.of(holder) if holder else Settings(bare, SENSES, UNTUNED)
+    bare = replace(spec, layers=(max(spec.layers),), adapter=None)
+    old = (not fresh and Settings.of(folder)) or Settings(bare, SENSES, UNTUNED)
     run = repr([folder.fingerprint, fresh, epochs, job.seed, job.sources])
     state = writable_cache("training", f"parser-{hashlib.sha256(run.encode()).hexdigest()[:16]}")
     with TemporaryDirectory() as scratch:
@@ -74,13 +76,11 @@ def train(
             f"Its parser was trained on {', '.join(job.sources)}. The rest is from the model "
             f"{folder.name}, whose card and licences apply too."
         )
-        save_model(
+        parser = replace(new, thresholds=thresholds)
+        replace(parts, parser=parser, parser_share=EQUAL_SHARE).save(
             job.folder,
-            spec,
-            heads,
             about={"description": f"{folder.name} with a newly trained parser."},
             card=f"# A parser for explicitate\n\n{origin}\n\n{render([table], 'markdown')}",
-            parser=vars(replace(new, thresholds=thresholds)),
         )
     return Outcome(figures, tables=[table])
 
@@ -147,4 +147,65 @@ def _fitted(
     )
     dev = batches(held, 1, _CALIBRATION_STEPS)
     calibrate_parser(network, readout, dev, device)
-    return measured_changes(network, dev[0])
+    return network.measured_changes(dev[0])
+
+
+def best_scale(loss: Callable[[float], float]) -> float:
+    """The inverse temperature with the least loss."""
+    return round(float(minimize_scalar(loss, bounds=(0.3, 2), method="bounded").x), 2)
+
+
+@torch.no_grad()
+def calibrate_parser(
+    network: Network, readout: Readout, dev: Batches, device: str
+) -> dict[str, float]:
+    """Give each head of the readout its temperature. Returns its loss on `dev`, for each label."""
+    heads: dict[str, list[tuple[Tensor, Tensor]]] = {}
+    for step in range(len(dev)):
+        batch = on(device, dev[step])
+        parts = read(network, readout, batch)
+        for name in ("sentence", "marker", "gap"):
+            known = batch[name] >= 0
+            wanted = torch.eye(parts[name].shape[-1], device=device)[batch[name][known]]
+            heads.setdefault(name, []).append((parts[name][known], wanted))
+        for kind in ANCHORS:
+            known = batch[f"{kind} senses"].sum(-1) > 0
+            logits = at(parts[f"{kind} sense"], batch[f"{kind} anchors"])[known]
+            heads.setdefault(f"{kind} sense", []).append((logits, batch[f"{kind} senses"][known]))
+    losses = {}
+    for name, found in heads.items():
+        logits, wanted = (torch.cat(side) for side in zip(*found))
+
+        def loss(scale: float, logits: Tensor = logits, wanted: Tensor = wanted) -> float:
+            return float(-(wanted * (scale * logits).log_softmax(-1)).sum(-1).mean())
+
+        if len(logits):
+            scale = best_scale(loss)
+            losses[name] = loss(scale)
+            network.readout.weight[readout.columns[name]] *= scale
+            network.readout.bias[readout.columns[name]] *= scale
+    return losses
+
+
+def choose_thresholds(
+    parser: Parser, gold: Sequence[Document]
+) -> tuple[dict[str, float], ParserScore]:
+    """Each in turn, with the score that they give. The senses are the parser's alone."""
+    bare = [Document(each.id, each.text, language=each.language) for each in gold]
+    with task("Choosing thresholds") as advance:
+        found = list(candidates(parser, bare, None, advance))
+
+    def score(thresholds: Mapping[str, float]) -> ParserScore:
+        drafts = (drafted(d, every_relation(d, each, thresholds)) for d, each in found)
+        parsed = (replace(d, relations=tuple(map(finished, d.relations))) for d in drafts)
+        return score_parser(gold, parsed)
+
+    best = dict(parser.settings.thresholds)
+    for name in best:
+        nearest_first = sorted(_THRESHOLDS, key=lambda value: abs(value - best[name]))
+        best[name] = max(nearest_first, key=lambda value: _merit(score(best | {name: value})))
+    return best, score(best)
+
+
+def _merit(score: ParserScore) -> float:
+    return score.connectives.f1 + score.arguments.f1 + score.labelled.f1 + score.entrel.f1 / 2

@@ -7,13 +7,12 @@ from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.encoders.choosing import choose_encoder
 from explicitate.io.corpora.corpus import Corpus
+from explicitate.models.folder import CARD, find_folder
 from explicitate.models.gap.encoder import Encoder
-from explicitate.models.gap.model import parser_to_keep, read_parts, save_model
-from explicitate.models.loading import find_folder
-from explicitate.models.parser.checked import tally
+from explicitate.models.loading import load_model
 from explicitate.training.gap import card
-from explicitate.training.gap.adaptation import adapt_and_validate
-from explicitate.training.gap.data import check_limits
+from explicitate.training.gap.adapting import adapt_and_validate
+from explicitate.training.gap.examples import check_limits
 from explicitate.training.gap.new_heads import fit_and_calibrate, learnt_and_held
 from explicitate.training.jobs import Job, Outcome
 
@@ -36,26 +35,20 @@ def train(
     check_limits(limits := limits or {}, job.corpora)
     tests = [card.select_unseen(corpus, job.corpora) for corpus in report]
     if start:
-        folder = find_folder(start)
-        (spec, heads), parser = read_parts(folder), parser_to_keep(folder)
-        reader = Encoder(spec, job.runtime)
-        trained = adapt_and_validate(job, reader, heads, limits)
-        origin = f"Adapted from the model {folder.name}, whose card and licences apply too."
-        rows = (relation for corpus in job.corpora for relation in corpus.relations)
-        checked = tally(rows, folder.settings.get("checked") or {})
+        trained = adapt_and_validate(job, find_folder(start), limits)
     else:
         learnt, held = learnt_and_held(job.corpora, explicit_only, limits)
         reader = Encoder(choose_encoder(encoder or "base", layers), job.runtime)
         trained = fit_and_calibrate(job, reader, learnt, held, explicit_only)
-        origin, parser, checked = trained.method, None, None
-    tables, scores = list(trained.tables), list(trained.scores)
-    if results := [card.held_out(test, reader, trained.heads, job.cache) for test in tests]:
+    spec, tables, scores = trained.parts.spec, list(trained.tables), list(trained.scores)
+    about = {"description": f"Heads on {spec.source}, read at the gap."}
+    trained.parts.save(job.folder, about=about, card="")
+    if tests:  # Nothing is chosen by these scores.
+        model = load_model(job.folder, job.runtime)
+        results = [card.held_out(test, model, job.cache) for test in tests]
         tables.append(card.held_out_table(results))
         scores += [(card.name_of(result), result.score) for result in results]
-    about = {"description": f"Heads on {reader.spec.source}, read at the gap."}
-    text = card.write_card(reader.spec, origin, tables)
-    parts = job.folder, reader.spec, trained.heads
-    save_model(*parts, about=about, card=text, parser=parser, checked=checked)
+    (job.folder / CARD).write_text(card.write_card(spec, trained.method, tables), encoding="utf-8")
     figures = {
         (name, metric): estimate.value
         for name, score in scores

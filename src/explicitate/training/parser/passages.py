@@ -2,14 +2,19 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from random import Random
 from typing import Literal
 
 from explicitate.core.relations import Relation
+from explicitate.core.senses import to_pdtb3
+from explicitate.core.spans import hull
 from explicitate.core.text import Span
+from explicitate.io.corpora.corpus import Corpus
+from explicitate.io.corpora.detokenise import detokenise, is_tokenised
 
 #: Replace this span by this text.
 Edit = tuple[Span, str]
@@ -21,6 +26,10 @@ _FINAL_STOP = re.compile(r"[.。](?=\s*$)")
 _WRITTEN_SOLID = ("zh", "ja")
 _FOOTNOTES = ("[{}]", "[{}]", "[{}][2]", "{}", "¹", "²³", "*")
 _OTHER_STOPS = ("!", "...", "…", "?!", "!!", ". 🙂", " 😂", "! 🎉🎉", " 👍")
+# Corpora seldom mark sentences. These starts are safe, and the other stops are left in doubt.
+_SAFE_START = re.compile(
+    r"(?:(?:[^\W\d]{5}\.| \.|।)(?: ?[”»)])?\s+|[!?]\s+|[。！？]\s*)(?=[^\W\d_]|[“„「])"
+)
 
 
 @dataclass(frozen=True)
@@ -131,3 +140,40 @@ def _slips(passage: Passage, random: Random) -> list[Edit]:
         else:
             edits.append(((start, start + 1), text[start].lower()[0]))
     return edits
+
+
+def safe_starts(text: str) -> list[int]:
+    found = (stop.end() for stop in _SAFE_START.finditer(text))
+    return [start for start in found if not text[start].islower()]
+
+
+def passages_of(corpus: Corpus, split: str) -> Iterator[tuple[str, Passage]]:
+    """Each document of a split by its name. One in no split is for training."""
+    by_document = defaultdict(list)
+    for relation in corpus.select(types=None):
+        if (relation.split or "train") == split and relation.arg1_spans and relation.arg2_spans:
+            senses = tuple(map(to_pdtb3, relation.senses))
+            by_document[relation.document].append(replace(relation, senses=senses))
+    for name, relations in by_document.items():
+        if text := corpus.texts.get(name):
+            marked = (r for r in relations if r.type.startswith(("Explicit", "AltLex")))
+            unsure = tuple(hull(r.arg2_spans) for r in marked if not r.connective_spans)
+            starts, language = (0, *safe_starts(text)), relations[0].language
+            yield name, Passage(text, language, starts, False, tuple(relations), "all", unsure)
+
+
+def detokenised(passage: Passage) -> Passage:
+    """The passage without the spaces that a tokeniser put in."""
+    if not is_tokenised(passage.text):
+        return passage
+    edits: list[Edit] = []
+    for line in re.finditer(".+", passage.text):
+        plain, done = detokenise(line[0], passage.language), 0
+        for place, character in enumerate(line[0], line.start()):
+            if plain[done : done + 1] == character:
+                done += 1
+            elif character.isspace():
+                edits.append(((place, place + 1), ""))
+            else:  # More than spaces differs, so offsets cannot follow.
+                return passage
+    return edited(passage, edits)
