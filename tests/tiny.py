@@ -49,6 +49,8 @@ CONNECTIVES = {
     "Therefore": SENSES[3],
     "because": SENSES[2],
 }
+#: The first words of a sentence that has no implicit relation to the one before.
+OPENERS = {"Her ": "EntRel", "Photo": "NoRel"}
 
 
 def write_encoder(folder):
@@ -124,11 +126,11 @@ def write_parser(folder):
     """A real parser whose weights are set so that a test can foresee what it finds.
 
     A stop and a space end a sentence. Two adjacent sentences have an implicit relation, unless the
-    second opens with one of CONNECTIVES, and "because" joins the two halves of its sentence.
+    second opens with one of CONNECTIVES or OPENERS. "because" joins the two halves of its sentence.
     """
     scripts = (range(0x21, 0x180), range(0x410, 0x450), "„“…雨所以我们下")
     letters = sorted({c if isinstance(c, str) else chr(c) for s in scripts for c in s} - {"¶"})
-    words = [("¶" if word[0].isupper() else "") + word for word in CONNECTIVES]
+    words = [("¶" if word[0].isupper() else "") + word for word in (*CONNECTIVES, *OPENERS)]
     pieces = [*SPECIAL, *words, " ", "¶", *letters, *(f"¶{letter}" for letter in letters)]
     tokenizer = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], unk_id=3))
     after_a_stop = normalizers.Replace(Regex(r"(?<=[.!?]) +"), "¶")
@@ -161,6 +163,10 @@ def write_parser(folder):
         says["marker"][channel, MARKERS.index("Explicit")] = 5
         says["marked sense"][channel, SENSES.index(sense)] = 5
         anchors.append(("marked", channel, word[0].isupper()))
+    for kind, channel in zip(OPENERS.values(), known[len(CONNECTIVES) :]):
+        says["sentence"][channel, 1] = says["marker"][channel, 0] = 12
+        says["gap"][channel, [0, GAPS.index(kind)]] = 0, 5
+        anchors.append(("gap", channel, True))
     says["sentence"][opens, 1] = 12
     for anchor, channel, between in anchors:
         query, here = np.zeros((layout.POINTERS, layout.QUERY)), layout.TOKEN_BANDS // 2

@@ -1,6 +1,5 @@
 import errno
 import pickle
-from dataclasses import replace
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -74,19 +73,15 @@ def test_an_error_names_the_python_argument(tmp_path, arguments, message):
     assert not any(tmp_path.iterdir())
 
 
-def test_a_model_that_is_worse_than_its_start_says_so(tiny_model, tmp_path, monkeypatch):
-    good = explicitate.train(ROWS, tmp_path / "good", start=tiny_model)
-    assert "worse" not in str(good.scores)
-
-    def forget(start, examples, features, seed):
-        found = adapt(start, examples, features, seed)
-        return replace(found, held_out=found.held_out[:1] * len(examples))
-
-    adapt = adaptation.adapt
-    monkeypatch.setattr(adaptation, "adapt", forget)
-    with pytest.warns(explicitate.Notice, match="worse than .* macro-F1 falls from 100.0 to"):
-        explicitate.train(ROWS, tmp_path / "bad", start=tmp_path / "good")
-    assert "finds this model worse" in (tmp_path / "bad" / "README.md").read_text()
+def test_confirmations_alone_leave_every_answer_as_it_was(tiny_model, tmp_path):
+    start, pairs = explicitate.load(tiny_model), [(f"{n}.", "xo" * n) for n in range(1, 41)]
+    before = start.predict(pairs)
+    rows = [(*pair, said.sense) for pair, said in zip(pairs, before)]
+    with pytest.warns(explicitate.Notice, match="No change did better"):
+        model = explicitate.train(rows, tmp_path / "same", start=tiny_model)
+    text = "It rained. We stayed in. Ann left because it was late. Her bus came."
+    assert model.predict(pairs) == before
+    assert model.parse(text).relations == start.parse(text).relations
 
 
 def test_labels_of_mistakes_alone_are_remarked_on(tiny_model, tmp_path):

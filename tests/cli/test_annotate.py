@@ -18,11 +18,11 @@ EXAMPLES = Path(__file__).parents[2] / "examples" / "texts"
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """The working folder, with `texts` and `a.txt` in it; the model is a fake."""
-    model = FakeModel({"nurse": {"EntRel": 1.0}})
+    model = FakeModel()
     monkeypatch.setattr(ModelChoice, "load", lambda choice: Labeller(model))
     monkeypatch.chdir(tmp_path)
     shutil.copytree(EXAMPLES, "texts")
-    Path("a.txt").write_text("It rained. We \x1b[2Jstayed. But Ann left.\n\nAnn is here. A nurse.")
+    Path("a.txt").write_text("It rained. We \x1b[2Jstayed. But Ann left.\n\nAnn is here. Her ward.")
     return tmp_path
 
 
@@ -42,7 +42,7 @@ def test_shows_relations_between_their_sentences(cli, folder):
         "",
         "Ann is here.",
         "    EntRel  1.00",
-        "A nurse.",
+        "Her ward.",
     ]
 
 

@@ -70,11 +70,11 @@ def label_files(
     if destination.format == "jsonl" and isinstance(destination.place, SafeFile):
         from explicitate.io.results.destination import write_resumably
 
-        settings = (__version__, model._model.fingerprint, annotate, words, lexicon_only, how)
+        settings = (__version__, model.model.fingerprint, annotate, words, lexicon_only, how)
         summary.types = write_resumably(documents, label, destination.place, settings)
     else:
         summary.types = destination.write(
-            label(documents), senses=model._model.senses, exact=destination.place is target
+            label(documents), senses=model.model.senses, exact=destination.place is target
         )
     return summary
 

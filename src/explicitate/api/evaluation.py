@@ -94,7 +94,7 @@ def evaluate(  # type: ignore[misc]
         _refuse(given, f"{option('from_text')} scores one model on whole texts")
         gold = read_corpus(corpus, encoding=encoding)
         label_set, split = choose_label_set(gold, level, labels), split or usual_split(gold)
-        return score_from_text(_loaded(model)._model, gold, split, label_set, seed)
+        return score_from_text(_loaded(model).model, gold, split, label_set, seed)
     listed = isinstance(dev, list | tuple) and isinstance(
         dev and dev[0], Corpus | str | os.PathLike
     )
@@ -105,7 +105,7 @@ def evaluate(  # type: ignore[misc]
         read_corpus(corpus, encoding=encoding), split=split, level=level, labels=labels, types=types
     )
     protocol = Protocol(selection, rule, [read_corpus(each) for each in devs], seed, context)
-    first = _loaded(model)._model if predictions is None else _predictions(predictions)
+    first = _loaded(model).model if predictions is None else _predictions(predictions)
     systems = [first] if against is None else [first, _second_system(against)]
     protocol.check(systems)
     answers, *theirs = map(protocol.answers_of, systems)
@@ -138,7 +138,7 @@ def _predictions(given: _Predictions) -> "System":
 def _second_system(given: _Model | _Predictions) -> "System":
     """A file holds predictions; any other name is a model's."""
     if isinstance(given, str | os.PathLike):
-        return Path(given) if Path(given).is_file() else load(given)._model
+        return Path(given) if Path(given).is_file() else load(given).model
     if isinstance(given, Labeller) or callable(given):
-        return _loaded(given)._model
+        return _loaded(given).model
     return _predictions(given)

@@ -14,32 +14,34 @@ class Labeller:
     """A loaded model. Get one from `load`. A copy of it, in any process, opens the model anew."""
 
     def __init__(self, model: Model, reopen: Callable[[], "Labeller"] | None = None) -> None:
-        self._model, self._reopen = model, reopen
+        #: The method at work, for the package's own jobs. Programs should not rely on it.
+        self.model = model
+        self._reopen = reopen
 
     def __repr__(self) -> str:
         return f"<explicitate model {self.version}>"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return (self._reopen, ()) if self._reopen else (Labeller, (self._model,))
+        return (self._reopen, ()) if self._reopen else (Labeller, (self.model,))
 
     @property
     def name(self) -> str:
-        return unversioned(self._model.name)
+        return unversioned(self.model.name)
 
     @property
     def version(self) -> str:
         """The name that loads these very weights in any release, such as `base@2`."""
-        return self._model.name
+        return self.model.name
 
     @property
     def classes(self) -> tuple[str, ...]:
         """The level-1 labels: the keys of a prediction's `probabilities`."""
-        return self._model.classes
+        return self.model.classes
 
     @property
     def usage(self) -> Usage | None:
         """A chat model's counts so far, of pairs, requests, invalid answers and tokens."""
-        return self._model.usage
+        return self.model.usage
 
     def predict(self, pairs: Iterable[Pair | Gap], *, language: str | None = None) -> Predictions:
         """One prediction for each `(arg1, arg2)`, in order. Arg1 is the text that comes first.
@@ -47,13 +49,13 @@ class Labeller:
         A `Gap` in place of a pair gives its context too. `language`, a code such as `lt`, is that
         of the connective; by default it is detected.
         """
-        return Predictions(self._model.stream(pairs, language=language))
+        return Predictions(self.model.stream(pairs, language=language))
 
     def stream(
         self, pairs: Iterable[Pair | Gap], *, language: str | None = None
     ) -> Iterator[Prediction]:
         """As `predict`, but lazy: memory does not grow with the number of pairs."""
-        return self._model.stream(pairs, language=language)
+        return self.model.stream(pairs, language=language)
 
     def predict_table(
         self,
@@ -109,7 +111,7 @@ class Labeller:
         """As `annotate`, lazily and in order. `language` is that of documents which name none."""
         from explicitate.models import parsing
 
-        return Documents(parsing.annotate_many(self._model, documents, language=language))
+        return Documents(parsing.annotate_many(self.model, documents, language=language))
 
     def parse(
         self,
@@ -140,6 +142,6 @@ class Labeller:
         from explicitate.models import parsing
 
         parsed = parsing.parse_many(
-            self._model, documents, language=language, lexicon=lexicon, lexicon_only=lexicon_only
+            self.model, documents, language=language, lexicon=lexicon, lexicon_only=lexicon_only
         )
         return Documents(parsed)

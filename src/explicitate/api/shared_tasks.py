@@ -61,14 +61,14 @@ def predict_task(
             target = Path(target, OUTPUT_FILE)
         inputs = [parses, *(parses.with_name(name) for name in GOLD_FILES)]
         place = _place(target, ".json", inputs, force)
-        answers = conll_answers.answers_to(read_parses(parses, encoding, language), load()._model)
+        answers = conll_answers.answers_to(read_parses(parses, encoding, language), load().model)
         lines = (json_line(relation.record()) for relation in answers)
     else:
         file = read_disrpt_file(disrpt_files(path, "all")[0], encoding)
         place = _place(target, path.suffix.lower(), [path], force)
         disrpt_answers.check_has_text(file)
         file = replace(file, language=language or file.language)
-        lines = file.lines(disrpt_answers.answers_to(file, load()._model))
+        lines = file.lines(disrpt_answers.answers_to(file, load().model))
     with place.open() if isinstance(place, SafeFile) else nullcontext(place) as stream:
         stream.writelines(f"{line}\n".encode(errors="replace") for line in lines)
         stream.flush()
@@ -109,7 +109,7 @@ def evaluate_task(
 
     if str(task).lower() not in TASKS:
         raise InputError(f"{option('official', task)} is neither {' nor '.join(TASKS)}.")
-    system = (lambda: load()._model) if predictions is None else _path(predictions)
+    system = (lambda: load().model) if predictions is None else _path(predictions)
     if task.lower() == "disrpt":
         return evaluate_disrpt(_path(corpus), system, split, encoding)
     if split:

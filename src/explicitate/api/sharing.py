@@ -36,11 +36,11 @@ class SharedLabeller(Labeller):
         self, labeller: Labeller, on_batch: Callable[[int], None] = lambda size: None
     ) -> None:
         # A copy has all that the model has, its parser too, and differs only in how it labels.
-        shared = copy.copy(labeller._model)
+        shared = copy.copy(labeller.model)
         vars(shared).update(_label=self._order, window=_WINDOW)
         super().__init__(shared)
         self.fingerprint, self.senses = shared.fingerprint, shared.senses
-        self._label, self._on_batch = labeller._model._label, on_batch
+        self._label, self._on_batch = labeller.model._label, on_batch
         self._waiting: deque[_Order] = deque()
         self._worker = ThreadPoolExecutor(1, thread_name_prefix="model")
         self._documents = threading.Semaphore(_DOCUMENTS_AT_ONCE)

@@ -210,7 +210,7 @@ class TableJob:
     def save(self, labelled: Table, labeller: "Labeller", stream: IO[bytes] | None = None) -> None:
         """Write the output or, exactly and by default in the input's format, to `stream`."""
         own = self.table.format if self.table.format in ("tsv", "json", "jsonl") else "csv"
-        format, senses = self.format or own, labeller._model.senses
+        format, senses = self.format or own, labeller.model.senses
         if format == "csv" and self.table.separator not in (None, ",", "\t"):
             notify(
                 f"The result has commas between its cells, where {self.table.name} has "

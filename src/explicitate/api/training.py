@@ -20,6 +20,7 @@ from explicitate.core.messages import option
 from explicitate.core.relations import Relation
 from explicitate.core.runtime import Runtime
 from explicitate.evaluation.report import render
+from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.files import AnyPath, check_writable, user_path
 from explicitate.io.outputs import SafeFolder
 from explicitate.models.folder import CARD

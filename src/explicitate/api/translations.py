@@ -57,7 +57,7 @@ def compare(
         pairs = pairing.by_name(ours, theirs)
     labeller = load(model) if isinstance(model, str | os.PathLike) else model
     labeller = labeller if isinstance(labeller, Labeller) else labeller()
-    read, rows = word_reader(labeller._model), []
+    read, rows = word_reader(labeller.model), []
     with task("Comparing documents", len(pairs)) as advance:
         for pair in _parsed(pairs, labeller):
             rows += shifts.shift_rows(pair, read)

@@ -19,7 +19,7 @@ class Weights:
 def weights_of(model: str | Source, *, preferring: str | None = None) -> Weights:
     """A name with no version, such as `base`, gives its release with the fingerprint preferred."""
     if isinstance(model, Source):
-        opened = model.load(Runtime())._model
+        opened = model.load(Runtime()).model
         return Weights(model.lasting(), opened.name, opened.fingerprint)
     folder = find_folder(model)
     if preferring not in (None, folder.fingerprint):

@@ -5,7 +5,6 @@ import os
 
 from explicitate.core.errors import ModelError
 from explicitate.core.runtime import Runtime
-from explicitate.io.files import user_path
 from explicitate.models.base import Model
 from explicitate.models.folder import ModelFolder, find_folder
 from explicitate.models.llm import ChatSettings, is_chat

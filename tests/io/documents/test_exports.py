@@ -26,9 +26,9 @@ pytestmark = pytest.mark.filterwarnings("ignore:Left out")
 FROZEN = Path(__file__).parents[2] / "frozen" / "annotate_v1.jsonl"
 TEXT = (
     "It rained 🌧 all\r\nday. We stayed in. However, Ann left.\r\n\r\n"
-    "She is a nurse. Her ward is small. The beds, however, are new. =1+1 is <b>two</b>.\r\n"
+    "She is a nurse. Her ward is small. But the beds are new. Photo: =1+1 is <b>two</b>.\r\n"
 )
-MODEL = FakeModel({"ward": {"EntRel": 0.5, "NoRel": 0.3, "Implicit": 0.2}, "two": {"NoRel": 1.0}})
+MODEL = FakeModel()
 
 
 def labelled(text=TEXT, language="en", name="rain"):

@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given
 
 from explicitate import Document, InputError, Labeller
-from explicitate.cli.parse import annotate
 from explicitate.core.runtime import Runtime
 from explicitate.core.text import Mended
 from explicitate.models.loading import load_model
