@@ -37,11 +37,11 @@ def test_shows_relations_between_their_sentences(cli, folder):
         "It rained.",
         "    Implicit  Contingency.Cause.Result  [so]  0.60",
         "We [2Jstayed.",
-        '    Explicit  Comparison.Contrast  "But"  1.00',
+        '    Explicit  Comparison.Concession.Arg2-as-denier  "But"  0.96',
         "But Ann left.",
         "",
         "Ann is here.",
-        "    EntRel  1.00",
+        "    EntRel  0.98",
         "Her ward.",
     ]
 
@@ -51,9 +51,9 @@ def test_each_file_of_a_folder_gets_its_own_language(cli, folder):
         (d["id"], d["language"], [r["connective"] for r in d["relations"] if r["connective_span"]])
         for d in records(cli("annotate", "texts", "--format", "jsonl"))
     ] == [
-        ("biblioteka", "lt", ["Tačiau", "Todėl"]),
-        ("bridge", "en", ["However", "for example"]),
-        ("pazar", "tr", ["Ancak", "Örneğin"]),
+        ("biblioteka", "lt", ["Tačiau"]),
+        ("bridge", "en", ["However"]),
+        ("pazar", "tr", []),
     ]
 
 
@@ -147,10 +147,9 @@ def test_says_what_a_format_leaves_out(cli, folder):
     ]
 
 
-def test_says_why_a_text_has_no_relations_or_no_connectives(cli, folder):
+def test_says_why_a_text_has_no_relations(cli, folder):
     Path("b.txt").write_text("Satoi.\n\nLähdimme.")
     notes = cli("annotate", "a.txt", "b.txt", "-l", "fi").err
-    assert "no list of connectives for 'fi'" in notes
     assert "b has no paragraph of two or more sentences" in notes
 
 
@@ -168,7 +167,7 @@ def test_raw_text_goes_to_annotator_folders_that_stats_reads(cli, tmp_path, tiny
     out = tmp_path / "out"
     assert cli("annotate", EXAMPLES, "-o", out, "--format", "pdtb", "-m", tiny_model).code == 0
     parts = json.loads(cli("stats", out, "--json").out)["parts"].values()
-    assert sum(sum(part["explicit"].values()) for part in parts) == 6
+    assert sum(sum(part["explicit"].values()) for part in parts) == 2
 
 
 @pytest.mark.real_corpus

@@ -17,8 +17,8 @@ from explicitate.api.labeller import Labeller
 from explicitate.cli.terminal import note, showing_progress
 from explicitate.core.errors import InputError
 from explicitate.core.messages import notify
+from explicitate.models.folder import DEFAULT_MODEL
 from explicitate.models.llm import BELOW, CONCURRENCY, TIMEOUT
-from explicitate.models.loading import DEFAULT_MODEL
 
 ModelName = Annotated[
     str, Option("--model", "-m", help="A built-in model, a model folder, or llm:NAME.")

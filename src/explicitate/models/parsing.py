@@ -100,7 +100,7 @@ def with_sentences(
     """Sentences that it has already keep what is known of them. By default they end at stops."""
     text, given = document.text, iter(document.sentences)
     main = document.language or main_language(text)
-    paragraphs = split_at_stops(text, main) if paragraphs is None else paragraphs
+    paragraphs = split_at_stops(text, main or "en") if paragraphs is None else paragraphs
     sentences = []
     for number, spans in enumerate(paragraphs):
         language = main

@@ -91,7 +91,7 @@ def edit_manifest(folder, **changes):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda folder: edit_manifest(folder, format=3), "Upgrade explicitate"),
+        (lambda folder: edit_manifest(folder, format=99), "Upgrade explicitate"),
         (lambda folder: edit_manifest(folder, settings={}), "is incomplete"),
         (lambda folder: edit_manifest(folder, senses=["a", "b"]), "is incomplete"),
         (lambda folder: (folder / "heads.safetensors").unlink(), "is missing"),

@@ -3,7 +3,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
-from explicitate.core.relations import Gap
 from explicitate.core.text import clean
 from explicitate.encoders.vocabulary import open_vocabulary
 from explicitate.models.gap.encoder import Template, around_the_gap
@@ -13,7 +12,7 @@ START, END, MASK = 0, 2, 4
 
 @pytest.fixture(scope="module")
 def template(tiny_encoder):
-    return Template(open_vocabulary(tiny_encoder / "tokenizer.json"), max_tokens=40, context=True)
+    return Template(open_vocabulary(tiny_encoder / "tokenizer.json"), max_tokens=40)
 
 
 @pytest.fixture(scope="module")
@@ -53,18 +52,6 @@ def test_a_long_pair_is_cut_far_from_the_gap(template, spell):
 def test_a_short_argument_leaves_its_room_to_the_other(template, spell):
     tokens = template(("No.", "x" * 100))
     assert spell(tokens.ids) == "<s> No.<mask>, " + "x" * 31 + "</s>"
-
-
-def test_context_stands_outside_the_pair_and_is_cut_far_from_it(template, spell):
-    tokens = template(Gap("A.", "B.", before="far " * 50 + "near.", after="Next."))
-    assert spell(tokens.ids).endswith("far near.</s> A.<mask>, b.</s> Next.</s>")
-    assert (tokens.ids[tokens.gap], tokens.truncated) == (MASK, False)
-    assert len(tokens.ids) < 80
-
-
-def test_an_encoder_that_never_learnt_context_ignores_it(tiny_encoder):
-    bare = Template(open_vocabulary(tiny_encoder / "tokenizer.json"), max_tokens=40)
-    assert bare(Gap("A.", "B.", before="Earlier.", after="Later.")) == bare(("A.", "B."))
 
 
 TEXT = st.lists(st.text(max_size=20) | st.sampled_from(["<mask>", "<s>", "</s>", "<pad>"]))

@@ -14,7 +14,7 @@ from tests.models.parser.strategies import languages, texts
 def paragraphs(text, language="en"):
     return [
         [" ".join(text[start:end].split()) for start, end in sentences]
-        for sentences in split_at_stops(text, language)
+        for sentences in split_at_stops(text, language or "en")
     ]
 
 
@@ -87,7 +87,7 @@ def test_without_any_stop_a_line_is_a_sentence():
 @settings(max_examples=300)
 @given(texts | st.text(st.characters(), max_size=80), languages)
 def test_sentences_are_in_order_and_hold_every_visible_character(text, language):
-    spans = list(chain(*split_at_stops(text, language)))
+    spans = list(chain(*split_at_stops(text, language or "en")))
     blank = re.compile(r"[\s\ufeff\u200b]*")
     edges = [0, *chain(*spans), len(text)]
     assert all(left <= right for left, right in pairwise(edges))

@@ -73,7 +73,7 @@ def _is_small(letter: str) -> bool:
     return letter.title() != letter
 
 
-def split_at_stops(text: str, language: str | None) -> list[list[Span]]:
+def split_at_stops(text: str, language: str) -> list[list[Span]]:
     """The sentences of each paragraph, for a corpus that marks none and is not to be parsed."""
     from sentencex import segment
 
@@ -82,8 +82,9 @@ def split_at_stops(text: str, language: str | None) -> list[list[Span]]:
         for stop in _STOP.finditer(text, start, end):
             # On a whole text, sentencex never splits a quotation, and takes quadratic time.
             word = text[max(start, stop.start() - _CONTEXT) : stop.end()].split()[-1]
+            after = text[stop.end() : min(end, stop.end() + _CONTEXT)].split()[:1]
+            shortened = stop[0] == "." and len(segment(language, " ".join([word, *after]))) == 1
             following = _first_letter(text, stop.end(), end)
-            shortened = stop[0] == "." and len(segment(language or "en", f"So {word} Then")) == 1
             if following and not _is_small(following) and not shortened:
                 cuts.append(stop.end())
         return [span for part in pairwise([*cuts, end]) if (span := trimmed(text, *part))]
