@@ -13,7 +13,6 @@ from typing import IO, Any, TypeVar
 
 from explicitate.analysis import agreement, counting, sampling
 from explicitate.analysis import concordance as concordancing
-from explicitate.analysis.checks import CHECKED_COLUMNS, read_checks
 from explicitate.analysis.figures import figure_file
 from explicitate.analysis.labels import Names, Selection, kind_of, names
 from explicitate.analysis.results import (
@@ -23,6 +22,7 @@ from explicitate.analysis.results import (
     with_sentences,
 )
 from explicitate.analysis.rows import Finding, Rows, format_for
+from explicitate.analysis.sampling import CHECKED_COLUMNS, read_checks
 from explicitate.api.corpora import read_corpus
 from explicitate.api.tables import Frame
 from explicitate.core.documents import Document

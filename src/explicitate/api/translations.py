@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from explicitate.analysis.counting import aspect_named
 from explicitate.analysis.results import (
     Results,
     is_raw,
     read_any,
 )
 from explicitate.analysis.rows import Rows
-from explicitate.analysis.tally import aspect_named
 from explicitate.analysis.translation import pairing, shifts
 from explicitate.analysis.translation.comparison import Comparison, comparison
 from explicitate.analysis.translation.sentences import word_reader
