@@ -26,7 +26,7 @@ import explicitate as ex
 from explicitate.analysis.sampling import stretches
 from explicitate.core.documents import anchor
 from explicitate.core.senses import CLASSES
-from explicitate.evaluation import matching
+from explicitate.evaluation import parser_scoring
 from explicitate.evaluation.parser_scoring import gold_documents
 
 COUNTED = ("Explicit", "Implicit", "AltLex", "EntRel")
@@ -34,9 +34,12 @@ COUNTED = ("Explicit", "Implicit", "AltLex", "EntRel")
 
 def answers(parsed, gold):
     """By a relation's id, the cells that a faultless person would type."""
-    ours, theirs = (matching.places(gold.text, d.relations) for d in (parsed, gold))
-    same = [*matching.same_arguments(ours, theirs), *matching.same_connective(ours, theirs)]
-    paired = matching.one_to_one(same)
+    ours, theirs = (parser_scoring.places(gold.text, d.relations) for d in (parsed, gold))
+    same = [
+        *parser_scoring.same_arguments(ours, theirs),
+        *parser_scoring.same_connective(ours, theirs),
+    ]
+    paired = parser_scoring.one_to_one(same)
     cells = {}
     for number, relation in enumerate(parsed.relations):
         true = gold.relations[paired[number]] if number in paired else ex.Relation("", "", "NoRel")

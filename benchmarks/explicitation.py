@@ -20,7 +20,7 @@ import explicitate
 from explicitate.core.relations import Gap
 from explicitate.core.runtime import Runtime
 from explicitate.core.senses import most_likely
-from explicitate.io.corpora.reading import read_corpus
+from explicitate.io.corpora.formats import read_corpus
 from explicitate.models.explicitation.scorers import CausalScorer
 from explicitate.models.explicitation.voting import logits, segments
 from explicitate.models.loading import load_model

@@ -14,7 +14,7 @@ import time
 import tracemalloc
 from pathlib import Path
 
-from explicitate.io.corpora.reading import read_corpus
+from explicitate.io.corpora.formats import read_corpus
 
 ARG1, ARG2 = "The road was n't dry , I think .", "The bus came late , as ever ."
 SENSE = "Contingency.Cause.Result"

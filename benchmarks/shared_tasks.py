@@ -15,7 +15,7 @@ from explicitate.core.labels import pdtb_sense
 from explicitate.core.senses import DISRPT
 from explicitate.core.text import TOKEN
 from explicitate.evaluation.parser_scoring import gold_documents
-from explicitate.io.corpora.rels import read_rels
+from explicitate.io.corpora.disrpt import read_rels
 from explicitate.io.corpora.tokenised import Tokenised
 
 TEST_TALKS = ("1976", "1978", "2009", "2150")

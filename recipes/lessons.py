@@ -177,7 +177,7 @@ def _around(sentences: Sequence[str], second: int) -> tuple[str, str]:
 
 def _other_frameworks(shared: Path) -> Iterator[Item]:
     from explicitate.core.text import normalise_language
-    from explicitate.io.corpora.detokenise import detokenise
+    from explicitate.io.corpora.tokenised import detokenise
 
     for file in sorted((shared / "other-frameworks").glob("*/*.rels")):
         language = normalise_language(file.name[:3])

@@ -8,7 +8,7 @@ import pytest
 
 from explicitate import Labeller
 from explicitate.cli.options import ModelChoice
-from explicitate.io.corpora.reading import read_corpus
+from explicitate.io.corpora.formats import read_corpus
 from explicitate.io.documents import extraction as reading
 from tests.models.parser.fakes import FakeModel
 

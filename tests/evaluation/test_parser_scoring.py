@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explicitate import Document, Prediction, Relation, read_corpus
-from explicitate.evaluation import matching
+from explicitate.evaluation import parser_scoring
 from explicitate.evaluation.parser_scoring import gold_documents, score_parser
 
 TEXT = "Because it rained, we stayed in. Ann left early today. She is a nurse. Night fell."
@@ -109,14 +109,14 @@ def test_the_index_finds_what_comparing_every_two_sets_of_letters_finds(found, g
         ]
         return min(2 * len(a & b) / max(len(a) + len(b), 1) for a, b in zip(*sets))
 
-    ours, theirs = matching.places(TEXT, found), matching.places(TEXT, gold)
+    ours, theirs = parser_scoring.places(TEXT, found), parser_scoring.places(TEXT, gold)
     every = {(overlap(a, b), i, j) for i, a in enumerate(ours) for j, b in enumerate(theirs)}
-    assert set(matching.same_arguments(ours, theirs)) == {c for c in every if c[0] >= 0.7}
+    assert set(parser_scoring.same_arguments(ours, theirs)) == {c for c in every if c[0] >= 0.7}
 
 
 def test_a_long_document_takes_one_comparison_a_relation(monkeypatch):
     compared = []
-    monkeypatch.setattr(matching, "overlap", lambda *both: compared.append(both) or 1.0)
+    monkeypatch.setattr(parser_scoring, "overlap", lambda *both: compared.append(both) or 1.0)
     # Each Arg1 is all of the text before it.
     relations = tuple(
         Relation("", "", "EntRel", arg1_spans=((0, 5 * n),), arg2_spans=((5 * n, 5 * n + 4),))

@@ -10,9 +10,8 @@ from explicitate.core.errors import InputError
 from explicitate.core.relations import Prediction, Relation
 from explicitate.core.senses import CLASSES, FOUR_WAY, ONE_AGAINST_REST, PDTB2, PDTB3
 from explicitate.evaluation import metrics
-from explicitate.evaluation.calibration import calibration
 from explicitate.evaluation.protocol import score_predictions
-from explicitate.evaluation.scoring import compare, judge, score
+from explicitate.evaluation.scoring import calibration, compare, judge, score
 
 COMPARISON, CONTINGENCY, EXPANSION, TEMPORAL = CLASSES
 

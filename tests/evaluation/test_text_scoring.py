@@ -1,10 +1,10 @@
 import pytest
 
 from explicitate import InputError, Relation
+from explicitate.evaluation.evaluations import text_tables
 from explicitate.evaluation.text_scoring import score_from_text
-from explicitate.evaluation.text_summary import text_tables
 from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.corpora.reading import read_corpus
+from explicitate.io.corpora.formats import read_corpus
 from tests.models.parser.fakes import FakeModel
 
 TEXT = "It rained. We stayed in and we read. But Ann left. She is a nurse. Night fell."

@@ -4,7 +4,7 @@ from statistics import fmean
 import pytest
 from scipy.stats import mannwhitneyu
 
-from explicitate.io.corpora.ted import TED_MDB_LANGUAGES
+from explicitate.io.corpora.splits import TED_MDB_LANGUAGES
 from explicitate.papers import study_2019 as study
 from tests.io.corpora.samples import annotator, delimited, standoff_line
 from tests.models.transfer.made_up import rows, save_vectors

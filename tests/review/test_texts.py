@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from explicitate.api.labeller import Labeller
 from explicitate.core.errors import InputError
-from explicitate.io.corpora.reading import read_corpus
+from explicitate.io.corpora.formats import read_corpus
 from explicitate.io.results.destination import FORMATS, export_bytes
 from explicitate.review import texts
 from explicitate.review.store import Labels

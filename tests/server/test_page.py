@@ -10,7 +10,7 @@ import pytest
 
 import explicitate
 from explicitate.core.relations import prediction_from
-from explicitate.io.corpora.reading import read_corpus
+from explicitate.io.corpora.formats import read_corpus
 from explicitate.io.results.destination import export_bytes
 from explicitate.models.connectives import language_details
 from explicitate.review.workspace import Workspace

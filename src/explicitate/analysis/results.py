@@ -18,8 +18,7 @@ from explicitate.core.spans import Sentence
 from explicitate.evaluation.parser_scoring import gold_documents
 from explicitate.io.corpora.catalogue import OPEN_CORPORA, locate
 from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.corpora.detection import find_files
-from explicitate.io.corpora.reading import read_corpus
+from explicitate.io.corpora.formats import find_files, read_corpus
 from explicitate.io.documents.metadata import Metadata
 from explicitate.io.documents.reading import Reading
 from explicitate.io.documents.sources import AnyPath, Source, sources_of

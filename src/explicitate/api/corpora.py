@@ -32,7 +32,7 @@ def read_corpus(
     `{"arg1": "first", "label": "gold"}`. With `accept_predictions`, a prediction that nobody has
     corrected counts as a label.
     """
-    from explicitate.io.corpora import reading
+    from explicitate.io.corpora import formats
 
     if is_frame(source):
         required = [(columns or {}).get(role, role) for role in ("arg1", "arg2")]
@@ -45,7 +45,7 @@ def read_corpus(
             "accept_predictions": accept_predictions,
         }
         return replace(read_corpus(read_documents(path), **how), name=path.name)
-    return reading.read_corpus(
+    return formats.read_corpus(
         source,
         corpus_format=corpus_format,
         split_scheme=split_scheme,
@@ -91,6 +91,6 @@ def read_together(sources: Iterable[CorpusSource], **how: Any) -> list[Corpus]:
 
 def corpus_stats(corpus: Corpus) -> dict[str, Any]:
     """The format, `parts[part][type][class]` by first sense, and what reading dropped."""
-    from explicitate.io.corpora.counts import count_relations
+    from explicitate.io.corpora.splits import count_relations
 
     return {"format": corpus.format, "parts": count_relations(corpus), "dropped": corpus.dropped}

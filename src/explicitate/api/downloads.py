@@ -19,7 +19,7 @@ def download(name: str) -> Path:
     """
     known = str(name).lower()
     if known in OPEN_CORPORA:
-        from explicitate.io.corpora.download import download as fetch
+        from explicitate.io.corpora.catalogue import download as fetch
 
         return fetch(OPEN_CORPORA[known])
     if known not in builtin_versions():

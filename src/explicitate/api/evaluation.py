@@ -12,7 +12,7 @@ from explicitate.api.tables import Frame
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.relations import Prediction
-from explicitate.evaluation.results import Evaluation, OfficialEvaluation, TextEvaluation
+from explicitate.evaluation.evaluations import Evaluation, OfficialEvaluation, TextEvaluation
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.models.folder import DEFAULT_MODEL
 
@@ -69,8 +69,7 @@ def evaluate(  # type: ignore[misc]
     task's files by its own rules. The rest are as the flags of the command.
     """
     from explicitate.api.shared_tasks import evaluate_task, implied_task
-    from explicitate.evaluation.protocol import Protocol
-    from explicitate.evaluation.scored_table import ScoredTable
+    from explicitate.evaluation.protocol import Protocol, ScoredTable
     from explicitate.evaluation.selection import choose_label_set, select, usual_split
     from explicitate.evaluation.text_scoring import score_from_text
 

@@ -228,7 +228,7 @@ def _names(given: Names) -> list[str]:
 
 def _unlabelled(prior: Any) -> list[Any]:
     """The corpus, if any, that a prior is estimated on. A file of pairs needs no labels."""
-    from explicitate.io.corpora.reading import read_for_text
+    from explicitate.io.corpora.formats import read_for_text
 
     read = read_for_text if isinstance(prior, str | os.PathLike) else read_corpus
     return [] if prior is None else [read(prior)]

@@ -10,16 +10,12 @@ from typing import IO, TYPE_CHECKING
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.text import normalise_language
-from explicitate.evaluation.results import OfficialEvaluation
-from explicitate.io.corpora.conll_task import (
-    OUTPUT_FILE,
-    PARSES_FILES,
-    find_file,
-    is_system_output,
-    read_parses,
-)
+from explicitate.evaluation.evaluations import OfficialEvaluation
+from explicitate.io.corpora.annotation_files import find_file
+from explicitate.io.corpora.conll import PARSES_FILES, is_system_output, read_parses
 from explicitate.io.files import AnyPath, user_path
 from explicitate.io.outputs import SafeFile
+from explicitate.io.results.exports.shared_tasks import OUTPUT_FILE
 
 if TYPE_CHECKING:
     from explicitate.api.labeller import Labeller
@@ -49,8 +45,9 @@ def predict_task(
 ) -> Path | None:
     """Gives the path of the file that it wrote. `load` is called once the input has been read."""
     from explicitate.evaluation.tasks import conll_answers, disrpt_answers
+    from explicitate.io.corpora.annotation_files import file_in
     from explicitate.io.corpora.conll import GOLD_FILES
-    from explicitate.io.corpora.task_files import disrpt_files, file_in, read_disrpt_file
+    from explicitate.io.corpora.disrpt import disrpt_files, read_disrpt_file
     from explicitate.io.results.schema import json_line
 
     path, language = user_path(source), language and normalise_language(language)
@@ -87,7 +84,7 @@ def _place(
 
 def implied_task(corpus: object, predictions: object) -> str | None:
     """The task of files that can be scored in no other way."""
-    from explicitate.io.corpora.detection import first_line
+    from explicitate.io.corpora.formats import first_line
 
     if isinstance(corpus, str | os.PathLike) and Path(corpus).suffix.lower() in _TAGGED:
         return "disrpt"

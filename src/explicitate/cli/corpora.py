@@ -15,7 +15,7 @@ from explicitate.cli import options
 from explicitate.cli.options import ModelChoice, with_model_flags
 from explicitate.cli.reports import Destination, ReportFormat, check_outputs
 from explicitate.cli.terminal import print_json, print_table, say, showing_progress
-from explicitate.evaluation.summary import tables_of
+from explicitate.evaluation.evaluations import tables_of
 
 
 @with_model_flags

@@ -47,12 +47,12 @@ def hull(spans: Iterable[Span]) -> Span:
     return min(starts), max(ends)
 
 
-def without(spans: Iterable[Span], cuts: Iterable[Span]) -> list[Span]:
+def without(spans: Iterable[Span], cuts: Iterable[Span]) -> Spans:
     left = list(spans)
     for cut_start, cut_end in cuts:
         parts = [((start, min(end, cut_start)), (max(start, cut_end), end)) for start, end in left]
         left = [(start, end) for two in parts for start, end in two if start < end]
-    return left
+    return tuple(left)
 
 
 def to_words(text: str, span: Span) -> Span | None:

@@ -1,24 +1,33 @@
 """Scoring a system on a corpus: which relations, which labels, and the signature that says so."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
+
+import numpy as np
 
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.relations import Gap, Prediction, Relation
 from explicitate.core.senses import FOUR_WAY, ONE_AGAINST_REST, LabelSet, depth, label_set_at
 from explicitate.evaluation import scoring
-from explicitate.evaluation.calibration import calibration
-from explicitate.evaluation.results import Comparison, Evaluation, Score
-from explicitate.evaluation.scoring import Answer, Judgement, senses_in
+from explicitate.evaluation.evaluations import Evaluation
+from explicitate.evaluation.metrics import Numbers, best_threshold
+from explicitate.evaluation.scores import Comparison, Score
+from explicitate.evaluation.scoring import Answer, Judgement, calibration, gold_flags, senses_in
 from explicitate.evaluation.selection import Selection, dev_relations
 from explicitate.evaluation.signatures import fields, fingerprints, signature
 from explicitate.evaluation.systems import Answers, System, answers_of, predictions_of
-from explicitate.evaluation.thresholds import decide, tune_thresholds
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.gaps import gaps_of
+from explicitate.io.edits import corrections_guard
+from explicitate.io.files import AnyPath
+from explicitate.io.outputs import SafeFile
+from explicitate.io.results.pairs import holds_probability, prediction_columns, prediction_values
+from explicitate.io.tables.formats import FORMATS, format_of, write_table
+from explicitate.io.tables.table import Row, Table
 from explicitate.models.base import Model
 
 
@@ -197,3 +206,67 @@ def _by_language(
     scored = scoring.scored_rows(relations, label_set)
     codes = [r.language or "unknown" for r, kept in zip(relations, scored) if kept]
     return {code: whole.rows([each == code for each in codes]) for code in dict.fromkeys(codes)}
+
+
+_CLASSES = ONE_AGAINST_REST.labels
+
+
+def tune_thresholds(dev: Sequence[Relation], predictions: Sequence[Prediction]) -> dict[str, float]:
+    """For each class, the probability from which a yes gives the best F1 on `dev`."""
+    gold = gold_flags(dev, ONE_AGAINST_REST)
+    if absent := [name for name, column in zip(_CLASSES, gold.T) if not column.any()]:
+        raise InputError(
+            f"The dev data has no {' and no '.join(absent)} relation to set a threshold by. "
+            f"Add a corpus that has some with {option('dev')}."
+        )
+    scored = gold.any(axis=1)
+    columns = zip(_CLASSES, gold[scored].T, _probabilities(predictions)[scored].T)
+    return {name: best_threshold(truth, scores) for name, truth, scores in columns}
+
+
+def decide(predictions: Sequence[Prediction], thresholds: Mapping[str, float]) -> list[str]:
+    """The classes that reach their thresholds, as one answer for each prediction."""
+    reached = _probabilities(predictions) >= [thresholds[name] for name in _CLASSES]
+    return [";".join(name for name, yes in zip(_CLASSES, row) if yes) for row in reached]
+
+
+def _probabilities(predictions: Sequence[Prediction]) -> Numbers:
+    return np.array([[p.probabilities.get(name, 0.0) for name in _CLASSES] for p in predictions])
+
+
+class ScoredTable:
+    """Make it before the work starts, so that a bad name costs no time."""
+
+    def __init__(self, path: AnyPath, inputs: Iterable[AnyPath], force: bool) -> None:
+        self._format = format_of(Path(path)) or ""
+        if not self._format:
+            raise InputError(f"End the name {path} with one of: {', '.join(FORMATS)}.")
+        self._file = SafeFile(path, inputs=inputs, force=force, objection=corrections_guard())
+
+    def write(self, protocol: Protocol, system: System, answers: Sequence[Answer]) -> None:
+        """The arguments are as the model read them, and as `predict` takes them."""
+        relations, labels = protocol.selection.relations, protocol.selection.label_set.labels
+        classes, senses = (
+            (system.classes, system.senses) if isinstance(system, Model) else ((), labels)
+        )
+        texts = ("arg1", "arg2", *("before", "after") * protocol.context)
+        columns = (
+            "id",
+            "document",
+            "language",
+            "type",
+            *texts,
+            "sense",
+            *prediction_columns(classes),
+        )
+
+        def read() -> Iterator[Row]:
+            for line, (r, gap, answer) in enumerate(zip(relations, protocol.gaps, answers), 2):
+                own = [r.id, r.document, r.language, r.type, *(getattr(gap, t) for t in texts)]
+                said = [answer] if isinstance(answer, str) else prediction_values(answer, classes)
+                yield Row(line, dict(zip(columns, [*own, ";".join(r.senses), *said])))
+
+        types = {c: frozenset([float if holds_probability(c) else str]) for c in columns}
+        table = Table("predictions", "csv", columns, columns, read, size=len(answers), types=types)
+        with self._file.open() as file:
+            write_table(table, file, self._format, senses=senses)

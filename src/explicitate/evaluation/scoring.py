@@ -1,4 +1,4 @@
-"""From relations and a system's answers to scores, with intervals and baselines.
+"""From relations and a system's answers to scores, with intervals, baselines and calibration.
 
 `score(judge(relations, predictions, FOUR_WAY))` is the whole path. Several judgements, such as
 one for each language, are scored as their mean.
@@ -9,14 +9,21 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Prediction, Relation
 from explicitate.core.senses import ONE_AGAINST_REST, LabelSet
 from explicitate.evaluation import metrics
-from explicitate.evaluation.metrics import Flags, Numbers
-from explicitate.evaluation.results import Baseline, Difference, LabelScore, Score
-from explicitate.evaluation.significance import Metric, estimate, paired_test
+from explicitate.evaluation.metrics import Flags, Metric, Numbers, estimate, paired_test
+from explicitate.evaluation.scores import (
+    Baseline,
+    Calibration,
+    ConfidenceBand,
+    Difference,
+    LabelScore,
+    Score,
+)
 
 #: For a relation with several senses: only the first is right, or any of them is.
 RULES = ("first", "any")
@@ -192,3 +199,50 @@ def _confusion(parts: Sequence[Judgement]) -> dict[str, dict[str, int]]:
     rows = {name: row for name, row in zip(names, matrix) if row.any()}
     columns = [i for i, name in enumerate(names) if name in rows or matrix[:, i].any()]
     return {name: {names[i]: int(row[i]) for i in columns} for name, row in rows.items()}
+
+
+BANDS = 10
+
+
+def calibration(
+    relations: Sequence[Relation],
+    answers: Sequence[Answer],
+    label_set: LabelSet,
+    rule: str = "first",
+) -> Calibration | None:
+    """Accuracy in ten bands of confidence of equal width; None if no answer has a confidence."""
+    scored = scored_rows(relations, label_set)
+    stated = np.array([_confidence(answer, label_set) for answer in answers], dtype=float)[scored]
+    known = ~np.isnan(stated)
+    if not known.any():
+        return None
+    judgement = judge(relations, answers, label_set, rule)
+    right = (judgement.predicted & judgement.acceptable)[known].any(axis=1)
+    return calibration_of(stated[known], right)
+
+
+def calibration_of(stated: ArrayLike, right: ArrayLike) -> Calibration:
+    """From the probability that was given to each claim, and whether the claim was true."""
+    confidence = np.asarray(stated)
+    band_of = np.minimum((confidence * BANDS).astype(int), BANDS - 1)
+    bands = tuple(
+        ConfidenceBand(
+            low=100 * band / BANDS,
+            high=100 * (band + 1) / BANDS,
+            relations=int(inside.sum()),
+            confidence=100 * float(confidence[inside].mean()),
+            accuracy=100 * float(np.asarray(right)[inside].mean()),
+        )
+        for band in range(BANDS)
+        if (inside := band_of == band).any()
+    )
+    gaps = sum(band.relations * abs(band.confidence - band.accuracy) for band in bands)
+    return Calibration(gaps / len(confidence), bands)
+
+
+def _confidence(answer: Answer, label_set: LabelSet) -> float | None:
+    if isinstance(answer, str) or (label := label_set.label_of(answer.sense)) is None:
+        return None
+    if label in answer.probabilities:
+        return answer.probabilities[label]
+    return label_set.distribution(answer.sense_probabilities).get(label)

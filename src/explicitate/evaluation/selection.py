@@ -9,7 +9,7 @@ from explicitate.core.messages import option
 from explicitate.core.relations import Relation
 from explicitate.core.senses import CLASSES, LabelSet, at_level, label_set_at, label_set_named
 from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.corpora.reading import parts
+from explicitate.io.corpora.splits import parts
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,29 @@
-"""What can be scored: a model, or predictions that were made elsewhere."""
+"""What can be scored: a model, or anyone's predictions, as a list or a table."""
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections import defaultdict, deque
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 
-from explicitate.core.messages import task
+from explicitate.core.errors import InputError
+from explicitate.core.labels import is_placeholder, pdtb_sense
+from explicitate.core.messages import option, task
 from explicitate.core.relations import Gap, Prediction, Relation
+from explicitate.core.senses import LabelSet, at_level
+from explicitate.core.text import clean
 from explicitate.encoders.cache import VectorCache
-from explicitate.evaluation.prediction_files import Speller, read_predictions
 from explicitate.evaluation.scoring import Answer, senses_in
 from explicitate.evaluation.selection import Selection
 from explicitate.evaluation.signatures import fields, model_fields
 from explicitate.io.corpora.disrpt import as_table
 from explicitate.io.corpora.order import in_text_order
+from explicitate.io.corpora.table_cells import Cells, read_cells
+from explicitate.io.results.corrections import typed_label
 from explicitate.io.tables.formats import open_table
-from explicitate.io.tables.table import Table
+from explicitate.io.tables.table import Row, Table
 from explicitate.models.base import Model
 
 #: A model, a table of predictions, or one answer for each relation in order.
@@ -92,3 +99,141 @@ def _as_the_corpus_has_it(prediction: Prediction, relation: Relation) -> Predict
 def _signature(answers: Sequence[Answer]) -> str:
     senses = json.dumps([senses_in(answer) for answer in answers])
     return fields(predictions=hashlib.sha256(senses.encode()).hexdigest()[:12])
+
+
+# In order of preference: beside a prediction, a column named `sense` or `label` is the gold.
+_LABEL_COLUMNS = (
+    *("pred_sense", "pred_level2", "pred_level1", "pred_label", "prediction", "predicted", "pred"),
+    *("predicted_sense", "predicted_label", "sense", "label"),
+)
+
+
+_Line = tuple[Row, Cells]
+
+
+def read_predictions(
+    table: Table, selection: Selection, gaps: Sequence[Gap], is_gold: bool
+) -> tuple[list[Answer], list[str]]:
+    """An answer for each relation, and notes that say how the table was read.
+
+    A correction outranks the prediction beside it, unless the table `is_gold`: the corpus itself.
+    """
+    column = next(filter(None, map(table.find, _LABEL_COLUMNS)), None)
+    if column is None:
+        raise InputError(
+            f"{table.name} has no column of predictions. Found: "
+            f"{', '.join(f'{name:.40}' for name in table.headings[:20]) or 'nothing'}. "
+            "Give it a header, and name that column pred_sense, prediction or label."
+        )
+    lines, how = _line_up(table, selection.relations, gaps)
+    confidence = table.find("pred_confidence")
+    speller = Speller(selection.label_set, selection.relations)
+    notes = [f"the column {column} is scored, matched to the corpus {how}."]
+    if edited := sum(bool(cells["correction"]) for _, cells in lines):
+        notes.append(
+            "it is the corpus too, so its corrections are the gold and not its answers."
+            if is_gold
+            else f"a person's correction is scored in place of {column} in {edited:,} of the "
+            f"{len(lines):,} rows. `agree` lists where two people's corrections differ."
+        )
+    answers: list[Answer] = []
+    for row, cells in lines:
+        where = table.where(row.line)
+        if cells["correction"] and not is_gold:
+            answers.append(speller.spell(cells["correction"], where))
+            continue
+        overwritten = typed_label(row) and (row.text("pred_level2") or row.text("pred_level1"))
+        said = overwritten or row.cells.get(column)
+        senses = speller.spell(said, where)
+        if senses and confidence and (stated := row.text(confidence).strip()):
+            probabilities = {at_level(senses, 1): _probability(stated, where)}
+            answers.append(Prediction("ok", senses, probabilities=probabilities))
+        else:
+            answers.append(senses)
+    return answers, notes
+
+
+class Speller:
+    """Brings a label, in any letter case, to the spelling of the corpus or of the PDTB."""
+
+    def __init__(self, label_set: LabelSet, relations: Sequence[Relation]) -> None:
+        self._label_set = label_set
+        gold = {sense for relation in relations for sense in relation.senses}
+        self._known = {name.casefold(): name for name in (*sorted(gold), *label_set.labels)}
+
+    def spell(self, cell: object, where: str) -> str:
+        """The senses of a cell, joined by semicolons. EntRel is no answer where it is no label."""
+        text = ";".join(map(str, cell)) if isinstance(cell, list) else "" if cell is None else cell
+        senses = []
+        for label in (" ".join(part.split()) for part in str(text).split(";")):
+            if is_placeholder(label) and label.casefold() not in self._known:
+                continue
+            sense = self._known.get(label.casefold()) or pdtb_sense(label)
+            if sense is None and self._label_set.label_of(label) is None:
+                raise InputError(
+                    f"{where}: '{label:.80}' is neither a PDTB sense nor a label of "
+                    f"{self._label_set.name}. Use {', '.join(self._label_set.labels[:4])}..., "
+                    "or leave the cell empty for no answer."
+                )
+            senses.append(sense or label)
+        return ";".join(senses)
+
+
+def _line_up(
+    table: Table, relations: Sequence[Relation], gaps: Sequence[Gap]
+) -> tuple[list[_Line], str]:
+    rows = read_cells(table, {})
+    # A data frame writes the id 7 as 7.0 once its column has held a gap.
+    ids = [[relation.id.removesuffix(".0")] for relation in relations]
+    their_ids = [cells["id"].removesuffix(".0") for _, cells in rows]
+    # A row may have its connective or not, and a corpus's Arg2 can come first in the text.
+    texts = [[frozenset(map(clean, x.pair)) for x in both] for both in zip(gaps, relations)]
+    their_texts = [frozenset(map(clean, (cells["arg1"], cells["arg2"]))) for _, cells in rows]
+    keys: dict[str, tuple[Sequence[Sequence[Hashable]], Sequence[Hashable]]] = {}
+    if table.find("arg1") and table.find("arg2"):
+        keys["id and text"] = (
+            [[*product(*x)] for x in zip(ids, texts)],
+            [*zip(their_ids, their_texts)],
+        )
+        keys["text"] = texts, their_texts
+    if table.find("id"):
+        keys["id"] = ids, their_ids
+    attempts = [(f"by {name}", _look_up(*both, rows)) for name, both in keys.items()]
+    for how, found in attempts:
+        if all(found):
+            return list(filter(None, found)), how
+    for how, found in sorted(attempts, key=lambda attempt: attempt[1].count(None)):
+        if any(found):
+            first = relations[found.index(None)]
+            raise InputError(
+                f"{table.name}, matched {how}, lacks {found.count(None):,} of the "
+                f"{len(relations):,} relations. The first is {first.id}: '{first.arg1:.60}'. "
+                f"Check {option('split')}, and give each relation a row."
+            )
+    if len(rows) != len(relations):
+        raise InputError(
+            f"{table.name} has {len(rows):,} rows for {len(relations):,} relations, and no id or "
+            f"text that matches. Check {option('split')}. {option('save_predictions')} writes a "
+            "file to start from."
+        )
+    return rows, "in order"
+
+
+def _look_up(
+    wanted: Sequence[Sequence[Hashable]], keys: Sequence[Hashable], rows: Sequence[_Line]
+) -> list[_Line | None]:
+    """Rows that share a key go, in order, to the relations that have it among theirs."""
+    waiting: dict[Hashable, deque[_Line]] = defaultdict(deque)
+    for key, row in zip(keys, rows):
+        waiting[key].append(row)
+    return [next((waiting[k].popleft() for k in its if waiting[k]), None) for its in wanted]
+
+
+def _probability(text: str, where: str) -> float:
+    try:
+        value = float(text.replace(",", "."))
+    except ValueError:
+        value = -1.0
+    if not 0 <= value <= 1:
+        raise InputError(f"{where}: pred_confidence is '{text:.40}'. Give a number from 0 to 1.")
+    return value

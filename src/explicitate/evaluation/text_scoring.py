@@ -12,8 +12,9 @@ from itertools import chain
 
 from explicitate.core.relations import RELATION_TYPES, Relation
 from explicitate.core.senses import FOUR_WAY, LabelSet
+from explicitate.evaluation.evaluations import TextEvaluation
 from explicitate.evaluation.parser_scoring import gold_documents, score_parser
-from explicitate.evaluation.results import Score, TextEvaluation, TextScore
+from explicitate.evaluation.scores import Score, TextScore
 from explicitate.evaluation.scoring import judge, score
 from explicitate.evaluation.signatures import model_fields, signature
 from explicitate.io.corpora.corpus import Corpus

@@ -7,6 +7,7 @@ import atexit
 import errno
 import hashlib
 import os
+import re
 import shutil
 import signal
 import threading
@@ -23,6 +24,9 @@ from explicitate.core.messages import notify
 
 AnyPath = str | os.PathLike[str]
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_LITTER = re.compile(
+    r"(\.|__macosx|~\$).*|.*(~|\.bak|\.orig)|thumbs\.db|desktop\.ini|icon\r", re.IGNORECASE
+)
 
 
 class DiskFullError(ExplicitateError, OSError):
@@ -208,3 +212,9 @@ def atomic_directory(target: Path) -> Iterator[Path]:
         draft.mkdir()
         yield draft
         put(draft, target)
+
+
+def entries(folder: Path) -> list[Path]:
+    """What a folder holds, in order of name, without what systems and editors leave there."""
+    kept = (entry for entry in folder.iterdir() if not _LITTER.fullmatch(entry.name))
+    return sorted(kept, key=lambda entry: entry.name)

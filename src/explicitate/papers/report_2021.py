@@ -9,10 +9,10 @@ import numpy as np
 
 from explicitate.core.senses import ELEVEN_WAY, FOUR_WAY, LabelSet
 from explicitate.evaluation import metrics
+from explicitate.evaluation.metrics import estimate
 from explicitate.evaluation.report import Table
 from explicitate.evaluation.scoring import Judgement
 from explicitate.evaluation.signatures import fields, signature
-from explicitate.evaluation.significance import estimate
 from explicitate.papers.probing import shift_table
 from explicitate.papers.study_2021 import (
     BIODRB_FULL,

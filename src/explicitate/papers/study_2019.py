@@ -18,15 +18,15 @@ from explicitate.core.senses import CLASSES, ONE_AGAINST_REST
 from explicitate.encoders.cache import VectorCache
 from explicitate.encoders.checkpoint import Array
 from explicitate.evaluation import metrics
+from explicitate.evaluation.evaluations import Evaluation
 from explicitate.evaluation.metrics import Numbers
 from explicitate.evaluation.protocol import Protocol
-from explicitate.evaluation.results import Evaluation
 from explicitate.evaluation.scoring import gold_flags
 from explicitate.evaluation.selection import select
 from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.corpora.reading import parts
+from explicitate.io.corpora.splits import parts
 from explicitate.models.folder import find_folder
-from explicitate.models.loading import load_model
+from explicitate.models.loading import find_folder, load_model
 from explicitate.models.transfer.encoders import SentenceEncoder, open_encoder
 from explicitate.models.transfer.model import three_operations
 from explicitate.training.sampling import sample

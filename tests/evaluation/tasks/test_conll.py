@@ -12,7 +12,7 @@ from explicitate import InputError, Labeller
 from explicitate.core.senses import CONLL_2016, PDTB2, PDTB3
 from explicitate.evaluation.tasks import conll_answers
 from explicitate.evaluation.tasks.conll_scores import head_of
-from explicitate.io.corpora.conll_task import read_parses
+from explicitate.io.corpora.conll import read_parses
 from tests.io.corpora.samples import write
 from tests.io.documents.samples import ALL
 from tests.models.parser.fakes import FakeModel

@@ -14,8 +14,7 @@ from explicitate.core.runtime import Runtime
 from explicitate.core.senses import DISRPT, canonical
 from explicitate.core.spans import text_of
 from explicitate.evaluation.tasks import disrpt_answers
-from explicitate.io.corpora.rels import read_rels
-from explicitate.io.corpora.tagged import read_tagged
+from explicitate.io.corpora.disrpt import read_rels, read_tagged
 from explicitate.io.corpora.tokenised import written
 from explicitate.models.parser.parser import Parser
 from tests.io.corpora.samples import write

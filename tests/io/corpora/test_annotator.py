@@ -5,8 +5,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from explicitate.core.errors import InputError
+from explicitate.io.corpora.formats import read_corpus
 from explicitate.io.corpora.order import in_connective_order
-from explicitate.io.corpora.reading import parts, read_corpus
+from explicitate.io.corpora.splits import parts
 from tests.io.corpora.samples import (
     BLUE,
     ICY,

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explicitate.io.corpora.detokenise import detokenise, is_tokenised
+from explicitate.io.corpora.tokenised import detokenise, is_tokenised
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,9 @@ import pytest
 
 import explicitate
 from explicitate.core.errors import InputError
-from explicitate.io.corpora import download
+from explicitate.io.corpora import catalogue
 from explicitate.io.corpora.catalogue import OPEN_CORPORA
-from explicitate.io.corpora.reading import read_corpus
+from explicitate.io.corpora.formats import read_corpus
 from tests.io.corpora.samples import (
     FINGERPRINTS,
     TEXT,
@@ -60,7 +60,7 @@ def server(tmp_path, monkeypatch):
         threading.Thread(target=running.serve_forever, args=[0.01]).start()
         monkeypatch.setenv("EXPLICITATE_CACHE", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(download, "SERVER", f"http://127.0.0.1:{running.server_port}")
+        monkeypatch.setattr(catalogue, "SERVER", f"http://127.0.0.1:{running.server_port}")
         yield running
         running.shutdown()
 
@@ -68,7 +68,7 @@ def server(tmp_path, monkeypatch):
 @pytest.fixture
 def small(server, tmp_path, monkeypatch):
     listed = "".join(f"{hashlib.sha256(FILES[path]).hexdigest()} {path}\n" for path in FILES)
-    monkeypatch.setattr(download, "CHECKSUMS", write(tmp_path / "ted-mdb.txt", listed).parent)
+    monkeypatch.setattr(catalogue, "CHECKSUMS", write(tmp_path / "ted-mdb.txt", listed).parent)
     return server
 
 
@@ -119,7 +119,7 @@ def test_a_busy_server_gets_the_pause_that_it_asks_for(small, monkeypatch, as_da
     class Hurried(threading.Event):
         wait = staticmethod(waited.append)
 
-    monkeypatch.setattr(download, "Event", Hurried)
+    monkeypatch.setattr(catalogue, "Event", Hurried)
     small.pauses = [formatdate(time.time() + 40, usegmt=True) if as_date else "40"] * 2
     explicitate.download("ted-mdb")
     assert len(waited) == 2 and all(least <= seconds <= 40 for seconds in waited)
@@ -154,7 +154,7 @@ def test_a_clone_is_read_whatever_else_it_holds(tmp_path, name):
 
 def test_discogem_is_kept_without_its_novels_and_newspapers():
     whole = '\ufeffGenre,Text\r\nnovel,a\r\neuroparl,"b, c"\r\npdtb,d\r\nwikipedia,"e"\r\n'
-    kept = download.as_kept(OPEN_CORPORA["discogem"], whole.encode())
+    kept = catalogue.as_kept(OPEN_CORPORA["discogem"], whole.encode())
     assert kept == b'Genre,Text\neuroparl,"b, c"\nwikipedia,e\n'
 
 
@@ -178,8 +178,8 @@ def test_an_unknown_name_is_answered_with_the_known(cli):
 )
 @pytest.mark.slow
 def test_the_listed_files_make_the_whole_corpus(server, data, name, upstream_folder):
-    for path in (download.CHECKSUMS / f"{name}.txt").read_text().split()[1::2]:
+    for path in (catalogue.CHECKSUMS / f"{name}.txt").read_text().split()[1::2]:
         local = unquote(path).strip().removeprefix(upstream_folder)
         server.files[path] = (data / name / local).read_bytes()
-    download.download(OPEN_CORPORA[name])
+    catalogue.download(OPEN_CORPORA[name])
     assert read_corpus(name).fingerprint == FINGERPRINTS[name]

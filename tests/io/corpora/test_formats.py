@@ -5,8 +5,8 @@ import pytest
 from explicitate.core.errors import InputError
 from explicitate.core.messages import Notice
 from explicitate.core.spans import text_of
+from explicitate.io.corpora.formats import read_corpus
 from explicitate.io.corpora.order import in_connective_order
-from explicitate.io.corpora.reading import read_corpus
 from tests.io.corpora.samples import (
     ICY,
     LATE,

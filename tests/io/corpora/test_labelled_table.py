@@ -6,7 +6,8 @@ import xlsxwriter
 
 import explicitate
 from explicitate.core.errors import InputError
-from explicitate.io.corpora.reading import parts, read_corpus
+from explicitate.io.corpora.formats import read_corpus
+from explicitate.io.corpora.splits import parts
 from tests.io.corpora.samples import ICY, LATE, RESULT, delimited, write
 
 

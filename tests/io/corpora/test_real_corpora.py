@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from explicitate.io.corpora.reading import read_corpus
+from explicitate.io.corpora.formats import read_corpus
 from tests.io.corpora.samples import FINGERPRINTS
 
 pytestmark = pytest.mark.real_corpus

@@ -1,7 +1,8 @@
 import pytest
 
 from explicitate.core.errors import InputError
-from explicitate.io.corpora.reading import parts, read_corpus
+from explicitate.io.corpora.formats import read_corpus
+from explicitate.io.corpora.splits import parts
 from tests.io.corpora.samples import annotator, pdtb2_line, standoff_line, write
 
 

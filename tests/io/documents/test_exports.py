@@ -11,7 +11,7 @@ from hypothesis import assume, given
 
 from explicitate import Document
 from explicitate.core.spans import text_of
-from explicitate.io.corpora.reading import read_corpus
+from explicitate.io.corpora.formats import read_corpus
 from explicitate.io.results.destination import FORMATS, export_bytes, write_documents
 from explicitate.io.results.exports.standoff import in_pdtb_style, with_file_names
 from explicitate.io.results.inputs import read_documents

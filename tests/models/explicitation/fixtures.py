@@ -9,7 +9,7 @@ import pytest
 import explicitate
 from explicitate.core.runtime import Runtime
 from explicitate.core.senses import at_level
-from explicitate.io.corpora.reading import read_corpus
+from explicitate.io.corpora.formats import read_corpus
 from explicitate.training.explicitation.fine_tuning import PRESETS, choose_preset, fine_tune, gather
 from tests.models.explicitation import tiny
 

@@ -21,7 +21,7 @@ from explicitate.core.documents import Document, anchor
 from explicitate.core.relations import Relation
 from explicitate.core.spans import Spans, hull
 from explicitate.encoders.checkpoint import Array
-from explicitate.evaluation.matching import Candidate, one_to_one
+from explicitate.evaluation.parser_scoring import Candidate, one_to_one
 
 _WORD_WEIGHT, _PLACE_WEIGHT = 20.0, 4.0
 # Below this, most links in the model-labelled parallel news join relations of different senses.

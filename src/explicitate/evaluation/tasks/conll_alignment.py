@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from explicitate.io.corpora.conll_task import TokenRelation
+from explicitate.io.corpora.conll import TokenRelation
 
 LEAST_OVERLAP = 0.7
 _MOST_STATES = 5_000

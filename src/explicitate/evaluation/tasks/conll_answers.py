@@ -7,9 +7,8 @@ from explicitate.core.documents import Document, sentence_at
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Relation
 from explicitate.core.senses import CLASSES, CONLL_2016, LabelSet, to_pdtb3
-from explicitate.io.corpora.conll_task import TokenRelation
 from explicitate.io.corpora.tokenised import Tokenised
-from explicitate.io.results.exports.shared_tasks import NOT_IN_CONLL
+from explicitate.io.results.exports.shared_tasks import NOT_IN_CONLL, TokenRelation
 from explicitate.io.results.exports.standoff import in_pdtb_style
 from explicitate.models.base import Model
 from explicitate.models.parsing import parse_many

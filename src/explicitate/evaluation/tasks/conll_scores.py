@@ -6,7 +6,7 @@ from contextlib import suppress
 from operator import attrgetter
 
 from explicitate.core.senses import CONLL_2016
-from explicitate.evaluation.results import OfficialScore
+from explicitate.evaluation.scores import OfficialScore
 from explicitate.evaluation.tasks.conll_alignment import (
     LEAST_OVERLAP,
     Pair,
@@ -15,7 +15,7 @@ from explicitate.evaluation.tasks.conll_alignment import (
     overlap,
 )
 from explicitate.evaluation.tasks.conll_answers import CHINESE
-from explicitate.io.corpora.conll_task import TokenRelation
+from explicitate.io.corpora.conll import TokenRelation
 
 Relations = Sequence[TokenRelation]
 #: How many are right, how many were found, and how many the gold has.

@@ -11,10 +11,9 @@ from explicitate.core.labels import MARKED_TYPES, mostly_pdtb
 from explicitate.core.messages import notify, task
 from explicitate.core.relations import Pair, Prediction, Relation
 from explicitate.core.senses import DISRPT, at_level
-from explicitate.evaluation.matching import overlap, places
-from explicitate.io.corpora.collector import is_masked
-from explicitate.io.corpora.rels import Passage, Rels
-from explicitate.io.corpora.tagged import Tagged
+from explicitate.evaluation.parser_scoring import overlap, places
+from explicitate.io.corpora.corpus import is_masked
+from explicitate.io.corpora.disrpt import Passage, Rels, Tagged
 from explicitate.models.base import Model
 from explicitate.models.parsing import parse_many
 

@@ -6,9 +6,8 @@ from statistics import fmean
 
 from explicitate.core.errors import InputError
 from explicitate.core.text import Span
-from explicitate.evaluation.results import OfficialScore
-from explicitate.io.corpora.rels import Rels
-from explicitate.io.corpora.tagged import Tagged
+from explicitate.evaluation.scores import OfficialScore
+from explicitate.io.corpora.disrpt import Rels, Tagged
 
 MEAN = "mean"
 _RELATIONS, _CONNECTIVES = "relations", "connectives"

@@ -9,18 +9,14 @@ from pathlib import Path
 from explicitate.core import __version__
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
-from explicitate.evaluation.results import OfficialEvaluation, OfficialScore
+from explicitate.evaluation.evaluations import OfficialEvaluation
+from explicitate.evaluation.scores import OfficialScore
 from explicitate.evaluation.signatures import fields, model_fields
 from explicitate.evaluation.tasks import conll_answers, conll_scores, disrpt_answers, disrpt_scores
-from explicitate.io.corpora.conll import GOLD_FILES
-from explicitate.io.corpora.conll_task import (
-    OUTPUT_FILE,
-    PARSES_FILES,
-    read_parses,
-    read_token_relations,
-)
-from explicitate.io.corpora.rels import Rels
-from explicitate.io.corpora.task_files import disrpt_files, file_in, read_disrpt_file
+from explicitate.io.corpora.annotation_files import file_in
+from explicitate.io.corpora.conll import GOLD_FILES, PARSES_FILES, read_parses, read_token_relations
+from explicitate.io.corpora.disrpt import Rels, disrpt_files, read_disrpt_file
+from explicitate.io.results.exports.shared_tasks import OUTPUT_FILE
 from explicitate.models.base import Model
 
 #: A file or folder of answers, or what opens a model once the gold has been checked.

@@ -1,21 +1,127 @@
-"""Folders of the PDTB Annotator: PDTB 3, GDTB, TED-MDB, TED-CDB, TDB and anyone's own."""
+"""Lines of the PDTB Annotator, whose spans point into a raw text.
 
+PDTB 3, GDTB, TED-MDB, TED-CDB, TDB and anyone's own folders have them, and BioDRB has their fields.
+"""
+
+import glob
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
+from explicitate.core import labels
 from explicitate.core.errors import InputError
-from explicitate.io.corpora import ted
-from explicitate.io.corpora.collector import Collector, refuse_copies
-from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.corpora.standoff import RawText, collect
-from explicitate.io.corpora.text_files import find_inside, numbered_lines, pipe_lines, read_text
+from explicitate.core.relations import Relation
+from explicitate.core.senses import look_up
+from explicitate.core.spans import Spans, parse_spans, starts_before, text_of, without
+from explicitate.core.text import Span
+from explicitate.io.corpora.annotation_files import (
+    Lines,
+    aligned,
+    check_within,
+    entries,
+    find_inside,
+    numbered_lines,
+    pipe_lines,
+    read_text,
+)
+from explicitate.io.corpora.corpus import Collector, Corpus, located, refuse_copies
+from explicitate.io.corpora.tokenised import detokenise, is_tokenised, without_stray_commas
+from explicitate.io.results.exports.standoff import (
+    ARG1_SPANS,
+    ARG2_SPANS,
+    CONNECTIVE_SPANS,
+    CONNECTIVES,
+    FIELDS,
+    SENSES,
+    TYPE,
+)
+
+
+@dataclass(frozen=True)
+class RawText:
+    document: str
+    text: str
+    language: str | None
+    split: str | None = None
+
+    @cached_property
+    def _tokenised(self) -> bool:
+        return is_tokenised(self.text)
+
+    def _written(self, spans: Spans) -> str:
+        text = text_of(self.text, spans)
+        return detokenise(text, self.language) if self._tokenised else text
+
+    def _spans(self, written: str) -> Spans:
+        spans = parse_spans(written)
+        check_within(self.text, spans)
+        return trimmed(self.text, spans)
+
+    def relation(self, fields: list[str], line: int, sense_name: Callable[[str], str]) -> Relation:
+        kind, senses = labels.type_and_senses(
+            labels.relation_type(fields[TYPE]), [sense_name(fields[i]) for i in SENSES]
+        )
+        connective, arg1, arg2 = (
+            self._spans(fields[i]) for i in (CONNECTIVE_SPANS, ARG1_SPANS, ARG2_SPANS)
+        )
+        if kind == "Explicit":
+            # A Turkish verb whose suffix is the connective can be the whole argument.
+            arg1, arg2 = (trimmed(self.text, without(s, connective)) or s for s in (arg1, arg2))
+        first, second = (fields[i] for i in CONNECTIVES)
+        tidy = without_stray_commas if kind == "Explicit" or self._tokenised else str
+        return Relation(
+            tidy(self._written(arg1)),
+            tidy(self._written(arg2)),
+            kind,
+            senses,
+            labels.connectives(*(labels.connectives(first) or [self._written(connective)]), second),
+            id=f"{self.document}:{line}",
+            document=self.document,
+            language=self.language,
+            split=self.split,
+            arg1_spans=arg1,
+            arg2_spans=arg2,
+            connective_spans=connective,
+            arg2_first=starts_before(arg2, arg1),
+        )
+
+
+def collect(
+    collector: Collector,
+    file: Path,
+    lines: Lines,
+    raw: RawText,
+    sense_name: Callable[[str], str] = str,
+) -> None:
+    """Add one document, with the relations of its annotation file."""
+    arguments: list[Span] = []
+    for number, fields in lines:
+        with located(file, number):
+            arguments += parse_spans(fields[ARG1_SPANS]) + parse_spans(fields[ARG2_SPANS])
+    raw = replace(raw, text=aligned(raw.text, tuple(arguments)))
+    collector.texts[raw.document] = raw.text
+    for number, fields in lines:
+        with located(file, number):
+            collector.add(raw.relation(fields, number, sense_name))
+
+
+def trimmed(text: str, spans: Iterable[Span]) -> Spans:
+    """The spans without white space at their edges, and without those that hold nothing else."""
+    kept = []
+    for start, end in spans:
+        piece = text[start:end].replace("\ufeff", " ")
+        if piece.strip():
+            kept.append((end - len(piece.lstrip()), start + len(piece.rstrip())))
+    return tuple(kept)
+
 
 ANNOTATION_FOLDERS = ("ann", "gold")
-# The tool writes 34; some files of TED-MDB have more.
-FIELD_COUNTS = range(34, 48)
+# Some files of TED-MDB have more fields than the tool writes.
+_FIELD_COUNTS = range(FIELDS, 48)
 _ADJUDICATION = 27
 _LANGUAGES = {"gdtb": "en", "pdtb3": "en", "ted-cdb": "zh"}
 
@@ -33,8 +139,8 @@ def read_annotator(name: str, files: Sequence[Path], encoding: str | None) -> Co
     present = {document.lower() for document in documents.values()}
     collector = Collector()
     for file, document in documents.items():
-        lines = pipe_lines(file, encoding, FIELD_COUNTS)
-        if reason := ted.reason_to_skip(corpus, document.lower(), present):
+        lines = pipe_lines(file, encoding, _FIELD_COUNTS)
+        if reason := _reason_to_skip(corpus, document.lower(), present):
             collector.dropped[reason] += len(lines)
             continue
         kept = []
@@ -50,7 +156,7 @@ def read_annotator(name: str, files: Sequence[Path], encoding: str | None) -> Co
             # Its last span takes in a final line end that the published text lacks.
             text += "\n"
         if corpus == "ted-mdb":
-            raw = RawText(document, text, ted.language_of(document), "test")
+            raw = RawText(document, text, ted_language(document), "test")
         else:
             language = _LANGUAGES.get(corpus or "")
             raw = RawText(document, text, language, splits.get(document.lower()))
@@ -64,7 +170,7 @@ def _corpus_of(file: Path) -> str | None:
         return "gdtb"
     if re.match(r"wsj_\d{4}", name):
         return "pdtb3"
-    if ted.language_of(name):
+    if ted_language(name):
         return "ted-mdb"
     folders = [folder.lower() for folder in file.absolute().parts[-3:-1]]
     return "ted-cdb" if folders == ["ann", "tokens"] else None
@@ -112,3 +218,71 @@ def _gum_splits(annotation: Path) -> dict[str, str]:
         elif mark == "*":
             splits[name.lower()] = split
     return splits
+
+
+_TALK = re.compile(r"talk_(?:1927|1971|1976|1978|2009|2150)_([a-z]{2})(?![a-z])")
+_ALSO_IN_TED_MDB = ("token1971", "token1978", "token2009", "token2150")
+
+
+def ted_language(document: str) -> str | None:
+    """The language of a TED-MDB talk, or None if the document is not one."""
+    talk = _TALK.search(document.lower())
+    return talk[1] if talk else None
+
+
+def _reason_to_skip(corpus: str | None, document: str, documents: Collection[str]) -> str | None:
+    """The names of the documents are in lower case."""
+    if corpus == "ted-cdb" and document in _ALSO_IN_TED_MDB:
+        return "translation of a TED-MDB talk"
+    if corpus == "ted-mdb" and f"{document}_inter" in documents:
+        return "second copy of a talk"
+    return None
+
+
+BIODRB_FIELDS = range(27, 28)
+_TEST_ARTICLES = ("1421503", "1513057")
+
+# The senses that PDTB 2 names otherwise, or lacks. The others are its names without the class.
+_IN_PDTB2 = {
+    "background": "Expansion",
+    "cause.claim": "Contingency.Pragmatic cause",
+    "cause.justification": "Contingency.Pragmatic cause.Justification",
+    "circumstance": "Expansion",
+    "condition.factual": "Contingency.Condition",
+    "condition.non-factual": "Contingency.Condition",
+    "continuation": "Expansion",
+    "purpose": "Contingency",
+    "reinforcement": "Expansion",
+    "similarity": "Expansion",
+    "temporal.precedence": "Temporal.Asynchronous.Precedence",
+    "temporal.succession": "Temporal.Asynchronous.Succession",
+    "temporal.synchronous": "Temporal.Synchrony",
+}
+
+
+def read_biodrb(name: str, files: Sequence[Path], encoding: str | None) -> Corpus:
+    collector = Collector()
+    articles = [(file.name.partition(".")[0], file) for file in files]
+    refuse_copies(articles)
+    for article, file in articles:
+        lines = pipe_lines(file, encoding, BIODRB_FIELDS)
+        text = read_text(_raw_article(file, article), encoding)
+        raw = RawText(article, text, "en", "test" if article in _TEST_ARTICLES else None)
+        collect(collector, file, lines, raw, _pdtb2_name)
+    return collector.corpus("biodrb", "biodrb", test_only=True)
+
+
+def _pdtb2_name(label: str) -> str:
+    return look_up(_IN_PDTB2, label.strip().lower()) or label
+
+
+def _raw_article(annotation: Path, article: str) -> Path:
+    """Releases name and nest their folders differently, so only the article's number is trusted."""
+    for above in annotation.absolute().parents[1:3]:
+        for folder in (f for f in entries(above) if f.name.lower().endswith("raw")):
+            if raw := min(folder.rglob(f"{glob.escape(article)}.[Tt][Xx][Tt]"), default=None):
+                return raw
+    raise InputError(
+        f"{annotation}: its raw text {article}.txt is missing. "
+        "Put it in a folder `raw` beside the folder of the annotations."
+    )

@@ -1,9 +1,11 @@
-"""The relations of the CoNLL-2015 and CoNLL-2016 shared tasks: the gold, or a system's."""
+"""The files of the CoNLL 2015 and 2016 shared tasks: gold relations, a system's, and the parses."""
 
 import json
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,27 +15,104 @@ from explicitate.core.messages import option
 from explicitate.core.relations import Relation
 from explicitate.core.spans import Spans, starts_before, text_of
 from explicitate.core.text import Span
-from explicitate.io.corpora.collector import Collector, located
-from explicitate.io.corpora.conll_task import (
-    MALFORMED,
-    PARSES_FILES,
-    TokenRelation,
-    fault_of,
+from explicitate.io.corpora.annotation_files import (
+    aligned,
+    check_within,
+    entries,
     find_file,
-    is_system_output,
-    read_parses,
-    read_token_relations,
+    find_inside,
+    numbered_lines,
+    read_text,
 )
-from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.corpora.detokenise import detokenise
-from explicitate.io.corpora.spans import aligned, check_within
+from explicitate.io.corpora.corpus import Collector, Corpus, located
 from explicitate.io.corpora.splits import split_in_name
-from explicitate.io.corpora.text_files import entries, find_inside, numbered_lines, read_text
-from explicitate.io.corpora.tokenised import Tokenised
+from explicitate.io.corpora.tokenised import Tokenised, Written, detokenise, joined, written
+from explicitate.io.results.exports.shared_tasks import CONLL_PARTS, ORIGINAL_SENSES, TokenRelation
+
+PARSES_FILES = ("parses.json", "pdtb-parses.json")
+#: What JSON of another shape raises.
+MALFORMED = (LookupError, ValueError, TypeError, AttributeError, RecursionError, OverflowError)
+
+_ESCAPES = {
+    **{"-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]"},
+    **{"``": '"', "''": '"', "`": "'"},
+}
+
+
+def is_system_output(line: str) -> bool:
+    return line.lstrip().startswith("{") and '"TokenList"' in line and '"RawText"' not in line
+
+
+def read_token_relations(file: Path, encoding: str | None) -> Iterator[tuple[int, TokenRelation]]:
+    """The relations of a gold file or of a system's, each with the number of its line."""
+    for number, line in numbered_lines(file, encoding):
+        with located(file, number):
+            yield number, _token_relation(line)
+
+
+def _token_relation(line: str) -> TokenRelation:
+    try:
+        record = json.loads(line)
+        arg1, arg2, connective = (
+            tuple(int(t[2] if isinstance(t, list) else t) for t in record[name]["TokenList"])
+            for name in CONLL_PARTS
+        )
+        given = record["Sense"]
+        first, *others = (sense.strip() for sense in ([given] if isinstance(given, str) else given))
+        words = record["Connective"].get("RawText", "").lower()
+        labels = str(record["DocID"]), record["Type"].strip(), (first, *others)
+        return TokenRelation(*labels, arg1, arg2, connective, words)
+    except MALFORMED as error:
+        raise InputError(
+            f"this is not a CoNLL relation ({fault_of(error)}). Each line is a JSON object with "
+            "DocID, Type, a Sense, and a TokenList in each of Arg1, Arg2 and Connective."
+        ) from None
+
+
+def fault_of(error: Exception) -> str:
+    return f"the key {error} is missing" if isinstance(error, KeyError) else f"{error!s:.200}"
+
+
+def read_parses(file: Path, encoding: str | None, language: str | None = None) -> list[Tokenised]:
+    """The documents, in the task's own sentences. Only their paragraphs come from `raw`."""
+    text = read_text(file, encoding).removeprefix("\ufeff")
+    try:
+        documents = {
+            name: [[*map(_word, s["words"])] for s in parse["sentences"] if s["words"]]
+            for name, parse in json.loads(text).items()
+        }
+    except MALFORMED as error:
+        raise InputError(
+            f"{file} is not the task's parses ({fault_of(error)}). It needs, for each document, "
+            "`sentences` with their `words` and the words' offsets."
+        ) from None
+    found = []
+    for name, sentences in documents.items():
+        raw_file = find_inside(file.parent, "raw", Path(name).name or "_")
+        raw = read_text(raw_file, encoding) if raw_file and raw_file.is_file() else ""
+        spoken = language or ("en" if name.startswith("wsj_") else None)
+        breaks = [re.search(r"\n\s*\n", raw[a[-1][2] : b[0][1]]) for a, b in pairwise(sentences)]
+        plain = [
+            replace(_sentence(words, spoken), opens_paragraph=bool(opens))
+            for words, opens in zip(sentences, [None, *breaks])
+        ]
+        found.append(joined(name, plain, spoken))
+    return found
+
+
+def _word(given: Any) -> tuple[str, int, int]:
+    word, facts = given
+    plain = _ESCAPES.get(word, word).replace("\\/", "/").replace("\\*", "*")
+    return plain, int(facts["CharacterOffsetBegin"]), int(facts["CharacterOffsetEnd"])
+
+
+def _sentence(words: Sequence[tuple[str, int, int]], language: str | None) -> Written:
+    spaces = (" " * (after[1] > before[2]) for before, after in pairwise(words))
+    original = "".join(space + word for space, (word, _, _) in zip(["", *spaces], words))
+    return written([word for word, _, _ in words], language, original)
+
 
 GOLD_FILES = ("relations.json", "pdtb-data.json")
-#: Our export's key for the senses that the task's fifteen stand for.
-ORIGINAL_SENSES = "OriginalSense"
 
 
 def read_conll(name: str, files: Sequence[Path], encoding: str | None) -> Corpus:

@@ -9,10 +9,8 @@ from sentencex import segment
 from explicitate.core import labels
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Gap, Relation
-from explicitate.io.corpora.collector import Collector, located
-from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.corpora.records import Record, records
-from explicitate.io.corpora.text_files import entries
+from explicitate.io.corpora.annotation_files import Record, entries, records
+from explicitate.io.corpora.corpus import Collector, Corpus, located
 
 # The columns of version 2.0, and of the wide and the narrow files of version 1.0.
 LAYOUTS = (

@@ -14,7 +14,7 @@ from explicitate.core.relations import Gap, Pair, Relation
 from explicitate.core.spans import Spans
 from explicitate.core.text import clean, fold, normalise_language
 from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.corpora.detokenise import detokenise, is_tokenised
+from explicitate.io.corpora.tokenised import detokenise, is_tokenised
 
 # How many characters are searched for a neighbouring sentence.
 _REACH = 600

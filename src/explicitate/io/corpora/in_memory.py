@@ -6,8 +6,7 @@ from dataclasses import replace
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Relation
-from explicitate.io.corpora.collector import Collector
-from explicitate.io.corpora.corpus import Corpus
+from explicitate.io.corpora.corpus import Collector, Corpus
 from explicitate.io.corpora.labelled_table import corpus_in
 from explicitate.io.tables.table import Row, Table
 

@@ -11,10 +11,8 @@ from explicitate.core import labels
 from explicitate.core.errors import InputError, located_at
 from explicitate.core.messages import noticing, option
 from explicitate.core.relations import Gap, Relation
-from explicitate.core.spans import parse_spans
-from explicitate.io.corpora.collector import Collector
-from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.corpora.spans import without
+from explicitate.core.spans import parse_spans, without
+from explicitate.io.corpora.corpus import Collector, Corpus
 from explicitate.io.corpora.table_cells import Cells, labels_in, read_cells
 from explicitate.io.results.corrections import Inventory
 from explicitate.io.results.table_reader import documents_in

@@ -12,11 +12,9 @@ from pathlib import Path
 from explicitate.core import labels
 from explicitate.core.relations import Relation
 from explicitate.core.spans import Spans, starts_before
-from explicitate.io.corpora.collector import Collector, located
-from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.corpora.detokenise import detokenise
-from explicitate.io.corpora.records import Record, records
-from explicitate.io.corpora.spans import without_stray_commas
+from explicitate.io.corpora.annotation_files import Record, records
+from explicitate.io.corpora.corpus import Collector, Corpus, located
+from explicitate.io.corpora.tokenised import detokenise, without_stray_commas
 
 COLUMNS = (
     "file",

@@ -7,10 +7,8 @@ from explicitate.core import labels
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Relation
 from explicitate.core.spans import parse_spans, starts_before
-from explicitate.io.corpora.collector import Collector, located, refuse_copies
-from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.corpora.records import Record, records
-from explicitate.io.corpora.text_files import pipe_lines
+from explicitate.io.corpora.annotation_files import Record, pipe_lines, records
+from explicitate.io.corpora.corpus import Collector, Corpus, located, refuse_copies
 
 FIELD_COUNTS = range(48, 49)
 _SENSES = ("connheadsemclass1", "connheadsemclass2", "conn2semclass1", "conn2semclass2")

@@ -1,15 +1,27 @@
-"""Named splits of the Wall Street Journal's sections, and a seeded split by document."""
+"""The parts of a corpus: its splits, by a named scheme or a seed, and TED-MDB's languages."""
 
 import hashlib
 import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from explicitate.core.errors import InputError
+from explicitate.core.relations import Relation
+from explicitate.core.senses import CLASSES
 from explicitate.io.corpora.corpus import Corpus
 
 SEEDED = "seeded"
 FEWEST_DOCUMENTS = 3
+TED_MDB_LANGUAGES = {
+    "en": "English",
+    "de": "German",
+    "lt": "Lithuanian",
+    "pl": "Polish",
+    "pt": "Portuguese",
+    "ru": "Russian",
+    "tr": "Turkish",
+}
 _SECTIONS = 25
 _WSJ = re.compile(r"wsj_(\d\d)\d\d", re.IGNORECASE)
 
@@ -96,3 +108,37 @@ def _section_splits(
             )
         splits[document] = scheme[int(section[1])]
     return splits
+
+
+NO_SENSE = "none"
+
+
+def count_relations(corpus: Corpus) -> dict[str, dict[str, dict[str, int]]]:
+    """`counts[part][type][class]`, by first sense. Implicit and explicit are always there."""
+    found = {relation.level1 for relation in corpus.relations if relation.level1}
+    classes = CLASSES if found <= set(CLASSES) else sorted(found)
+    counts = {}
+    for part, relations in parts(corpus).items():
+        tallies: dict[str, Counter[str]] = defaultdict(Counter)
+        for relation in relations:
+            tallies[relation.type.lower()][relation.level1 or NO_SENSE] += 1
+        counts[part] = {
+            kind: {NO_SENSE: tallies[kind].total()}
+            if kind in ("entrel", "norel", "hypophora")
+            else {name: tallies[kind][name] for name in classes}
+            for kind in dict.fromkeys(["implicit", "explicit", *sorted(tallies)])
+        }
+    return counts
+
+
+def parts(corpus: Corpus) -> dict[str, list[Relation]]:
+    """Relations of every type by TED-MDB language, by split or, failing both, as `all`."""
+    grouped = defaultdict(list)
+    by_split = all(relation.split for relation in corpus.relations)
+    for r in corpus.relations:
+        if corpus.name == "ted-mdb" and r.language:
+            grouped[TED_MDB_LANGUAGES.get(r.language, r.language)].append(r)
+        else:
+            grouped[r.split if by_split and r.split else "all"].append(r)
+    usual = {"train": 0, "dev": 1, "test": 2}
+    return dict(sorted(grouped.items(), key=lambda part: (usual.get(part[0], 3), part[0])))

@@ -9,9 +9,10 @@ from explicitate.core.relations import Prediction, prediction_from
 from explicitate.encoders.cache import VectorCache
 from explicitate.encoders.checkpoint import Array
 from explicitate.encoders.spec import EncoderSpec
+from explicitate.evaluation.evaluations import Evaluation
 from explicitate.evaluation.protocol import Protocol
 from explicitate.evaluation.report import Table, markdown_text, render
-from explicitate.evaluation.results import Evaluation, Score
+from explicitate.evaluation.scores import Score
 from explicitate.evaluation.selection import Selection, select
 from explicitate.evaluation.systems import Answers
 from explicitate.io.corpora.corpus import Corpus

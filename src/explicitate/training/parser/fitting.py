@@ -19,7 +19,7 @@ from explicitate.encoders.checkpoint import Array, fetch
 from explicitate.encoders.vocabulary import open_vocabulary
 from explicitate.evaluation.parser_scoring import score_parser
 from explicitate.evaluation.report import Table, markdown_text, render
-from explicitate.evaluation.results import ParserScore
+from explicitate.evaluation.scores import ParserScore
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.files import writable_cache
 from explicitate.models.folder import DEFAULT_MODEL, find_folder

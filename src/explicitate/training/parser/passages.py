@@ -14,7 +14,7 @@ from explicitate.core.senses import to_pdtb3
 from explicitate.core.spans import hull
 from explicitate.core.text import Span
 from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.corpora.detokenise import detokenise, is_tokenised
+from explicitate.io.corpora.tokenised import detokenise, is_tokenised
 
 #: Replace this span by this text.
 Edit = tuple[Span, str]

@@ -3,6 +3,7 @@
 import json
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import count, groupby
 from pathlib import Path
@@ -11,8 +12,6 @@ from explicitate.core.documents import Document
 from explicitate.core.relations import Relation
 from explicitate.core.senses import CONLL_2016, DISRPT
 from explicitate.core.spans import Spans, hull, text_of
-from explicitate.io.corpora.conll import ORIGINAL_SENSES
-from explicitate.io.corpora.conll_task import OUTPUT_FILE, TokenRelation
 from explicitate.io.results.exports.standoff import (
     Tokens,
     in_pdtb_style,
@@ -22,9 +21,32 @@ from explicitate.io.results.exports.standoff import (
 from explicitate.io.results.schema import json_line
 
 NOT_IN_CONLL = ("NoRel", "Hypophora")
+OUTPUT_FILE = "output.json"
+CONLL_PARTS = ("Arg1", "Arg2", "Connective")
+#: Our export's key for the senses that the task's fifteen stand for.
+ORIGINAL_SENSES = "OriginalSense"
 
 #: Start, end, index in the document, index of the sentence, and index in the sentence.
 _Token = tuple[int, int, int, int, int]
+
+
+@dataclass(frozen=True)
+class TokenRelation:
+    """Tokens are numbered through the document, from 0. `words` is a gold connective's text."""
+
+    document: str
+    type: str
+    senses: tuple[str, ...]
+    arg1: tuple[int, ...]
+    arg2: tuple[int, ...]
+    connective: tuple[int, ...]
+    words: str = ""
+
+    def record(self) -> dict[str, object]:
+        """As a line of `output.json`."""
+        parts = zip(CONLL_PARTS, (self.arg1, self.arg2, self.connective))
+        labels = {"DocID": self.document, "Type": self.type, "Sense": self.senses[:1]}
+        return labels | {name: {"TokenList": tokens} for name, tokens in parts}
 
 
 def write_conll(documents: Iterable[Document], folder: Path) -> None:

@@ -12,11 +12,14 @@ from typing import Any
 from explicitate.core.documents import Document
 from explicitate.core.errors import require_extra
 from explicitate.core.relations import Relation
-from explicitate.core.spans import Sentence, Spans, span_list
+from explicitate.core.spans import Sentence, Spans, span_list, without
 from explicitate.core.text import TOKEN, Span
-from explicitate.io.corpora import standoff as fields
-from explicitate.io.corpora.annotator import FIELD_COUNTS
-from explicitate.io.corpora.spans import without
+
+#: How many fields a line of the PDTB Annotator has, and the places of those that we use.
+FIELDS = 34
+TYPE, CONNECTIVE_SPANS, ARG1_SPANS, ARG2_SPANS = 0, 1, 14, 20
+CONNECTIVES = (7, 10)
+SENSES = (8, 9, 11, 12)
 
 _NOT_IN_A_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|]')
 _BESIDE_A_CONNECTIVE = re.compile(r"[\s,，、]")
@@ -110,8 +113,8 @@ _SECTION = "01"
 # Source, type, polarity and determinacy of the relation and of each argument: the tool's defaults.
 _ATTRIBUTION = {
     **dict(enumerate(("Wr", "Comm", "Null", "Null"), 2)),
-    **dict(enumerate(("Inh", "Null", "Null", "Null"), fields.ARG1_SPANS + 1)),
-    **dict(enumerate(("Inh", "Null", "Null", "Null"), fields.ARG2_SPANS + 1)),
+    **dict(enumerate(("Inh", "Null", "Null", "Null"), ARG1_SPANS + 1)),
+    **dict(enumerate(("Inh", "Null", "Null", "Null"), ARG2_SPANS + 1)),
 }
 _ANCHOR, _PROVENANCE = 31, 32
 
@@ -127,17 +130,17 @@ def _line(relation: Relation) -> str:
     connective = span_list(relation.connective_spans)
     values = {
         **(_ATTRIBUTION if relation.sense else {}),
-        fields.TYPE: relation.type,
-        fields.CONNECTIVE_SPANS: connective,
-        fields.CONNECTIVES[0]: None if connective else relation.connective,
-        **dict(zip(fields.SENSES, relation.senses)),
-        fields.ARG1_SPANS: span_list(relation.arg1_spans),
-        fields.ARG2_SPANS: span_list(relation.arg2_spans),
+        TYPE: relation.type,
+        CONNECTIVE_SPANS: connective,
+        CONNECTIVES[0]: None if connective else relation.connective,
+        **dict(zip(SENSES, relation.senses)),
+        ARG1_SPANS: span_list(relation.arg1_spans),
+        ARG2_SPANS: span_list(relation.arg2_spans),
         _ANCHOR: connective or str(relation.arg2_spans[0][0]),
         _PROVENANCE: "DEFAULT",
     }
     # The format cannot quote its separator, which a user's own label might hold.
-    return "|".join((values.get(i) or "").replace("|", "/") for i in range(FIELD_COUNTS.start))
+    return "|".join((values.get(i) or "").replace("|", "/") for i in range(FIELDS))
 
 
 SPAN, RELATION = "custom.Span", "custom.Relation"

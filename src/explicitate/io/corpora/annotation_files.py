@@ -1,0 +1,175 @@
+"""Finding and reading the files of a corpus, so that offsets into their texts hold."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from explicitate.core.errors import InputError
+from explicitate.core.messages import option
+from explicitate.core.spans import Spans
+from explicitate.io.decoding import decode
+from explicitate.io.files import entries
+from explicitate.io.tables.delimited import find_separator
+
+Lines = list[tuple[int, list[str]]]
+_RAW_FOLDER = re.compile(r"(.*[ _-]|genia)?raw|comments?", re.IGNORECASE)
+
+
+def read_text(file: Path, encoding: str | None) -> str:
+    """The text with LF line ends. A byte-order mark stays, because annotators' offsets count it.
+
+    The encoding is never guessed: a wrong guess would move every offset without a sign.
+    """
+    data = file.read_bytes()
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif data.startswith(codecs.BOM_UTF8):
+        encoding = "utf-8"
+    elif encoding is None:
+        encoding = "latin-1" if file.name.lower().startswith("wsj_") else "utf-8"
+    try:
+        return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+    except LookupError:
+        raise InputError(f"There is no encoding '{encoding}'. Try utf-8 or cp1252.") from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{file}, line {line}: the text is not {encoding}. "
+            f"Name its encoding with {option('encoding')}."
+        ) from None
+
+
+def find_inside(folder: Path, *names: str) -> Path | None:
+    """`folder/names...` as written, or else in any letter case and with any spaces round them."""
+    if (exact := folder.joinpath(*names)).exists():
+        return exact
+    for entry in entries(folder) if folder.is_dir() else ():
+        alike = entry.name.strip().lower() == names[0].strip().lower()
+        if alike and (found := find_inside(entry, *names[1:])):
+            return found
+    return None
+
+
+def numbered_lines(file: Path, encoding: str | None) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank. Only LF ends one: arguments may hold other separators."""
+    lines = read_text(file, encoding).removeprefix("\ufeff").split("\n")
+    return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+
+
+def pipe_lines(file: Path, encoding: str | None, field_counts: range) -> Lines:
+    lines = [(number, line.split("|")) for number, line in numbered_lines(file, encoding)]
+    for number, fields in lines:
+        if len(fields) not in field_counts:
+            raise InputError(
+                f"{file}, line {number}: found {len(fields)} fields where this format has "
+                f"{field_counts.start}. Look for a cut line, or a | too many."
+            )
+    return lines
+
+
+def walk(folder: Path) -> Iterator[Path]:
+    for entry in entries(folder):
+        if entry.is_file():
+            yield entry
+        elif entry.is_dir() and not _RAW_FOLDER.fullmatch(entry.name):
+            yield from walk(entry)
+
+
+def first_line(file: Path) -> str:
+    with file.open("rb") as stream:
+        start = stream.read(1 << 14)
+    wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = start.decode("utf-16" if wide else "utf-8-sig", "replace")
+    return re.split("[\r\n]", text.lstrip(), maxsplit=1)[0]
+
+
+def file_in(path: Path, names: Sequence[str]) -> Path:
+    """The file itself, or the one in a folder that has one of these names."""
+    if not existing(path).is_dir():
+        return path
+    if found := find_file(path, names):
+        return found
+    raise InputError(f"{path} holds no {names[0]}. Give the folder of one of the task's splits.")
+
+
+def existing(path: Path) -> Path:
+    if not path.exists():
+        raise InputError(f"There is no file or folder {path}. Check the path.")
+    return path
+
+
+def find_file(folder: Path, names: Sequence[str]) -> Path | None:
+    return next(filter(None, (find_inside(folder, name) for name in names)), None)
+
+
+def check_within(text: str, spans: Spans) -> None:
+    for start, end in spans:
+        if end > len(text):
+            raise InputError(
+                f"the span {start}..{end} ends outside the raw text, which has {len(text)} "
+                "characters. Check that the raw file is the one that was annotated."
+            )
+
+
+def aligned(text: str, spans: Spans) -> str:
+    """The text with or without a byte-order mark, whichever the spans were counted on.
+
+    The mark counts as a character, and editors add and remove it unasked.
+    """
+    other = text[1:] if text.startswith("\ufeff") else f"\ufeff{text}"
+    misfits = _misfits(text, spans)
+    return other if misfits and 4 * _misfits(other, spans) < misfits else text
+
+
+def _misfits(text: str, spans: Spans) -> int:
+    """How many edges of the spans cut a word or take in a space."""
+
+    def cuts(offset: int) -> bool:
+        return 0 < offset < len(text) and text[offset - 1 : offset + 1].isalnum()
+
+    def blank(offset: int) -> bool:
+        return not text[offset : offset + 1].strip().strip("\ufeff")
+
+    return sum(
+        (cuts(start) or blank(start)) + (cuts(end) or blank(end - 1)) for start, end in spans
+    )
+
+
+Record = dict[str, str]
+
+
+def records(
+    file: Path, encoding: str | None, required: Collection[str], *, quoted: bool = True
+) -> Iterator[tuple[int, Record]]:
+    """Each row by lower-case column name, with the number of its last line."""
+    text = decode(file.read_bytes(), encoding=encoding, name=str(file))
+    reader = csv.reader(
+        io.StringIO(text, newline=None),
+        delimiter=find_separator(lambda: io.StringIO(text, newline=None), list(required))[0],
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+    )
+    try:
+        header = [name.strip().lower() for name in next(filter(None, reader), [])]
+        if missing := [name for name in required if name not in header]:
+            advice = f"Check the file, or name its format with {option('corpus_format')}."
+            plain = "The first line must name the columns, without quotation marks."
+            raise InputError(
+                f"{file}, line 1: the header lacks {', '.join(missing)}. "
+                f"{advice if quoted else plain}"
+            )
+        for cells in reader:
+            # Files that were joined repeat their header.
+            names = [cell.strip(" \ufeff").lower() for cell in cells[:2]]
+            if not any(map(str.strip, cells)) or names == header[:2]:
+                continue
+            if len(cells) != len(header):
+                raise InputError(
+                    f"{file}, line {reader.line_num}: found {len(cells)} fields where the header "
+                    f"has {len(header)}. Look for a cut line or a stray separator."
+                )
+            yield reader.line_num, dict(zip(header, cells))
+    except csv.Error as error:
+        raise InputError(f"{file}, line {reader.line_num}: {error}. Check the line.") from None
