@@ -44,7 +44,8 @@ def predict_task(
     force: bool = False,
 ) -> Path | None:
     """Gives the path of the file that it wrote. `load` is called once the input has been read."""
-    from explicitate.evaluation.tasks import conll_answers, disrpt_answers
+    from explicitate.evaluation.conll_task import answer_conll
+    from explicitate.evaluation.disrpt_task import answer_disrpt, check_has_text
     from explicitate.io.corpora.annotation_files import file_in
     from explicitate.io.corpora.conll import GOLD_FILES
     from explicitate.io.corpora.disrpt import disrpt_files, read_disrpt_file
@@ -58,14 +59,14 @@ def predict_task(
             target = Path(target, OUTPUT_FILE)
         inputs = [parses, *(parses.with_name(name) for name in GOLD_FILES)]
         place = _place(target, ".json", inputs, force)
-        answers = conll_answers.answers_to(read_parses(parses, encoding, language), load().model)
+        answers = answer_conll(read_parses(parses, encoding, language), load().model)
         lines = (json_line(relation.record()) for relation in answers)
     else:
         file = read_disrpt_file(disrpt_files(path, "all")[0], encoding)
         place = _place(target, path.suffix.lower(), [path], force)
-        disrpt_answers.check_has_text(file)
+        check_has_text(file)
         file = replace(file, language=language or file.language)
-        lines = file.lines(disrpt_answers.answers_to(file, load().model))
+        lines = file.lines(answer_disrpt(file, load().model))
     with place.open() if isinstance(place, SafeFile) else nullcontext(place) as stream:
         stream.writelines(f"{line}\n".encode(errors="replace") for line in lines)
         stream.flush()
@@ -102,7 +103,8 @@ def evaluate_task(
     split: str | None,
     encoding: str | None,
 ) -> OfficialEvaluation:
-    from explicitate.evaluation.tasks.official import evaluate_conll, evaluate_disrpt
+    from explicitate.evaluation.conll_task import evaluate_conll
+    from explicitate.evaluation.disrpt_task import evaluate_disrpt
 
     if str(task).lower() not in TASKS:
         raise InputError(f"{option('official', task)} is neither {' nor '.join(TASKS)}.")

@@ -1,10 +1,12 @@
 """What `evaluate` returns, and its tables for any of the report formats."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from operator import attrgetter
+from pathlib import Path
 
+from explicitate.core import __version__
 from explicitate.core.senses import ONE_AGAINST_REST
 from explicitate.core.tabular import Tabular
 from explicitate.evaluation.report import Table, render
@@ -17,6 +19,7 @@ from explicitate.evaluation.scores import (
     Score,
     TextScore,
 )
+from explicitate.evaluation.signatures import fields, short_hash
 
 _INTERVALS = "Scores are in percent, with 95% bootstrap intervals in brackets."
 _ONE_AGAINST_REST = (
@@ -111,6 +114,22 @@ class Evaluation(_Report):
                     }
             by_label = {f"f1_{name.lower()}": each.f1 for name, each in score.labels.items()}
             yield record | by_label | {"signature": signature}
+
+
+def official_evaluation(
+    task: str,
+    source: Path,
+    gold: object,
+    names: tuple[str, str],
+    scores: Sequence[OfficialScore],
+    notes: Sequence[str],
+) -> OfficialEvaluation:
+    system, its_fields = names
+    parts = fields(corpus=short_hash(gold), official=task), its_fields, fields(version=__version__)
+    corpus = source.resolve().name
+    return OfficialEvaluation(
+        task, corpus, system, "|".join(parts), scores[0].value, tuple(scores), tuple(notes)
+    )
 
 
 def tables_of(evaluation: Evaluation | TextEvaluation | OfficialEvaluation) -> list[Table]:

@@ -1,5 +1,7 @@
 """The line beside a score that names all that decided it, as `name:value|name:value`."""
 
+import hashlib
+import json
 from collections.abc import Iterable
 
 from explicitate.core import __version__
@@ -24,3 +26,7 @@ def fingerprints(corpora: Iterable[Corpus]) -> str:
 
 def fields(**values: object) -> str:
     return "|".join(f"{name}:{value}" for name, value in values.items() if value is not None)
+
+
+def short_hash(content: object) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:12]

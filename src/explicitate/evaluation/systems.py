@@ -1,7 +1,5 @@
 """What can be scored: a model, or anyone's predictions, as a list or a table."""
 
-import hashlib
-import json
 from collections import defaultdict, deque
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,7 +15,7 @@ from explicitate.core.text import clean
 from explicitate.encoders.cache import VectorCache
 from explicitate.evaluation.scoring import Answer, senses_in
 from explicitate.evaluation.selection import Selection
-from explicitate.evaluation.signatures import fields, model_fields
+from explicitate.evaluation.signatures import fields, model_fields, short_hash
 from explicitate.io.corpora.disrpt import as_table
 from explicitate.io.corpora.order import in_text_order
 from explicitate.io.corpora.table_cells import Cells, read_cells
@@ -94,11 +92,6 @@ def _as_the_corpus_has_it(prediction: Prediction, relation: Relation) -> Predict
     senses = {in_text_order(s, relation): p for s, p in prediction.sense_probabilities.items()}
     sense = in_text_order(prediction.sense, relation)
     return replace(prediction, sense=sense, sense_probabilities=senses)
-
-
-def _signature(answers: Sequence[Answer]) -> str:
-    senses = json.dumps([senses_in(answer) for answer in answers])
-    return fields(predictions=hashlib.sha256(senses.encode()).hexdigest()[:12])
 
 
 # In order of preference: beside a prediction, a column named `sense` or `label` is the gold.
@@ -237,3 +230,7 @@ def _probability(text: str, where: str) -> float:
     if not 0 <= value <= 1:
         raise InputError(f"{where}: pred_confidence is '{text:.40}'. Give a number from 0 to 1.")
     return value
+
+
+def _signature(answers: Sequence[Answer]) -> str:
+    return fields(predictions=short_hash([senses_in(answer) for answer in answers]))

@@ -26,7 +26,7 @@ from explicitate.evaluation.selection import select
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.splits import parts
 from explicitate.models.folder import find_folder
-from explicitate.models.loading import find_folder, load_model
+from explicitate.models.loading import load_model
 from explicitate.models.transfer.encoders import SentenceEncoder, open_encoder
 from explicitate.models.transfer.model import three_operations
 from explicitate.training.sampling import sample

@@ -10,8 +10,8 @@ import pytest
 import explicitate
 from explicitate import InputError, Labeller
 from explicitate.core.senses import CONLL_2016, PDTB2, PDTB3
-from explicitate.evaluation.tasks import conll_answers
-from explicitate.evaluation.tasks.conll_scores import head_of
+from explicitate.evaluation import conll_task
+from explicitate.evaluation.conll_task import head_of
 from explicitate.io.corpora.conll import read_parses
 from tests.io.corpora.samples import write
 from tests.io.documents.samples import ALL
@@ -117,8 +117,8 @@ def test_an_implicit_relation_inside_a_sentence_needs_a_semicolon(task, monkeypa
         "", "", senses=(RESULT,), arg1_spans=((0, 8),), arg2_spans=((9, 19),)
     )
     parsed = replace(document, relations=(found,))
-    monkeypatch.setattr(conll_answers, "parse_many", lambda *_: [parsed])
-    assert len([*conll_answers.answers_to([whole], FakeModel())]) == kept
+    monkeypatch.setattr(conll_task, "parse_many", lambda *_: [parsed])
+    assert len([*conll_task.answer_conll([whole], FakeModel())]) == kept
 
 
 def test_the_commands_parse_and_score_a_folder(task, tmp_path, cli, tiny_model):
@@ -165,8 +165,8 @@ def test_a_damaged_folder_is_refused(task, name, content, complaint):
 def test_every_sense_has_one_of_the_fifteen():
     labels = {CONLL_2016.label_of(sense) for sense in (*PDTB2, *PDTB3, "EntRel")}
     assert (labels, len(labels)) == (set(CONLL_2016.labels), 15)
-    assert all(map(conll_answers.CHINESE.label_of, (*PDTB3, "EntRel")))
-    assert len(conll_answers.CHINESE.labels) == 10
+    assert all(map(conll_task.CHINESE.label_of, (*PDTB3, "EntRel")))
+    assert len(conll_task.CHINESE.labels) == 10
 
 
 def test_pairs_are_scored_on_the_fifteen_with_entrel():

@@ -13,7 +13,7 @@ from explicitate import InputError, Labeller, Notice
 from explicitate.core.runtime import Runtime
 from explicitate.core.senses import DISRPT, canonical
 from explicitate.core.spans import text_of
-from explicitate.evaluation.tasks import disrpt_answers
+from explicitate.evaluation import disrpt_task
 from explicitate.io.corpora.disrpt import read_rels, read_tagged
 from explicitate.io.corpora.tokenised import written
 from explicitate.models.parser.parser import Parser
@@ -128,7 +128,7 @@ def test_rows_with_the_same_units_take_their_connectives_in_turn(tmp_path, monke
         elsewhere = replace(found[0], senses=("Expansion.Manner",), arg1_spans=((0, 3),))
         yield replace(document, relations=(elsewhere, *found))
 
-    monkeypatch.setattr(disrpt_answers, "parse_many", parse_many)
+    monkeypatch.setattr(disrpt_task, "parse_many", parse_many)
     predicted = MODEL.predict_task(rels(tmp_path / "a.rels", ROWS[1:2] * 3), tmp_path / "b.rels")
     assert last_cells(predicted)[1:] == ["concession", "temporal", "causal"]
 
