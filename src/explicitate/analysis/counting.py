@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import chain, product
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from explicitate.analysis import figures, statistics
 from explicitate.analysis.labels import Kind, Selection, connective_key, kind_of, label_at
@@ -270,7 +270,9 @@ class _Table:
         drawn_words = np.array([[words.sum()]])
         more = {"documents_with": counts.clip(0, 1), "dispersion": counts * np.nan}
         if rows[1:]:
-            sums = statistics.resampled_sums(statistics.beside(each, words), random)
+            sums = statistics.resampled_sums(
+                sparse.hstack([each, words[:, None]], format="csr"), random
+            )
             drawn, drawn_words = sums[:, :-1], sums[:, -1:]
             more["documents_with"] = (each > 0).sum(axis=0)
             more["dispersion"] = statistics.dispersion(each, words)
@@ -305,12 +307,13 @@ class _Table:
     def _contrast(self, ours: _Estimate, theirs: _Estimate) -> dict[str, Array]:
         given = ours.counts, theirs.counts, ours.words, theirs.words
         drawn = ours.drawn_counts, theirs.drawn_counts, ours.drawn_words, theirs.drawn_words
-        low, high = interval(statistics.log_ratio(*drawn), min(ours.documents, theirs.documents))
+        low, high = interval(_log_ratio(*drawn), min(ours.documents, theirs.documents))
         found = np.where(ours.counts + theirs.counts > 0, 1, np.nan)
-        ratios = {"": statistics.log_ratio(*given), "_low": low, "_high": high}
+        ratios = {"": _log_ratio(*given), "_low": low, "_high": high}
         measures = {f"log_ratio{end}": values * found for end, values in ratios.items()}
         if not self._tally.checks:  # The test takes counts to be exact, which estimates are not.
-            measures["log_likelihood"], measures["p"] = statistics.log_likelihood(*given)
+            g2 = statistics.log_likelihood(np.array(given[:2]), np.array(given[2:])[:, None])
+            measures["log_likelihood"], measures["p"] = g2, special.chdtrc(1, g2)
         return measures
 
     def rows(self) -> Iterator[Record]:
@@ -330,3 +333,7 @@ class _Table:
 def _natural(group: Group) -> list[tuple[int, str]]:
     """Puts 9 before 10."""
     return [(len(value) if value.isdecimal() else 99, value) for value in group]
+
+
+def _log_ratio(a: Array, b: Array, words_a: Array, words_b: Array) -> Array:
+    return np.log2(ratio(np.maximum(a, 0.5), words_a) / ratio(np.maximum(b, 0.5), words_b))

@@ -1,6 +1,7 @@
-"""Intervals that resample documents, and the tests of corpus linguistics."""
+"""Intervals, tests and corrections in which the document, not the relation, is the unit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ _BUNDLES = 1000
 _ENOUGH_DOCUMENTS = 6
 #: The largest mean with which a Poisson count is still 0 once in 40 times.
 MOST_UNSEEN = 3.689
+# An interval that reaches beyond so many doublings has no end.
+_FARTHEST_RATIO = 30.0
 
 
 def remark_if_few(sizes: Iterable[int]) -> None:
@@ -24,8 +27,9 @@ def remark_if_few(sizes: Iterable[int]) -> None:
         notify(f"An interval from only {min(few)} documents is rough, and may be too narrow.")
 
 
-def beside(matrix: Array, column: Array) -> Array:
-    return sparse.hstack([matrix, column[:, None]], format="csr")
+def ratio(above: Array, below: Array) -> Array:
+    """Undefined where there is nothing to divide by."""
+    return above / np.where(np.asarray(below) == 0, np.nan, below)
 
 
 def resampled_sums(values: Array, random: np.random.Generator) -> Array:
@@ -51,28 +55,178 @@ def interval(draws: Array, documents: int) -> Array:
     return np.take_along_axis(ordered, places.astype(int), axis=0)
 
 
-def ratio(above: Array, below: Array) -> Array:
-    """Undefined where there is nothing to divide by."""
-    return above / np.where(np.asarray(below) == 0, np.nan, below)
+class Errors:
+    """How often a model errs on each label, as rows that were checked at random show.
+
+    `said`, `true` and `missed` have a row for each checked one, and a column for each label.
+    A label's count loses the relations that have it wrongly, and gains those that lack it wrongly
+    and those that were missed: prediction-powered inference, stratified by the prediction.
+    """
+
+    def __init__(
+        self, said: Array, true: Array, random: np.random.Generator, missed: Array = None
+    ) -> None:
+        said, true = sparse.csr_array(said), sparse.csr_array(true)
+        # The first weights give the estimate. The others give its draws, and are shared by all
+        # labels, since one label's loss is another's gain.
+        weights = random.exponential(size=(1 + RESAMPLES, said.shape[0]))
+        weights[0] = 1
+        rows, with_label = weights.sum(axis=1, keepdims=True), weights @ said
+        right = weights @ (said * true)
+
+        def prior() -> Array:  # Jeffreys's, so that a check that met no error leaves a doubt.
+            return np.vstack([np.zeros(said.shape[1]), random.gamma(0.5, size=right[1:].shape)])
+
+        def share(errors: Array, checked: Array) -> Array:
+            feared = prior()
+            return np.nan_to_num(ratio(errors + feared, checked + feared + prior())).clip(0, 1)
+
+        self._wrong = share(with_label - right, with_label)
+        self._lacking = share(weights @ true - right, rows - with_label)
+        self._missed = np.zeros_like(right)
+        if missed is not None:
+            self._missed = (weights @ missed + prior()) / np.maximum(rows, 1)
+
+    def change(self, said: Array, rows: int, random: np.random.Generator) -> tuple[Array, Array]:
+        """What to add to the counts `said` of so many unchecked `rows`, and draws of it."""
+        lost, gained, missed = self._wrong, self._lacking, self._missed
+        best = (rows - said) * gained[0] + rows * missed[0] - said * lost[0]
+        drawn = random.binomial(rows - said, gained[1:]) + random.poisson(rows * missed[1:])
+        return best, drawn - random.binomial(said, lost[1:])
 
 
-def log_likelihood(a: Array, b: Array, words_a: float, words_b: float) -> tuple[Array, Array]:
-    """Rayson and Garside's G² of two counts, and its p-value."""
-    rate = ratio(a + b, words_a + words_b)
-    g2 = (2 * (special.rel_entr(a, rate * words_a) + special.rel_entr(b, rate * words_b))).clip(0)
-    return g2, special.chdtrc(1, g2)
+@dataclass(frozen=True)
+class Sums:
+    """Columns summed over documents, and over draws of them. Index it to take some columns."""
+
+    best: Array
+    drawn: Array
+    documents: int
+
+    def __getitem__(self, columns: slice | Sequence[int]) -> "Sums":
+        return Sums(self.best[columns], self.drawn[:, columns], self.documents)
+
+    def corrected(self, changes: Iterable[tuple[Array, Array]], rows: "Sums") -> "Sums":
+        """With each stratum's `Errors.change`. A draw that has more `rows` is changed more."""
+        best, drawn, scale = self.best, self.drawn, np.nan_to_num(ratio(rows.drawn, rows.best))
+        for change, draws in changes:
+            best, drawn = best + change, drawn + draws * scale
+        return Sums(best.clip(0), drawn.clip(0), self.documents)
 
 
-def log_ratio(a: Array, b: Array, words_a: Array, words_b: Array) -> Array:
-    """Hardie's: the binary logarithm of the ratio of two rates, with a half in place of zero."""
-    return np.log2(ratio(np.maximum(a, 0.5), words_a) / ratio(np.maximum(b, 0.5), words_b))
+def summed(values: Array, random: np.random.Generator) -> Sums:
+    """`values` has a row for each document."""
+    best, documents = values.sum(axis=0), values.shape[0]
+    return Sums(best, resampled_sums(values, random) if documents > 1 else best[None], documents)
+
+
+@dataclass(frozen=True)
+class Rate:
+    """Counts against a whole: the amount of text or, for a share, the relations they are among.
+
+    `effect` is the design effect: how many times more the counts vary than those of independent
+    relations would. Intervals and tests divide counts and wholes by it, where it is over 1.
+    """
+
+    count: Array
+    whole: Array
+    effect: Array
+    documents: int
+    is_share: bool
+
+    def with_interval(self) -> tuple[Array, Array, Array]:
+        """Korn and Graubard's: the exact Poisson or binomial interval of the effective counts."""
+        best = ratio(self.count, self.whole)
+        if self.documents < 2:
+            return best, best * np.nan, best * np.nan
+        doubt = (special.stdtrit(self.documents - 1, 0.975) / special.ndtri(0.975)) ** 2
+        effect = np.maximum(self.effect * doubt, 1)
+        count, whole = self.count / effect, self.whole / effect
+        if self.is_share:
+            low = np.where(best == 0, 0, special.betaincinv(count, whole - count + 1, 0.025))
+            high = np.where(best == 1, 1, special.betaincinv(count + 1, whole - count, 0.975))
+        else:
+            low = np.where(best == 0, 0, ratio(special.gammaincinv(count, 0.025), whole))
+            high = ratio(special.gammaincinv(count + 1, 0.975), whole)
+        return best, low, high
+
+
+def rate(counts: Sums, wholes: Sums, *, is_share: bool = False) -> Rate:
+    count, whole = np.broadcast_arrays(counts.best, wholes.best)
+    count, effect = np.minimum(count, whole) if is_share else count, np.zeros(len(count))
+    if (documents := counts.documents) > 1:
+        drawn = np.ma.masked_invalid(ratio(counts.drawn, wholes.drawn))
+        drawn = drawn.clip(max=1) if is_share else drawn
+        usual, variance = drawn.mean(axis=0), drawn.var(axis=0) * documents / (documents - 1)
+        independent = usual * (1 - usual) if is_share else usual
+        effect = (whole * variance / independent).filled(0)
+    return Rate(count, whole, effect, documents, is_share)
+
+
+def log_likelihood(counts: Array, wholes: Array) -> Array:
+    """Rayson and Garside's G² for each column, with a row for each group."""
+    expected = wholes * ratio(counts.sum(axis=0), wholes.sum(axis=0))
+    return (2 * special.rel_entr(counts, expected).sum(axis=0)).clip(0)
+
+
+def p_alike(groups: Sequence[Rate]) -> Array:
+    """For each column, the p-value of one rate in all groups.
+
+    It is G² of the effective counts, which is Rao and Scott's correction. The design effects are
+    estimated from documents, so it has the degrees of freedom of Welch's analysis of variance.
+    """
+    counts, wholes, effects = np.stack([(g.count, g.whole, g.effect) for g in groups], axis=1)
+    # A group that has few relations cannot show how much they bunch.
+    effects = np.maximum(effects, 1)
+    effects = np.fmax(effects, ratio((effects * counts).sum(axis=0), counts.sum(axis=0)))
+    counts, wholes = counts / effects, wholes / effects
+    g2 = log_likelihood(counts, wholes)
+    if groups[0].is_share:
+        g2 += log_likelihood(wholes - counts, wholes)
+    size = (wholes > 0).sum(axis=0)
+    freedom = np.array([[group.documents - 1] for group in groups])
+    doubt = ((wholes > 0) * (1 - ratio(wholes, wholes.sum(axis=0))) ** 2 / freedom).sum(axis=0)
+    f = ratio(g2, size - 1 + 2 * (size - 2) * doubt / (size + 1))
+    return np.where(size > 1, special.fdtrc(size - 1, ratio(size**2 - 1, 3 * doubt), f), np.nan)
+
+
+def log_ratio(ours: Rate, theirs: Rate) -> tuple[Array, Array, Array]:
+    """Hardie's: the binary logarithm of the ratio of two rates, with a half in place of zero.
+
+    Its interval holds the ratios that `p_alike` does not reject, so the two always agree.
+    """
+    rates = [ratio(np.maximum(group.count, 0.5), group.whole) for group in (ours, theirs)]
+    best = np.where(ours.count + theirs.count > 0, np.log2(rates[0] / rates[1]), np.nan)
+    if min(ours.documents, theirs.documents) < 2:
+        return best, best * np.nan, best * np.nan
+
+    def end(side: int) -> Array:
+        inside, step = best, _FARTHEST_RATIO
+        while (step := step / 2) > 1e-7:
+            tried = inside + side * step
+            p = p_alike([replace(ours, whole=ours.whole * 2**tried), theirs])
+            inside = np.where(p >= 0.05, tried, inside)
+        return np.where(abs(inside - best) > _FARTHEST_RATIO - 1, side * np.inf, inside)
+
+    return best, end(-1), end(1)
+
+
+def paired_p(differences: Array) -> float:
+    """The p-value of no difference, from each document's, by flipping their signs at random."""
+    from scipy import stats
+
+    if len(found := np.asarray(differences, float)[np.flatnonzero(differences)]) < 2:
+        return 1.0 if len(differences) > 1 else np.nan
+    how = {"permutation_type": "samples", "batch": 500, "rng": 0}
+    return float(stats.permutation_test([found], np.sum, **how).pvalue)
 
 
 def dispersion(counts: Array, words: Array) -> Array:
     """Gries's DP of each column: 0 if it is spread as the words are, and near 1 if bunched."""
     found, totals = sparse.coo_array(counts), counts.sum(axis=0)
     # Both sets of shares sum to 1, so half the differences are those where a document has more.
-    excess = (found.data / totals[found.col] - ratio(words, words.sum())[found.row]).clip(0)
+    shares = ratio(found.data, totals[found.col])
+    excess = (shares - ratio(words, words.sum())[found.row]).clip(0)
     return np.where(totals > 0, np.bincount(found.col, excess, len(totals)), np.nan)
 
 
