@@ -20,8 +20,8 @@ from explicitate.io.corpora.catalogue import OPEN_CORPORA, locate
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.formats import find_files, read_corpus
 from explicitate.io.documents.metadata import Metadata
-from explicitate.io.documents.reading import Reading
 from explicitate.io.documents.sources import AnyPath, Source, sources_of
+from explicitate.io.results.inputs import Inputs
 from explicitate.io.tables.formats import open_table
 from explicitate.io.tables.table import MissingColumnsError
 from explicitate.models import parsing
@@ -54,7 +54,7 @@ def read_results(
     skimming: bool = False,
 ) -> Iterator[Document]:
     """A file that cannot be read is an error, since leaving it out would change every figure."""
-    documents = read_any(given, Reading(encoding=encoding), metadata, skimming=skimming)
+    documents = read_any(given, Inputs(encoding=encoding), metadata, skimming=skimming)
     seen: set[int] = set()
     repeated: list[str] = []
     with task("Reading documents") as advance:
@@ -80,7 +80,7 @@ def read_results(
 
 def read_any(
     given: Results,
-    reading: Reading,
+    reading: Inputs,
     leaving_out: AnyPath | None = None,
     *,
     skimming: bool = False,
@@ -104,7 +104,7 @@ def read_any(
 
 
 def _in_file(
-    source: Source, reading: Reading, on_error: Callable[[InputError], None], skimming: bool
+    source: Source, reading: Inputs, on_error: Callable[[InputError], None], skimming: bool
 ) -> Iterator[Document]:
     if _holds_pairs(source, reading.encoding):
         corpus = read_corpus(source.path, encoding=reading.encoding, accept_predictions=True)

@@ -12,6 +12,7 @@ from explicitate.core.messages import option
 from explicitate.core.tabular import Tabular
 from explicitate.io.files import AnyPath
 from explicitate.io.outputs import SafeFile
+from explicitate.io.results.pairs import for_review
 from explicitate.io.tables.formats import FORMATS, write_table
 from explicitate.io.tables.table import Row, Table
 
@@ -68,7 +69,7 @@ class Rows(Tabular):
         table = self._table()
         if format in ("xlsx", "parquet"):
             table = _surveyed(table)
-        write_table(table, file, format, senses=self._senses, exact=exact)
+        write_table(for_review(table, format, self._senses), file, format, exact=exact)
 
     def _table(self) -> Table:
         def read() -> Iterator[Row]:

@@ -13,11 +13,11 @@ from explicitate.core import __version__
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.messages import notify, option
-from explicitate.io.documents.reading import Reading
 from explicitate.io.documents.sources import Source, sources_of
 from explicitate.io.files import sha256_of
 from explicitate.io.outputs import SafeFile, is_untouched
 from explicitate.io.results.destination import Destination, Target
+from explicitate.io.results.inputs import Inputs
 
 
 @dataclass
@@ -53,7 +53,7 @@ def label_files(
         raise InputError(f"{option('lexicon_only', True)} needs a {option('lexicon')}.")
     words = lexicon and sha256_of(lexicon)
     named = set(paths)
-    how = Reading(**reading)
+    how = Inputs(**reading)
     sources = [s for s in sources_of(paths, leaving_out=how.metadata) if not _is_result(s, named)]
     inputs = [*(source.path for source in sources), *filter(None, (lexicon, how.metadata))]
     destination = Destination(target, format, sort=sort, force=force, inputs=inputs)
@@ -89,7 +89,7 @@ def _is_result(source: Source, named: set[Path]) -> bool:
 
 
 def _read(
-    sources: list[Source], how: Reading, summary: Summary, on_error: Callable[[InputError], None]
+    sources: list[Source], how: Inputs, summary: Summary, on_error: Callable[[InputError], None]
 ) -> Iterator[Document]:
     """The documents. Where one error is all that there is to say, it is raised and not reported."""
     held: list[InputError] = []

@@ -22,6 +22,7 @@ from explicitate.io.results.pairs import (
     LATER_COLUMNS,
     correction_column,
     earlier_predictions,
+    for_review,
     gap_reader,
     holds_probability,
     prediction_columns,
@@ -216,11 +217,12 @@ class TableJob:
                 f"The result has commas between its cells, where {self.table.name} has "
                 f"'{self.table.separator}'. If your spreadsheet expects those, write an .xlsx file."
             )
+        labelled = for_review(labelled, format, senses)
         if self.output:
             with self.output.open() as file:
-                write_table(labelled, file, format, senses=senses)
+                write_table(labelled, file, format)
         elif stream:
-            write_table(labelled, stream, format, senses=senses, exact=True)
+            write_table(labelled, stream, format, exact=True)
             stream.flush()
 
 

@@ -23,8 +23,8 @@ from explicitate.api.loading import load
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option, task
-from explicitate.io.documents.reading import Reading
 from explicitate.io.files import AnyPath
+from explicitate.io.results.inputs import Inputs
 from explicitate.io.tables.table import MissingColumnsError
 from explicitate.models.folder import DEFAULT_MODEL
 
@@ -49,11 +49,11 @@ def compare(
         raise InputError(f"{option('of', of)} is neither class nor level2.")
     if target is None and (rows := _corrected_shifts(source, encoding)) is not None:
         return _made_from(comparison(rows, level, seed), source)
-    ours = list(read_any(source, Reading(source_language, encoding), lenient=True))
+    ours = list(read_any(source, Inputs(source_language, encoding), lenient=True))
     if target is None:
         pairs = pairing.in_memories(ours)
     else:
-        theirs = list(read_any(target, Reading(target_language, encoding), lenient=True))
+        theirs = list(read_any(target, Inputs(target_language, encoding), lenient=True))
         pairs = pairing.by_name(ours, theirs)
     labeller = load(model) if isinstance(model, str | os.PathLike) else model
     labeller = labeller if isinstance(labeller, Labeller) else labeller()

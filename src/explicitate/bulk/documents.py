@@ -14,6 +14,7 @@ from explicitate.bulk.splitting import Cutting
 from explicitate.bulk.storage import COMPRESSED
 from explicitate.core.errors import InputError
 from explicitate.io.documents.entries import Entry, entries_of, ids_of
+from explicitate.io.results.inputs import Inputs
 from explicitate.io.results.schema import document_record
 from explicitate.io.tables.table import Row, Table
 
@@ -91,7 +92,7 @@ def _entries(job: Job, cutting: Cutting) -> Iterator[tuple[InputFile, int, Entry
         position = 0
         try:
             with cutting.local_file(file) as path:
-                for position, entry in enumerate(entries_of(path, name, id, **how), 1):
+                for position, entry in enumerate(entries_of(path, name, id, Inputs(**how)), 1):
                     yield file, position, entry
         except InputError as error:
             yield file, position + 1, Entry(error, id)

@@ -25,7 +25,12 @@ from explicitate.io.corpora.gaps import gaps_of
 from explicitate.io.edits import corrections_guard
 from explicitate.io.files import AnyPath
 from explicitate.io.outputs import SafeFile
-from explicitate.io.results.pairs import holds_probability, prediction_columns, prediction_values
+from explicitate.io.results.pairs import (
+    for_review,
+    holds_probability,
+    prediction_columns,
+    prediction_values,
+)
 from explicitate.io.tables.formats import FORMATS, format_of, write_table
 from explicitate.io.tables.table import Row, Table
 from explicitate.models.base import Model
@@ -269,4 +274,4 @@ class ScoredTable:
         types = {c: frozenset([float if holds_probability(c) else str]) for c in columns}
         table = Table("predictions", "csv", columns, columns, read, size=len(answers), types=types)
         with self._file.open() as file:
-            write_table(table, file, self._format, senses=senses)
+            write_table(for_review(table, self._format, senses), file, self._format)

@@ -15,6 +15,7 @@ from explicitate.io.results.corrections import CORRECTION, typed_label
 from explicitate.io.results.pairs import (
     correction_column,
     earlier_predictions,
+    for_review,
     gap_reader,
     prediction_columns,
     prediction_row,
@@ -106,7 +107,7 @@ def table_bytes(review: Review, format: str, model: SharedLabeller, senses: Sequ
     table = survey(
         rows.__iter__, name=review.name, format=format, headings=[*own, *added], required=()
     )
-    write_table(table, file := io.BytesIO(), format, senses=senses)
+    write_table(for_review(table, format, senses), file := io.BytesIO(), format)
     return file.getvalue()
 
 

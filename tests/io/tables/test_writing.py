@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from explicitate.api.tables import label_table
 from explicitate.core.errors import InputError
+from explicitate.io.results.pairs import for_review
 from explicitate.io.tables.formats import FORMATS, write_table
 from tests.io.tables.fakes import LengthModel, cells, opened, xlsx
 
@@ -20,10 +21,11 @@ AWKWARD = ["=1+1", "'=1", "- Hi", "@x", "007", "-5", "<r>&</r>", "_x0041_", "a\r
 TEXT = st.text(st.characters(exclude_categories=["Cs", "Cc", "Cn"]) | st.sampled_from("\"',;=\n\t"))
 
 
-def written(data, format, **options):
+def written(data, format, senses=(), **options):
     file = io.BytesIO()
     with opened(data) as table:
-        write_table(label_table(table, LengthModel()), file, format, **options)
+        labelled = for_review(label_table(table, LengthModel()), format, senses)
+        write_table(labelled, file, format, **options)
     return file.getvalue()
 
 
@@ -81,7 +83,7 @@ def test_a_workbook_offers_any_columns_choices_and_hides_others():
     file = io.BytesIO()
     with opened("arg1,arg2,shift,stored\na,b,kept,{}\n") as table:
         table = replace(table, choices={"shift": ["kept", "lost"]}, hidden=frozenset({"stored"}))
-        write_table(table, file, "xlsx", senses=["A"])
+        write_table(for_review(table, "xlsx", ["A"]), file, "xlsx")
     workbook = openpyxl.load_workbook(file)
     rules = workbook.active.data_validations.dataValidation
     assert {str(rule.sqref): rule.formula1 for rule in rules} == {

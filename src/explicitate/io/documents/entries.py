@@ -77,35 +77,27 @@ def ids_of(names: Sequence[str]) -> tuple[str, ...]:
     )
 
 
-def entries_of(
-    path: Path,
-    name: str,
-    id: str,
-    *,
-    text_field: str | None,
-    id_field: str | None,
-    encoding: str | None,
-) -> Iterator[Entry]:
+def entries_of(path: Path, name: str, id: str, how: Reading) -> Iterator[Entry]:
     """The entries of the file `name`, which lies at `path`. A fault of the whole file is raised."""
-    source, fields = _Copy(id, Path(name), local=path), _Noting(text_field, id_field)
+    source = _Copy(id, Path(name), local=path)
+    fields = _Noting(how.results, how.text_field, how.id_field)
     types: dict[str, Any] = {}
     with source.open() as file:
-        for found in _reader(file, source, fields, types, encoding):
+        for found in _reader(file, source, fields, types, how):
             yield fields.entry(found, types)
 
 
 def _reader(
-    file: IO[bytes], source: Source, fields: Fields, types: dict[str, Any], encoding: str | None
+    file: IO[bytes], source: Source, fields: Fields, types: dict[str, Any], how: Reading
 ) -> Found:
     start = file.read(5)
     file.seek(0)
     if start == b"PAR1\x15" or source.path.suffix.lower() == ".parquet":
         return in_parquet(file, source, fields, types)
     if source.format == "jsonl":
-        return in_json_lines(file, source, fields, encoding)
+        return in_json_lines(file, source, fields, how.encoding)
     if source.format == "table":
-        return in_table(file, source, fields, encoding, None)
-    how = Reading(encoding=encoding, text_field=fields.text, id_field=fields.id)
+        return in_table(file, source, fields, how.encoding, None)
     return _in_any_format(source, how)
 
 

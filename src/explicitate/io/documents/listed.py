@@ -15,11 +15,10 @@ from explicitate.core.text import MAX_CHARACTERS, normalise_language
 from explicitate.io.decoding import choose_encoding
 from explicitate.io.documents.prose import within_limit
 from explicitate.io.documents.sources import Source
-from explicitate.io.results.schema import document_from_record, is_result
-from explicitate.io.results.table_reader import RESULT_COLUMNS, documents_in
 from explicitate.io.tables.formats import open_table
 from explicitate.io.tables.table import (
     MissingColumnsError,
+    Table,
     as_json,
     as_text,
     find_column,
@@ -38,15 +37,25 @@ _ADVICE = (
 
 
 @dataclass(frozen=True)
+class ResultReader:
+    """How our own outputs are recognised and read, which `io.results` knows."""
+
+    in_record: Callable[[Mapping[str, object]], Document | None]
+    columns: tuple[str, ...]
+    in_table: Callable[[Table], Iterator[Document]]
+
+
+@dataclass(frozen=True)
 class Fields:
     """The names of a record's text and id, if they are not `text` and `id`."""
 
+    results: ResultReader
     text: str | None = None
     id: str | None = None
 
     def document(self, record: Mapping[str, object], default_id: str) -> Document:
-        if is_result(record):
-            return document_from_record(dict(record))
+        if result := self.results.in_record(record):
+            return result
         names = list(record)
         wanted = (self.text or "text", self.id or "id", "language")
         places = [find_column(name, names, "the record") for name in wanted]
@@ -119,8 +128,8 @@ def in_table(
         file = io.BytesIO(file.read())
     opened = partial(open_table, file, sheet=sheet, encoding=encoding)
     # The header is found by its columns, so each kind of table has to be asked for.
-    with suppress(MissingColumnsError), opened(required=RESULT_COLUMNS) as table:
-        yield from documents_in(table)
+    with suppress(MissingColumnsError), opened(required=fields.results.columns) as table:
+        yield from fields.results.in_table(table)
         return
     try:
         with opened(required=[fields.text or "text", *filter(None, [fields.id])]) as table:
@@ -130,7 +139,7 @@ def in_table(
     except MissingColumnsError as error:
         raise InputError(
             f"{unworded(error)} {_ADVICE} A table of results needs the columns "
-            f"{', '.join(RESULT_COLUMNS)}."
+            f"{', '.join(fields.results.columns)}."
         ) from error
 
 
@@ -142,7 +151,7 @@ def in_parquet(file: IO[bytes], source: Source, fields: Fields, types: dict[str,
     try:
         parquet = pq.ParquetFile(file, pre_buffer=False)
         names = unique_names(parquet.schema_arrow.names)
-        if {*RESULT_COLUMNS} <= {*names}:
+        if {*fields.results.columns} <= {*names}:
             yield from in_table(file, source, fields, None, None)
             return
         types.update(zip(names, parquet.schema_arrow.types))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import IO
+from typing import IO, ClassVar
 
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError, MissingExtraError, unworded
@@ -14,7 +14,13 @@ from explicitate.core.spans import Sentence
 from explicitate.core.text import normalise_language, trimmed
 from explicitate.io.decoding import known_encoding
 from explicitate.io.documents.extraction import documents_of
-from explicitate.io.documents.listed import Fields, in_json_lines, in_parquet, in_table
+from explicitate.io.documents.listed import (
+    Fields,
+    ResultReader,
+    in_json_lines,
+    in_parquet,
+    in_table,
+)
 from explicitate.io.documents.metadata import Metadata
 from explicitate.io.documents.sources import INPUT_FORMATS, AnyPath, Source
 
@@ -32,6 +38,9 @@ _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
 @dataclass(frozen=True)
 class Reading:
     """How to read. The fields are the arguments of `read_documents`."""
+
+    #: Set by `io.results.inputs.Inputs`, which is the class to use.
+    results: ClassVar[ResultReader]
 
     language: str | None = None
     encoding: str | None = None
@@ -83,7 +92,7 @@ class Reading:
     def _in_file(self, source: Source) -> Iterator[Document | InputError]:
         if not self.input_format and (advice := _NOT_READ.get(source.path.suffix.lower())):
             raise InputError(f"{source.name} is in a format that is not read. {advice}")
-        fields = Fields(self.text_field, self.id_field)
+        fields = Fields(self.results, self.text_field, self.id_field)
         with source.open() as file:
             format = self.input_format or source.format or _format_of(file)
             if format == "jsonl":

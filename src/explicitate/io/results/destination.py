@@ -25,7 +25,7 @@ from explicitate.io.outputs import SafeFile, SafeFolder
 from explicitate.io.results import schema as records
 from explicitate.io.results.exports import readable, shared_tasks, standoff
 from explicitate.io.results.exports.vertical import vertical_lines
-from explicitate.io.results.pairs import uncertain_first
+from explicitate.io.results.pairs import for_review, uncertain_first
 from explicitate.io.results.schema import document_from_record, document_record, json_line
 from explicitate.io.results.table_writer import relation_table
 from explicitate.io.tables.formats import write_table
@@ -121,7 +121,7 @@ class Destination:
         table = relation_table(documents, to_correct=self.format == "xlsx")
         if self._sort == "uncertain":
             table = uncertain_first(table)
-        write_table(table, file, self.format, senses=senses, exact=exact)
+        write_table(for_review(table, self.format, senses), file, self.format, exact=exact)
 
 
 def _format(format: str | None, path: Path | None) -> str:

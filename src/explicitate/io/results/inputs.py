@@ -1,12 +1,25 @@
 """The documents of any file: prose to parse, or our own results with their corrections."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
-from explicitate.core.documents import Documents
+from explicitate.core.documents import Document, Documents
 from explicitate.core.errors import InputError, unworded
 from explicitate.core.messages import notify
+from explicitate.io.documents.listed import ResultReader
 from explicitate.io.documents.reading import Reading
 from explicitate.io.documents.sources import AnyPath, sources_of
+from explicitate.io.results.schema import document_from_record, is_result
+from explicitate.io.results.table_reader import RESULT_COLUMNS, documents_in
+
+
+def _in_record(record: Mapping[str, object]) -> Document | None:
+    return document_from_record(dict(record)) if is_result(record) else None
+
+
+class Inputs(Reading):
+    """Reads our own results, as well as prose."""
+
+    results = ResultReader(_in_record, RESULT_COLUMNS, documents_in)
 
 
 def read_documents(
@@ -33,7 +46,7 @@ def read_documents(
     Without it, the error is raised where there is one file, and is a warning where there are more.
     """
     sources = sources_of(source, name, leaving_out=metadata)
-    reading = Reading(
+    reading = Inputs(
         language, encoding, input_format, text_field, id_field, sheet, metadata, sentence_per_line
     )
 

@@ -9,7 +9,7 @@ from itertools import takewhile
 from explicitate.core.errors import InputError
 from explicitate.core.messages import notify
 from explicitate.core.relations import RELATION_TYPES, Gap, Prediction
-from explicitate.core.senses import CLASSES, at_level, canonical
+from explicitate.core.senses import CLASSES, at_level, canonical, depth
 from explicitate.core.text import normalise_language
 from explicitate.io.results.corrections import CORRECTION
 from explicitate.io.tables.table import Row, Table, counted, unique_names
@@ -24,6 +24,7 @@ LABEL_COLUMNS = (
 )
 #: These come last, so that every other column stands where the first release put it.
 LATER_COLUMNS = ("pred_written_connective", "pred_model")
+_SENSELESS = ("EntRel", "NoRel")
 
 
 def prediction_columns(classes: Sequence[str]) -> list[str]:
@@ -64,6 +65,27 @@ def earlier_predictions(table: Table, own: Container[str] = ()) -> set[str]:
     # A user's `p_value` may follow them. Only another model's own classes cannot be told from it.
     known = [c for c in shares if c in own or c in prediction_columns(CLASSES)] or shares
     return {*LABEL_COLUMNS, *known, *(c for c in LATER_COLUMNS if c in table.columns)}
+
+
+def for_review(table: Table, format: str, senses: Sequence[str]) -> Table:
+    """A workbook offers `senses` in a column of corrections, which is added if it is lacking."""
+    if format != "xlsx":
+        return table
+    columns, headings = list(table.columns), dict(zip(table.columns, table.headings))
+    numbers = {c for c in earlier_predictions(table) if holds_probability(c)}
+    choices = dict(table.choices)
+    if senses:
+        if (correction := table.find(CORRECTION) or CORRECTION) not in columns:
+            columns.insert(max(map(columns.index, numbers or columns)) + 1, correction)
+        levels = {at_level(sense, level + 1) for sense in senses for level in range(depth(sense))}
+        choices = {correction: [*sorted(levels - {*_SENSELESS}), *_SENSELESS]} | choices
+    return replace(
+        table,
+        columns=tuple(columns),
+        headings=tuple(headings.get(column, column) for column in columns),
+        choices=choices,
+        rounded=frozenset({"pred_confidence", "pred_existence", *numbers}),
+    )
 
 
 def uncertain_first(labelled: Table) -> Table:

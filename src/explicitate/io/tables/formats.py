@@ -119,13 +119,10 @@ def format_of(path: PurePath) -> str | None:
     return extension if extension in FORMATS else None
 
 
-def write_table(
-    table: Table, file: IO[bytes], format: str, *, senses: Sequence[str] = (), exact: bool = False
-) -> None:
+def write_table(table: Table, file: IO[bytes], format: str, *, exact: bool = False) -> None:
     """Write the rows as they come, and leave `file` open.
 
-    A workbook offers `senses` as corrections. A CSV is made safe to open in a spreadsheet, unless
-    it is for a program and has to be `exact`.
+    A CSV is made safe to open in a spreadsheet, unless it is for a program and has to be `exact`.
     """
     match format:
         case "csv":
@@ -143,7 +140,7 @@ def write_table(
         case "xlsx":
             from explicitate.io.tables.xlsx import write_xlsx
 
-            write_xlsx(table, file, senses)
+            write_xlsx(table, file)
         case "parquet":
             from explicitate.io.tables.parquet import write_parquet
 

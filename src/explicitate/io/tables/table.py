@@ -206,6 +206,8 @@ class Table:
     left_out: tuple[str, ...] = ()
     #: Columns that a workbook keeps out of sight.
     hidden: frozenset[str] = frozenset()
+    #: Columns whose numbers a workbook shows to two places.
+    rounded: frozenset[str] = frozenset()
     #: The drop-down list that a workbook gives a column.
     choices: Mapping[str, Sequence[str]] = field(default_factory=dict)
     #: Where the table is a Parquet file, the Arrow type of each column.

@@ -12,9 +12,6 @@ from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.utility import xl_range_abs
 
 from explicitate.core.errors import InputError
-from explicitate.core.senses import at_level, depth
-from explicitate.io.results.corrections import CORRECTION
-from explicitate.io.results.pairs import LATER_COLUMNS, earlier_predictions
 from explicitate.io.tables.table import Table, as_text, without_surrogates
 
 # Excel's own limits.
@@ -26,26 +23,15 @@ _TIME_FORMATS = {
     datetime.timedelta: "[h]:mm:ss",
 }
 _WIDEST = 55
-_SENSELESS = ("EntRel", "NoRel")
 
 
-def write_xlsx(table: Table, file: IO[bytes], senses: Sequence[str]) -> None:
-    """With `senses`, the column `correction` offers them, and is added if the table lacks it."""
-    headings, columns = list(table.headings), list(table.columns)
-    correction = table.find(CORRECTION) if senses else None
-    if senses and correction is None:
-        position = len(columns) - len(LATER_COLUMNS) * (table.columns[-2:] == LATER_COLUMNS)
-        headings.insert(position, CORRECTION)
-        columns.insert(position, CORRECTION)
-    levels = {at_level(sense, level + 1) for sense in senses for level in range(depth(sense))}
-    offered = [*sorted(levels - {*_SENSELESS}), *_SENSELESS]
-    lists = ({correction or CORRECTION: offered} if senses else {}) | dict(table.choices)
+def write_xlsx(table: Table, file: IO[bytes]) -> None:
+    headings, columns, lists = table.headings, table.columns, table.choices
     _check_fit(table, len(headings))
     # The folder takes the writer's temporary files with it if labelling is interrupted.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         workbook = Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
-        rounded = {"pred_confidence", "pred_existence", *earlier_predictions(table)}
-        sheet = _Sheet(workbook, headings, rounded, table.hidden)
+        sheet = _Sheet(workbook, headings, table.rounded, table.hidden)
         for number, row in enumerate(table, 1):
             for position, column in enumerate(columns):
                 sheet.write(number, position, row.cells.get(column))
