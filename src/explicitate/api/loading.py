@@ -10,7 +10,7 @@ from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.runtime import Runtime
 from explicitate.models.folder import DEFAULT_MODEL, lasting_name
-from explicitate.models.llm import BELOW, CONCURRENCY, TIMEOUT, ChatSettings, is_chat
+from explicitate.models.llm import BELOW, CONCURRENCY, MAX_TOKENS, TIMEOUT, ChatSettings, is_chat
 from explicitate.models.loading import load_model
 
 if TYPE_CHECKING:
@@ -29,17 +29,21 @@ def load(
     examples: "CorpusSource | None" = None,
     concurrency: int = CONCURRENCY,
     timeout: float = TIMEOUT,
+    max_tokens: int = MAX_TOKENS,
+    reasoning_effort: str | None = None,
 ) -> Labeller:
     """Load a built-in model by name, a folder that `train` wrote, or a chat model, `llm:NAME`.
 
     `escalate` names a chat model that answers wherever `model`'s confidence is under `below`,
-    by default 0.6. A chat model is sent the text at `base_url`, or else `OPENAI_BASE_URL`, with
-    the key in `OPENAI_API_KEY`. `prompt` is a text file, and `examples` a labelled table or
-    anything else that `read_corpus` takes. `concurrency` requests are open at once, each for at
-    most `timeout` seconds.
+    by default 0.6. A chat model is sent the text at `base_url`, or else `OPENAI_BASE_URL`. The key
+    is `OPENAI_API_KEY` for that address and for OpenAI, and `EXPLICITATE_CHAT_KEY` for any other.
+    `prompt` is a text file, and `examples` a labelled table or anything else that `read_corpus`
+    takes. `concurrency` requests are open at once, each for at most `timeout` seconds and
+    `max_tokens` tokens of reply. `reasoning_effort`, such as `low`, is passed on to the server.
     """
     requests = {"concurrency": concurrency, "timeout": timeout}
-    source = source_of(model, escalate, below, prompt, examples, base_url, **requests)
+    replies = {"max_tokens": max_tokens, "reasoning_effort": reasoning_effort}
+    source = source_of(model, escalate, below, prompt, examples, base_url, **requests, **replies)
     return source.load(Runtime(device, threads))
 
 

@@ -18,7 +18,7 @@ from explicitate.cli.terminal import note, showing_progress
 from explicitate.core.errors import InputError
 from explicitate.core.messages import notify
 from explicitate.models.folder import DEFAULT_MODEL
-from explicitate.models.llm import BELOW, CONCURRENCY, TIMEOUT
+from explicitate.models.llm import BELOW, CONCURRENCY, MAX_TOKENS, TIMEOUT
 
 ModelName = Annotated[
     str, Option("--model", "-m", help="A built-in model, a model folder, or llm:NAME.")
@@ -139,7 +139,11 @@ class ModelChoice:
     ] = None
     base_url: Annotated[
         str | None,
-        _flag("The chat model's server. Default: OPENAI_BASE_URL. Key: OPENAI_API_KEY.", "URL"),
+        _flag(
+            "The chat model's server. Default: OPENAI_BASE_URL. The key is OPENAI_API_KEY for that "
+            "and for OpenAI, and EXPLICITATE_CHAT_KEY for any other.",
+            "URL",
+        ),
     ] = None
     prompt: Annotated[Path | None, _flag("The chat model's instructions.", "FILE")] = None
     examples: Annotated[Path | None, _flag("Labelled pairs to show the chat model.", "TABLE")] = (
@@ -147,6 +151,10 @@ class ModelChoice:
     )
     concurrency: Annotated[int, _flag("Requests to the chat model at once.", "N")] = CONCURRENCY
     timeout: Annotated[float, _flag("How long to wait for the chat model.", "SECONDS")] = TIMEOUT
+    max_tokens: Annotated[int, _flag("The longest reply, reasoning included.", "N")] = MAX_TOKENS
+    reasoning_effort: Annotated[
+        str | None, _flag("How much the chat model reasons, such as none, low or high.", "LEVEL")
+    ] = None
 
     def load(self) -> Labeller:
         labeller = loading.load(**vars(self))
@@ -176,13 +184,17 @@ def with_model_flags(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**given: Any) -> None:
         choice = ModelChoice(**{flag.name: given.pop(flag.name) for flag in fields(ModelChoice)})
-        token = _loaded.set([])
+        token = _loaded.set(loaded := list[Labeller]())
         try:
             command(choice=choice, **given)
         finally:
-            for labeller in _loaded.get():
-                _tell_usage(labeller)
             _loaded.reset(token)
+            for labeller in loaded:
+                _tell_usage(labeller)
+        # A run too short to be stopped on the way is no success either.
+        for labeller in loaded:
+            if labeller.usage:
+                labeller.usage.check()
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

@@ -7,7 +7,7 @@ from itertools import islice
 from numbers import Real
 from typing import TYPE_CHECKING
 
-from explicitate.core.errors import InputError
+from explicitate.core.errors import InputError, ServerError
 from explicitate.core.relations import Gap, Pair, Prediction
 from explicitate.core.senses import Weights, at_level
 from explicitate.core.text import clean, normalise_language
@@ -28,6 +28,16 @@ class Usage:
     invalid: int = 0
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    #: What was wrong with the latest invalid answer.
+    reason: str = ""
+
+    def check(self) -> None:
+        """Refuse a run in which most answers are invalid."""
+        if 2 * self.invalid > self.pairs:
+            raise ServerError(
+                f"The chat model gave no valid answer for {self.invalid:,} of {self.pairs:,} "
+                f"pairs: {self.reason}. The next run asks only for those that have none."
+            )
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from tests.models.llm.stub import running
 
 @pytest.fixture(autouse=True)
 def _no_endpoint_of_the_users(monkeypatch):
-    for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY"):
+    for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY", "EXPLICITATE_CHAT_KEY"):
         monkeypatch.delenv(name, raising=False)
 
 

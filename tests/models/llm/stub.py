@@ -14,9 +14,9 @@ def token(text, chance=1.0, **others):
     return {**tops[0], "top_logprobs": tops}
 
 
-def saying(content, tokens=None):
+def saying(content, tokens=None, ending="stop"):
     choice = {"message": {"content": content}, "logprobs": tokens and {"content": tokens}}
-    return 200, {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 9}}
+    return 200, {"choices": [choice | {"finish_reason": ending}], "usage": {"completion_tokens": 9}}
 
 
 def answering(sense=REASON):
@@ -34,6 +34,8 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request | {"path": self.path, "headers": self.headers})
         status, body = self.server.reply(request)
+        if "usage" in body:
+            body = body | {"usage": body["usage"] | {"prompt_tokens": self.server.count(request)}}
         with suppress(ConnectionError):
             self.send_response(status)
             self.send_header("Retry-After", "0.001")
@@ -52,6 +54,14 @@ class Stub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests, self.reply = [], lambda request: answering()
+        self.context = math.inf
+
+    def count(self, request):
+        """The prompt's tokens, once the first turns that do not fit are dropped, as by Ollama."""
+        system, *turns = (len(message["content"].split()) + 4 for message in request["messages"])
+        while turns[1:] and system + sum(turns) > self.context:
+            del turns[0]
+        return system + sum(turns)
 
     @property
     def questions(self):

@@ -13,11 +13,13 @@ import pytest
 import explicitate
 from explicitate import ExplicitateError, InputError, Notice
 from explicitate.models.llm import endpoint
-from tests.models.llm.stub import REASON, answering, failing, question_in, saying
+from explicitate.models.parser.parser import LENDER
+from tests.models.llm.stub import REASON, answering, failing, question_in, saying, token
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 PAIR = ("We closed the windows.", "A storm was coming.")
 KEY = "sk-made-up-for-a-test"
+UNDECIDED = 'I could say {"sense": "Temporal.Synchronous"}, but that is wrong, since'
 
 
 def pairs(count):
@@ -39,7 +41,7 @@ def test_a_pair_gets_a_sense_probabilities_and_a_connective(stub, load, name):
     assert (request["path"], f"llm:{request['model']}") == ("/v1/chat/completions", name)
     schema = request["response_format"]["json_schema"]["schema"]
     assert REASON in schema["properties"]["sense"]["enum"]
-    assert (model.usage.prompt_tokens, model.usage.completion_tokens) == (100, 9)
+    assert (model.usage.prompt_tokens, model.usage.completion_tokens) == (stub.count(request), 9)
 
 
 def test_a_long_pair_is_cut_at_its_far_ends_and_marked(stub, load):
@@ -76,7 +78,7 @@ def test_text_follows_no_redirect_and_takes_no_proxy_to_a_local_server(stub, loa
 def test_the_key_goes_to_the_server_and_nowhere_else(
     status, stub, cli, flags, load, monkeypatch, caplog, tmp_path
 ):
-    monkeypatch.setenv("OPENAI_API_KEY", f"{KEY}\n")
+    monkeypatch.setenv("EXPLICITATE_CHAT_KEY", f"{KEY}\n")
     monkeypatch.setenv("EXPLICITATE_CACHE", str(tmp_path))
     caplog.set_level(logging.DEBUG)
     stub.reply = lambda request: answering() if status == 200 else failing(status, f"Not {KEY}!")
@@ -86,6 +88,42 @@ def test_the_key_goes_to_the_server_and_nowhere_else(
     stored = [file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()]
     left = str([outcome, caplog.text, pickle.dumps(load()), stored])
     assert KEY not in left and "windows" not in str(stored)
+
+
+def test_another_server_gets_nothing_that_is_meant_for_openai(stub, load, monkeypatch):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"authorization: {KEY}\nX-Gateway-Key: {KEY}")
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{stub.url}/other")
+    stub.reply = lambda request: failing(401)
+    with pytest.raises(ExplicitateError, match="in EXPLICITATE_CHAT_KEY"):
+        load().predict([PAIR])
+    assert KEY not in str(stub.requests[0]["headers"])
+
+
+@pytest.mark.parametrize(
+    ("openai_key", "sent"), [(KEY, KEY), ("", "other")], ids=["both keys", "only ours"]
+)
+def test_the_address_in_the_environment_gets_its_key(openai_key, sent, stub, load, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{stub.url}/")
+    monkeypatch.setenv("OPENAI_API_KEY", openai_key)
+    monkeypatch.setenv("EXPLICITATE_CHAT_KEY", "other")
+    load().predict([PAIR])
+    assert stub.requests[0]["headers"]["Authorization"] == f"Bearer {sent}"
+
+
+@pytest.mark.parametrize(
+    ("url", "is_openai"),
+    [
+        ("https://api.openai.com/v1", True),
+        ("https://EU.api.openai.com:443/v1", True),
+        ("http://api.openai.com/v1", False),
+        ("https://api.openai.com.example/v1", False),
+        ("https://other.example/api.openai.com", False),
+    ],
+)
+def test_openai_is_known_by_its_address(url, is_openai):
+    assert (endpoint._key_variable(url) == "OPENAI_API_KEY") == is_openai
 
 
 @pytest.mark.parametrize("form", ["http://me:{key}@{at}", "http://{at}?key={key}", "{key}"])
@@ -101,7 +139,7 @@ def test_a_copy_asks_the_same_questions(stub, load, tmp_path):
     model = load(prompt=tmp_path / "prompt.txt", examples=EXAMPLES / "labelled.csv")
     (tmp_path / "prompt.txt").unlink()
     assert pickle.loads(pickle.dumps(model)).predict([PAIR]) == model.predict([PAIR])
-    [request] = stub.requests
+    request, _ = stub.requests
     contents = [message["content"] for message in request["messages"]]
     assert contents[0].startswith("Be careful.") and len(contents) == 1 + 2 * 7 + 1
     assert json.loads(contents[4]) == {"sense": REASON}
@@ -133,7 +171,7 @@ def test_a_run_that_was_stopped_goes_on_from_there(stub, cli, flags, tmp_path):
     job = ["predict", EXAMPLES / "pairs.csv", "-o", tmp_path / "out.csv", "--concurrency", 1]
     stub.reply = lambda request: answering() if len(stub.requests) <= 4 else failing(429, "Quota.")
     stopped = cli(*job, *flags)
-    assert stopped.code == 1 and "429 (Quota.)" in stopped.err and "400 in, 36 out" in stopped.err
+    assert stopped.code == 1 and "429 (Quota.)" in stopped.err and " in, 36 out" in stopped.err
     assert not (tmp_path / "out.csv").exists()
     answered, stub.reply = stub.questions[:4], lambda request: answering()
     before = len(stub.requests)
@@ -156,7 +194,11 @@ def test_a_silent_or_absent_server_is_named(stub, load, name, monkeypatch):
 
 @pytest.mark.parametrize(
     "bad",
-    [saying("I like cats."), (200, "<html>"), (200, {"choices": []}), failing(400), failing(500)],
+    [
+        *(saying("I like cats."), (200, "<html>"), (200, {"choices": []})),
+        *(saying(UNDECIDED, ending=ending) for ending in ("length", "content_filter", "error")),
+        *(failing(400), failing(500)),
+    ],
 )
 def test_an_invalid_answer_is_marked_counted_and_asked_for_again_next_time(stub, load, bad):
     stub.reply = lambda request: bad if "number 1 " in question_in(request) else answering()
@@ -170,16 +212,83 @@ def test_an_invalid_answer_is_marked_counted_and_asked_for_again_next_time(stub,
     assert model.usage.requests == 4
 
 
+@pytest.mark.parametrize("count", [1, 500])
+def test_replies_that_are_cut_off_fail_the_run_until_the_limit_is_raised(
+    count, stub, cli, flags, tmp_path
+):
+    (tmp_path / "a.csv").write_text("\n".join(map(",".join, [("arg1", "arg2"), *pairs(count)])))
+    stub.reply = lambda r: answering() if r["max_tokens"] > 4000 else saying("", ending="length")
+    outcome = cli("predict", tmp_path / "a.csv", *flags, "--quiet", "-l", "en")
+    assert outcome.code == 1 and len(stub.requests) <= 65
+    assert "limit of 2,048 tokens" in outcome.err and "Raise --max-tokens" in outcome.err
+    assert cli("pair", *pairs(1)[0], *flags, "--max-tokens", 8000).code == 0
+
+
+def test_the_limit_keeps_the_cache_and_the_effort_does_not(stub, load):
+    for how in ({}, {"max_tokens": 9000}, {"reasoning_effort": "Low"}):
+        load(**how).predict([PAIR])
+    assert [request.get("reasoning_effort") for request in stub.requests] == [None, "low"]
+
+
+def test_the_fingerprint_is_the_one_in_bulk_jobs_of_format_2():
+    model = explicitate.load("llm:m", base_url="http://localhost:8080/v1", max_tokens=9000).model
+    assert (model.fingerprint, model.signed["max_tokens"]) == ("9e5bafee7671", "9000")
+
+
+def test_the_limit_is_kept_under_its_other_name(stub, load):
+    complaint = "'max_tokens' is not supported. Use 'max_completion_tokens' instead."
+    stub.reply = lambda request: failing(400, complaint) if "max_tokens" in request else answering()
+    load(max_tokens=500).predict([PAIR])
+    assert stub.requests[-1]["max_completion_tokens"] == 500
+
+
+def test_the_answer_may_come_in_parts_after_the_reasoning(stub, load):
+    thought = {"type": "reasoning", "text": UNDECIDED}
+    said = [{"type": "text", "text": text} for text in ('{"sense": ', f'"{REASON}"}}')]
+    stub.reply = lambda request: saying([thought, *said, thought], [token(REASON)])
+    assert load().predict([PAIR])[0].sense == REASON
+
+
+def test_answers_that_the_first_cache_holds_are_not_trusted(stub, load, scratch_cache):
+    load().predict([PAIR])
+    [kept] = scratch_cache.glob(f"chat/{load().model.fingerprint}.*")
+    kept.rename(kept.with_name(f"{kept.name.partition('.')[0]}.v1.sqlite"))
+    load().predict([PAIR])
+    assert len(stub.requests) == 2
+
+
 @pytest.mark.filterwarnings("ignore::explicitate.Notice")
-def test_a_server_that_refuses_everything_ends_the_run_and_a_filter_does_not(stub, load):
+def test_credit_that_runs_out_stops_the_run(stub, load):
+    stub.reply = lambda request: answering() if len(stub.requests) <= 70 else failing(400, "Pay.")
+    with pytest.raises(ExplicitateError, match=r"in a row.*the server answers 400 \(Pay"):
+        load().predict(pairs(500), language="en")
+    assert len(stub.requests) <= 129
+
+
+@pytest.mark.filterwarnings("ignore::explicitate.Notice")
+def test_a_filter_stops_a_run_only_if_it_takes_most_pairs(stub, load):
     stub.reply = lambda request: (
         failing(400, "No.") if "bus" in question_in(request) else answering()
     )
-    with pytest.raises(ExplicitateError, match=r"8 pairs in a row: the server answers 400 \(No"):
-        load().predict(pairs(10))
-    model = load()
+    sunny = [(f"It was sunny on day {day}.", "It was warm.") for day in range(20)]
+    for _ in ("asked", "cached"):
+        said = load().predict([*pairs(17), *sunny], language="en")
+        assert [each.status for each in said] == ["invalid"] * 17 + ["ok"] * 20
+    mixed = [pair for three in zip(pairs(20), pairs(40)[20:], sunny) for pair in three]
+    with pytest.raises(ExplicitateError, match=r"31 of 60 pairs: the server answers 400 \(No"):
+        load().predict(mixed, language="en")
+
+
+@pytest.mark.parametrize("lacking", [1, 30, 200])
+def test_examples_that_do_not_fit_the_context_stop_the_run(lacking, stub, load):
+    model, longer = load(examples=EXAMPLES / "labelled.csv"), ("Then we " + PAIR[0], PAIR[1])
     model.predict([PAIR])
-    assert {each.status for each in model.predict(pairs(10))} == {"invalid"}
+    model.predict([("It snowed.", "We left.")])
+    assert len(stub.requests) == 3
+    stub.context = stub.count(stub.requests[0]) + 2 - lacking
+    for _ in ("asked", "not cached"):
+        with pytest.raises(ExplicitateError, match="does not read all the examples"):
+            model.predict([longer])
 
 
 def test_what_a_server_does_not_take_is_left_out(stub, load):
@@ -222,7 +331,7 @@ def test_the_answers_train_a_local_model(stub, cli, flags, tiny_encoder, tmp_pat
 
 
 @pytest.mark.parametrize("form", ["text", "jsonl", "html", "csv", "xlsx", "pdtb", "conll", "rels"])
-def test_a_document_with_an_invalid_answer_is_written(form, stub, cli, flags, tmp_path):
+def test_in_a_document_the_parser_stands_in_for_an_invalid_answer(form, stub, cli, flags, tmp_path):
     (tmp_path / "a.txt").write_text("It was May. The bus was late. It was snowing. We walked.")
     stub.reply = lambda r: (
         saying("?") if question_in(r).endswith("Arg2: We walked.") else answering()
@@ -233,8 +342,8 @@ def test_a_document_with_an_invalid_answer_is_written(form, stub, cli, flags, tm
     assert any("Text before: It was May.\n" in asked for asked in stub.questions)
     if out.suffix:
         [document] = explicitate.read_documents(out)
-        found = [(r.type, r.sense, r.prediction.status) for r in document.relations]
-        assert found == [("Implicit", REASON, "ok")] * 2 + [("Implicit", None, "invalid")]
+        found = [(r.prediction.answered_by, r.sense == REASON) for r in document.relations]
+        assert found == [(flags[1], True)] * 2 + [(LENDER, False)]
         assert document.meta == {}
 
 
@@ -243,6 +352,7 @@ def test_a_document_with_an_invalid_answer_is_written(form, stub, cli, flags, tm
     [
         (["--model", "llm:"], "give the name"),
         (["--concurrency", 0], "--concurrency is 0"),
+        (["--max-tokens", 0], "--max-tokens is 0"),
         (["--timeout", "nan"], "--timeout is nan"),
         (["--prompt", "Label this pair."], "--prompt names a text file"),
         (["--prompt", os.devnull], "is empty"),

@@ -84,5 +84,8 @@ def test_a_real_server_keeps_to_the_schema_and_gives_probabilities(server, name)
         assert sum(prediction.probabilities.values()) == pytest.approx(1)
         assert sum(share > 0 for share in prediction.probabilities.values()) > 1
     assert model.predict(pairs) == said
-    assert (model.usage.requests, model.usage.invalid) == (2, 0)
+    assert (model.usage.requests, model.usage.invalid) in [
+        (3, 0),
+        (4, 0),
+    ]  # With the checks of context.
     assert model.usage.prompt_tokens > 1000 > model.usage.completion_tokens > 0

@@ -1,6 +1,5 @@
 """Chat models behind an OpenAI-compatible server, and what a user can choose about one."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -10,6 +9,7 @@ from explicitate.core.relations import Gap
 
 PREFIX = "llm:"
 CONCURRENCY, TIMEOUT, BELOW = 4, 120.0, 0.6
+MAX_TOKENS = 2048  # Room for a model that reasons first.
 _MOST_AT_ONCE = 256
 
 
@@ -21,13 +21,16 @@ def is_chat(model: object) -> bool:
 class ChatSettings:
     """There is no key here: it stays in the environment, so that it is never stored or copied."""
 
-    base_url: str | None = field(default_factory=lambda: os.environ.get("OPENAI_BASE_URL"))
+    base_url: str | None = None
     #: The text of a prompt, in place of the default.
     prompt: str | None = field(default=None, repr=False)
     #: Pairs, each with its sense.
     examples: Sequence[tuple[Gap, str]] = field(default=(), repr=False)
     concurrency: int = CONCURRENCY
     timeout: float = TIMEOUT
+    max_tokens: int = MAX_TOKENS
+    #: Servers differ in the words that they take, so it is theirs to check.
+    reasoning_effort: str | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.concurrency, int) or not 1 <= self.concurrency <= _MOST_AT_ONCE:
@@ -38,4 +41,8 @@ class ChatSettings:
         if not isinstance(self.timeout, int | float) or not 0 < self.timeout <= 86_400:
             raise InputError(
                 f"{option('timeout')} is {self.timeout!r:.20}. Give seconds, up to a day's."
+            )
+        if not isinstance(self.max_tokens, int) or self.max_tokens < 1:
+            raise InputError(
+                f"{option('max_tokens')} is {self.max_tokens!r:.20}. Give a whole number above 0."
             )

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import threading
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -10,15 +11,15 @@ from multiprocessing.pool import ThreadPool
 from typing import TYPE_CHECKING, Any
 
 from explicitate.core.errors import ModelError, ServerError, unworded
-from explicitate.core.messages import notify
+from explicitate.core.messages import notify, option
 from explicitate.core.relations import Gap, Prediction, prediction_from
 from explicitate.core.runtime import Runtime
 from explicitate.io.files import writable_cache
 from explicitate.models.base import Model, Usage
 from explicitate.models.connectives import connective_for, language_details
 from explicitate.models.languages import detect_language
-from explicitate.models.llm import PREFIX, ChatSettings
-from explicitate.models.llm.endpoint import RESUME, Endpoint, RefusedError
+from explicitate.models.llm import MAX_TOKENS, PREFIX, ChatSettings
+from explicitate.models.llm.endpoint import RESUME, Endpoint, NoAnswerError
 from explicitate.models.llm.prompt import (
     LONGEST_ARGUMENT,
     Answer,
@@ -31,15 +32,17 @@ from explicitate.models.llm.prompt import (
 if TYPE_CHECKING:
     from explicitate.encoders.cache import VectorCache
 
-# This many refusals in a row are the server's fault or the prompt's, and not the pairs'.
+# Fewer failures than this may be chance.
 _PATIENCE = 8
+_HARMLESS = Gap("We closed the windows.", "A storm was coming.", language="en")
 
 
 class AnswerCache:
     """`producer` is a hash of all but the pair that decides an answer. Threads may share one."""
 
     def __init__(self, producer: str) -> None:
-        self._path = writable_cache("chat", f"{producer}.v1.sqlite")
+        # Version 1 may hold replies that were cut off, or given without the examples.
+        self._path = writable_cache("chat", f"{producer}.v2.sqlite")
 
     def known(self, keys: Iterable[str]) -> dict[str, Answer]:
         with self._opened() as store:
@@ -75,82 +78,110 @@ class ChatModel(Model):
             raise ModelError("After llm: give the name by which the server knows the model.")
         self._prompt = prompt = Prompt(settings.prompt, settings.examples)
         self._endpoint = Endpoint(served, settings, prompt.senses)
-        self.name, self.senses, self.signed = (
-            PREFIX + served,
-            prompt.senses,
-            {"prompt": prompt.hash},
-        )
-        self.fingerprint = digest(self._endpoint.url, self._endpoint.request, prompt.hash)[:12]
+        self.name, self.senses = PREFIX + served, prompt.senses
+        self.signed = {"prompt": prompt.hash}
+        if settings.max_tokens != MAX_TOKENS:
+            self.signed |= {"max_tokens": str(settings.max_tokens)}
+        # A reply that ended is the same under a higher limit, so the cache and a bulk job go on.
+        request = self._endpoint.request | {"max_tokens": MAX_TOKENS}
+        self.fingerprint = digest(self._endpoint.url, request, prompt.hash)[:12]
 
         self.window, self._concurrency = 16 * settings.concurrency, settings.concurrency
         self.usage, self._counting = Usage(), threading.Lock()
         self._cache = AnswerCache(self.fingerprint)
         self._told: set[str] = set()
-        self._refusals_in_a_row, self._has_answered = 0, False
+        self._failures_in_a_row = 0
+        self._longest_read_whole, self._measuring = 0, threading.Lock()
 
     def _label(self, gaps: Sequence[Gap], cache: "VectorCache | None") -> list[Prediction]:
         gaps = [_with_language(gap) for gap in gaps]
         questions = [self._prompt.messages(gap) for gap in gaps]
         keys = [digest(messages[-1]) for messages in questions]
         answers = self._cache.known(keys)
-        self._has_answered |= bool(answers)
-        due = {key: messages for key, messages in zip(keys, questions) if key not in answers}
-        if due:
-            answers |= self._ask_all(due)
         with self._counting:
             self.usage.pairs += len(keys)
-            self.usage.invalid += sum(key not in answers for key in keys)
+        due = {key: messages for key, messages in zip(keys, questions) if key not in answers}
+        if due:
+            answers |= self._ask_all(due, Counter(keys))
         return [self._prediction(gap, answers.get(key)) for gap, key in zip(gaps, keys)]
 
-    def _ask_all(self, due: Mapping[str, Messages]) -> dict[str, Answer]:
+    def _ask_all(self, due: Mapping[str, Messages], pairs: Counter[str]) -> dict[str, Answer]:
+        def ask(key: str) -> tuple[str, Answer | NoAnswerError]:
+            try:
+                answer = self._answer(due[key])
+            except NoAnswerError as failure:
+                return key, failure
+            self._cache.keep(key, answer)
+            return key, answer
+
         answers = {}
         # Unlike an executor's threads, these do not keep an interrupted program waiting.
         with ThreadPool(min(self._concurrency, len(due))) as pool:
-            for key, outcome in pool.imap_unordered(self._ask, due.items()):
-                if isinstance(outcome, RefusedError):
-                    self._bear_with(outcome)
-                    continue
-                self._refusals_in_a_row, self._has_answered = 0, True
-                if outcome:
-                    answers[key] = outcome
+            for key, outcome in pool.imap_unordered(ask, due):
+                if isinstance(outcome, Answer):
+                    answers[key], self._failures_in_a_row = outcome, 0
                 else:
-                    self._tell("gave no valid answer for a pair: its reply names no sense.")
+                    self._bear_with(unworded(outcome), pairs[key])
         for name in sorted(self._endpoint.unsupported.copy()):
             self._tell(f"is asked without {name}, which its server does not take.")
         return answers
 
-    def _ask(self, question: tuple[str, Messages]) -> tuple[str, Answer | RefusedError | None]:
-        key, messages = question
-        try:
-            completion = self._endpoint.ask(messages)
-        except RefusedError as refusal:
-            self._count(None)
-            return key, refusal
-        self._count(completion.get("usage"))
-        if answer := read_answer(completion["choices"][0], self.senses):
-            self._cache.keep(key, answer)
-        return key, answer
+    def _answer(self, messages: Messages) -> Answer:
+        choice, prompt_tokens = self._complete(messages)
+        self._endpoint.check_ending(choice)
+        if not (answer := read_answer(choice, self.senses)):
+            raise NoAnswerError("its reply names no sense")
+        self._check_examples_were_read(messages, prompt_tokens)
+        return answer
 
-    def _count(self, tokens: Any) -> None:
-        def stated(name: str) -> int:
-            count = tokens.get(name) if isinstance(tokens, dict) else None
-            return count if isinstance(count, int) else 0
-
+    def _complete(self, messages: Messages) -> tuple[dict[str, Any], int]:
+        """The reply, and how many tokens the server says that it read: 0 if it does not say."""
         with self._counting:
             self.usage.requests += 1
-            self.usage.prompt_tokens += stated("prompt_tokens")
-            self.usage.completion_tokens += stated("completion_tokens")
+        completion = self._endpoint.ask(messages)
+        read, written = (_tokens(completion, f"{side}_tokens") for side in ("prompt", "completion"))
+        with self._counting:
+            self.usage.prompt_tokens += read
+            self.usage.completion_tokens += written
+        return completion["choices"][0], read
 
-    def _bear_with(self, refusal: RefusedError) -> None:
-        self._refusals_in_a_row += 1
-        # A server that has answered others may well filter a run of pairs for their content.
-        is_filter = self._has_answered and 400 <= refusal.status < 500
-        if self._refusals_in_a_row >= _PATIENCE and not is_filter:
-            raise ServerError(
-                f"{self.name} failed on {_PATIENCE} pairs in a row: {unworded(refusal)}. "
-                f"Check the server at {self._endpoint.url}. {RESUME}"
-            )
-        self._tell(f"gave no valid answer for a pair: {unworded(refusal)}.", str(refusal.status))
+    def _check_examples_were_read(self, messages: Messages, prompt_tokens: int) -> None:
+        """Ollama silently drops the first messages that do not fit its context.
+
+        If it read the first example, it must count fewer tokens when that one's text is left out.
+        """
+        first, length = self._prompt.first_example, len(messages[-1]["content"].encode())
+        with self._measuring:
+            if first is None or not prompt_tokens or length <= self._longest_read_whole:
+                return
+            shorter = [*messages[:first], {"role": "user", "content": "."}, *messages[first + 1 :]]
+            if self._complete(shorter)[1] >= prompt_tokens:
+                raise ServerError(
+                    f"{self.name} does not read all the examples: its server counts "
+                    f"{prompt_tokens:,} tokens with the first, and no fewer without it. Give fewer "
+                    f"{option('examples')}, or the server a longer context (for Ollama, with "
+                    "OLLAMA_CONTEXT_LENGTH)."
+                )
+            self._longest_read_whole = length
+
+    def _bear_with(self, reason: str, pairs: int) -> None:
+        """Go on only while the failures are those of single pairs, as with a filter on content."""
+        with self._counting:
+            self.usage.invalid += pairs
+            self.usage.reason = reason
+            self._failures_in_a_row += 1
+        if self.usage.invalid >= _PATIENCE:
+            self.usage.check()
+        if self._failures_in_a_row >= _PATIENCE:
+            self._failures_in_a_row = 0
+            try:
+                self._answer(self._prompt.messages(_HARMLESS))
+            except NoAnswerError as failure:
+                raise ServerError(
+                    f"{self.name} failed on {_PATIENCE} pairs in a row, and on a harmless one: "
+                    f"{unworded(failure)}. {RESUME}"
+                ) from None
+        self._tell(f"gave no valid answer for a pair: {reason}.")
 
     def _prediction(self, gap: Gap, answer: Answer | None) -> Prediction:
         if answer is None:
@@ -168,11 +199,16 @@ class ChatModel(Model):
             answered_by=self.name,
         )
 
-    def _tell(self, remark: str, kind: str = "") -> None:
-        """Once for each kind."""
-        if (kind or remark) not in self._told:
-            self._told.add(kind or remark)
+    def _tell(self, remark: str) -> None:
+        """Once for each kind, whatever the server's own words in brackets."""
+        if (kind := remark.partition("(")[0]) not in self._told:
+            self._told.add(kind)
             notify(f"{self.name} {remark}")
+
+
+def _tokens(completion: Mapping[str, Any], name: str) -> int:
+    count = usage.get(name) if isinstance(usage := completion.get("usage"), dict) else None
+    return count if isinstance(count, int) else 0
 
 
 def _with_language(gap: Gap) -> Gap:

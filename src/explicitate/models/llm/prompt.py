@@ -48,6 +48,8 @@ class Prompt:
             instructions += "\n\n" + usual_instructions.partition("\n\n")[2]
         self.senses = _listed(f"{instructions}\n{layout}")
         self._opening = [{"role": "system", "content": instructions.strip()}] * bool(instructions)
+        #: The place of the first example among the messages, if there are any.
+        self.first_example = len(self._opening) if examples else None
         for gap, sense in examples:
             answer = json.dumps({"sense": self._offered(sense)})
             self._opening = [*self.messages(gap), {"role": "assistant", "content": answer}]
@@ -107,8 +109,7 @@ def read_answer(choice: Mapping[str, Any], senses: Sequence[str]) -> Answer | No
 
     It need not be one of `senses`: a server that ignores the schema may give a coarser one.
     """
-    content = choice["message"].get("content")
-    reply = content if isinstance(content, str) else ""
+    reply = _text(choice["message"].get("content"))
     reply = reply.rpartition("</think>")[2].partition("<think>")[0].strip()
     last_line = reply.strip("` \n").rpartition("\n")[2]
     written = [last_line.rpartition(":")[2], *_IN_JSON.findall(reply)][-1].strip(" \"'`*.")
@@ -120,6 +121,15 @@ def read_answer(choice: Mapping[str, Any], senses: Sequence[str]) -> Answer | No
     with suppress(LookupError, AttributeError, TypeError, ValueError, ArithmeticError):
         probabilities = _shares(choice["logprobs"]["content"], written, sense, senses)
     return Answer(sense, probabilities)
+
+
+def _text(content: object) -> str:
+    """Of content that comes as a list of parts, those that are not the model's reasoning."""
+    if isinstance(content, list):
+        return "".join(map(_text, content))
+    if isinstance(content, dict) and content.get("type") in (None, "text", "output_text"):
+        return _text(content.get("text"))
+    return content if isinstance(content, str) else ""
 
 
 def _shares(
