@@ -15,9 +15,8 @@ from safetensors.numpy import load_file, save_file
 
 from explicitate.core.documents import Document
 from explicitate.core.runtime import Runtime
-from explicitate.encoders.adapter import READOUT
 from explicitate.encoders.cache import VectorCache
-from explicitate.encoders.checkpoint import Array, Linear
+from explicitate.encoders.checkpoint import READOUT, Array, Linear
 from explicitate.encoders.spec import EncoderSpec
 from explicitate.evaluation.report import Table, render
 from explicitate.models.folder import BUILTIN, unversioned

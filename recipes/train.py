@@ -11,8 +11,7 @@ from pathlib import Path
 
 import torch
 
-from explicitate.encoders.adapter import READOUT, read_changes, write_adapter
-from explicitate.encoders.checkpoint import fetch
+from explicitate.encoders.checkpoint import READOUT, fetch, read_changes, write_adapter
 from explicitate.encoders.spec import SENTENCEPIECE
 from explicitate.encoders.vocabulary import Vocabulary, open_vocabulary
 from explicitate.models.gap.encoder import Template

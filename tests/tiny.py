@@ -15,8 +15,7 @@ from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 
 from explicitate.core.relations import RELATION_TYPES
 from explicitate.core.runtime import Runtime
-from explicitate.encoders.adapter import write_adapter
-from explicitate.encoders.checkpoint import Linear
+from explicitate.encoders.checkpoint import Linear, write_adapter
 from explicitate.encoders.spec import EncoderSpec
 from explicitate.models.connectives import translations
 from explicitate.models.gap.heads import Head, Heads

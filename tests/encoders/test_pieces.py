@@ -6,7 +6,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
-from explicitate.encoders.pieces import Pieces
+from explicitate.encoders.vocabulary import Pieces
 
 LINES = (Path(__file__).parents[2] / "data/model-labelled-pairs.tsv").read_bytes().splitlines()
 TEXTS = [line.decode() for line in LINES[::8]]

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 from explicitate import Gap, Relation
 from explicitate.core.runtime import Runtime
-from explicitate.encoders.adapter import read_changes, write_adapter
-from explicitate.encoders.checkpoint import Checkpoint
+from explicitate.encoders.checkpoint import Checkpoint, read_changes, write_adapter
 from explicitate.encoders.graph import _weight_scales
 from explicitate.encoders.onnx_encoder import OnnxEncoder
 from explicitate.encoders.spec import EncoderSpec

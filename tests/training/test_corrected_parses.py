@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 
 import explicitate
-from explicitate.encoders.adapter import write_adapter
+from explicitate.encoders.checkpoint import write_adapter
 from explicitate.models.folder import find_folder
 from explicitate.models.gap.encoder import Encoder
 from explicitate.models.gap.model import Parts

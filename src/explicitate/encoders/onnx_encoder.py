@@ -9,10 +9,11 @@ from typing import TypeVar
 import numpy as np
 import onnxruntime
 
-from explicitate.core.errors import InputError
+from explicitate.core.errors import InputError, ModelError
 from explicitate.core.messages import option
 from explicitate.core.runtime import Runtime
 from explicitate.encoders.checkpoint import Array
+from explicitate.encoders.hub import first_line
 from explicitate.encoders.prepared import GRAPH, POSITIONS, WORDS, prepared_graph, prepared_words
 from explicitate.encoders.spec import EncoderSpec
 from explicitate.encoders.vocabulary import open_vocabulary
@@ -31,7 +32,7 @@ _NO_CUDA = (
 
 class OnnxEncoder:
     def __init__(self, spec: EncoderSpec, runtime: Runtime, precision: str | None = None) -> None:
-        on_gpu = runtime.device != "cpu"
+        self._device, on_gpu = runtime.device, runtime.device != "cpu"
         if on_gpu and _CUDA not in onnxruntime.get_available_providers():
             raise InputError(_NO_CUDA)
         self.precision = precision or ("fp32" if on_gpu else "int8")
@@ -90,7 +91,12 @@ class OnnxEncoder:
         words = np.memmap(self._folder / WORDS, mode="r", **self._layout)
         embedded = np.asarray(words[ids] + self._positions[positions], dtype=np.float32)
         del words
-        return np.asarray(self._session.run(None, {"embedded": embedded})[0])
+        try:
+            return np.asarray(self._session.run(None, {"embedded": embedded})[0])
+        except Exception as error:
+            if self._device == "cpu":
+                raise
+            raise _failed(self._device, error) from error
 
 
 def _usable_cores() -> int:
@@ -108,7 +114,20 @@ def _open_session(graph: str, device: str) -> onnxruntime.InferenceSession:
         return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     onnxruntime.preload_dlls()
     cuda = {"device_id": int(device.partition(":")[2] or 0), "use_tf32": 0}
-    session = onnxruntime.InferenceSession(graph, options, providers=[(_CUDA, cuda)])
+    # With its fallback, onnxruntime would print a failure and go on with the CPU.
+    try:
+        session = onnxruntime.InferenceSession(
+            graph, options, providers=[(_CUDA, cuda)], enable_fallback=False
+        )
+    except Exception as error:  # Its errors have no common base.
+        raise _failed(device, error) from error
     if _CUDA not in session.get_providers():
         raise InputError(_NO_CUDA)
     return session
+
+
+def _failed(device: str, error: Exception) -> ModelError:
+    return ModelError(
+        f"The encoder failed on {device}: {first_line(error)}. Check that the GPU is there and has "
+        f"free memory, or leave out {option('device', 'cuda')}."
+    )

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from explicitate.core.errors import ModelError
 from explicitate.core.messages import task
-from explicitate.encoders.checkpoint import fetch
+from explicitate.encoders.checkpoint import Adapted, fetch
 from explicitate.encoders.spec import EncoderSpec
 from explicitate.io.files import cache_directory
 
@@ -73,7 +73,6 @@ def _seal(folder: Path) -> None:
 
 
 def _write_graph(spec: EncoderSpec, precision: str, folder: Path) -> None:
-    from explicitate.encoders.adapter import Adapted
     from explicitate.encoders.graph import write_graph
 
     checkpoint, readout = fetch(spec.source, spec.revision, spec.vocabulary), None

@@ -1,16 +1,25 @@
 """From text to an encoder's tokens. A user's "<mask>" stays text."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+import struct
+import zlib
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
+
+import numpy as np
+from sentencepiece import SentencePieceProcessor
 
 from explicitate.core.errors import ModelError
 from explicitate.core.text import Span
+from explicitate.encoders.prepared import prepared
 from explicitate.encoders.spec import SENTENCEPIECE
 
 _ROBERTA_SPECIAL = ("<s>", "</s>", "<pad>", "<mask>")
 _DEBERTA_SPECIAL = ("[CLS]", "[SEP]", "[PAD]", "[MASK]")
+# Past so many characters the whole model pays. Each text counts as at least `_LEAST`.
+_QUICK_CHARACTERS, _LEAST = 3000, 200
+_TABLES = ("spellings", "ids", "starts", "always", "longest")
 
 
 class Vocabulary(Protocol):
@@ -29,15 +38,13 @@ class Vocabulary(Protocol):
 
 @lru_cache(maxsize=2)
 def open_vocabulary(path: Path) -> Vocabulary:
-    return _Pieces(path) if path.name == SENTENCEPIECE else _Tokenizer(path)
+    return _XlmR(path) if path.name == SENTENCEPIECE else _Tokenizer(path)
 
 
-class _Pieces:
+class _XlmR:
     """XLM-R's vocabulary, in a fifth of the memory and time that its tokenizer.json takes."""
 
     def __init__(self, path: Path) -> None:
-        from explicitate.encoders.pieces import Pieces
-
         self._pieces = Pieces(path)
         self.start, self.end, self.mask = 0, 2, len(self._pieces) + 1
         self.comma, space = self._shifted(self._pieces.ids_of([",", "▁"]))
@@ -88,3 +95,80 @@ class _Tokenizer:
         if (found := self._tokenizer.token_to_id(token)) is None:
             raise ModelError(f"The encoder has no token '{token}'. Choose a RoBERTa-style one.")
         return int(found)
+
+
+class Pieces:
+    """A sentencepiece model that opens at once.
+
+    Loading XLM-R's 250,000 pieces takes longer than all the rest of labelling a pair. Only the
+    pieces that stand in a text can split it, so the first few texts each get a model of just those.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._model, self._spent = path.read_bytes(), 0
+        name = f"pieces-{zlib.crc32(self._model):08x}-{len(self._model)}"
+        folder = prepared(name, lambda folder: _write_index(self._model, folder))
+        self._spellings, self._ids, self._starts, self._always, self._longest = (
+            np.load(folder / f"{table}.npy", mmap_mode="r") for table in _TABLES
+        )
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def ids_of(self, spellings: Iterable[str]) -> list[int]:
+        """Those of the spellings that are pieces."""
+        wanted = np.array([spelling.encode() for spelling in spellings], self._spellings.dtype)
+        places = np.searchsorted(self._spellings, wanted) % len(self)
+        return self._ids[places[self._spellings[places] == wanted]].tolist()
+
+    def encode(self, text: str) -> list[int]:
+        model, ids = self._model_for(text)
+        return [ids[piece] for piece in model.encode(text)] if ids else model.encode(text)
+
+    def placed(self, text: str) -> tuple[list[int], list[Span]]:
+        model, ids = self._model_for(text)
+        found = model.encode(text, return_type="offset_mapping")
+        return [ids[piece] for piece in found["ids"]] if ids else found["ids"], found["offsets"]
+
+    def _model_for(self, text: str) -> tuple[Any, list[int] | None]:
+        """A model that splits the text as the whole one does and, if it is a part, its ids."""
+        self._spent += max(len(text), _LEAST)
+        if self._spent > _QUICK_CHARACTERS:
+            return self._whole, None
+        read, lengths = self._normaliser.normalize(text), range(1, self._longest[0] + 1)
+        parts = {read[start : start + n] for start in range(len(read)) for n in lengths}
+        ids = sorted({*self._always.tolist(), *self.ids_of(parts)})
+        return self._with_only(ids), ids
+
+    def _with_only(self, ids: list[int]) -> Any:
+        # The file holds a record for each piece, and then the settings.
+        records = (self._model[self._starts[piece] : self._starts[piece + 1]] for piece in ids)
+        settings = self._model[self._starts[-1] :]
+        return SentencePieceProcessor(model_proto=b"".join(records) + settings)
+
+    @cached_property
+    def _normaliser(self) -> Any:
+        return self._with_only(self._always.tolist())
+
+    @cached_property
+    def _whole(self) -> Any:
+        return SentencePieceProcessor(model_proto=self._model)
+
+
+def _write_index(model: bytes, folder: Path) -> None:
+    whole = SentencePieceProcessor(model_proto=model)
+    pieces = list(range(len(whole)))
+    spellings, scores = whole.id_to_piece(pieces), np.array(whole.get_score(pieces))
+    starts = [0]
+    for _ in pieces:
+        # A protobuf tag, and a length of one byte or of two.
+        low, high = struct.unpack_from("BB", model, starts[-1] + 1)
+        starts.append(starts[-1] + (2 + low if low < 128 else 3 + low - 128 + (high << 7)))
+    special = np.any([whole.is_unknown(pieces), whole.is_control(pieces), whole.is_byte(pieces)], 0)
+    # An unknown character is scored from the least likely piece.
+    always = {*np.flatnonzero(special), np.where(special, np.inf, scores).argmin()}
+    encoded = np.array([spelling.encode() for spelling in spellings])
+    order = encoded.argsort()
+    tables: list[Any] = [encoded[order], order, starts, sorted(always), [max(map(len, spellings))]]
+    for name, table in zip(_TABLES, tables):
+        np.save(folder / f"{name}.npy", table)

@@ -166,3 +166,18 @@ def test_cuda_without_its_runtime_says_what_to_install(spec, monkeypatch):
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CPUExecutionProvider"])
     with pytest.raises(InputError, match="onnxruntime-gpu"):
         Encoder(spec, Runtime("cuda"))
+
+
+def test_a_failure_of_cuda_is_an_error_and_prints_nothing(spec, monkeypatch, capfd):
+    def unless_cuda(session, providers, *rest):
+        if "CUDA" in str(providers):
+            raise RuntimeError("CUDA failure 2: out of memory")
+        create(session, providers, *rest)
+
+    create = onnxruntime.InferenceSession._create_inference_session
+    monkeypatch.setattr(onnxruntime.InferenceSession, "_create_inference_session", unless_cuda)
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
+    monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: None)
+    with pytest.raises(ModelError, match="failed on cuda: CUDA failure 2: out of memory"):
+        Encoder(spec, Runtime("cuda"))
+    assert capfd.readouterr().out == ""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from explicitate.core.relations import Pair
-from explicitate.encoders.truncation import CHARACTERS_PER_TOKEN, cut_pair
+from explicitate.encoders.pair_encoder import CHARACTERS_PER_TOKEN, cut_pair
 
 #: For each connective, a count of each of its senses.
 Connectives = Mapping[str, Mapping[str, float]]

@@ -13,10 +13,9 @@ from torch.nn.utils.rnn import pad_sequence
 from explicitate.core.errors import InputError, ModelError
 from explicitate.core.relations import Gap, Pair
 from explicitate.core.runtime import Runtime
-from explicitate.encoders.base import PairEncoder
 from explicitate.encoders.checkpoint import Array
+from explicitate.encoders.pair_encoder import PairEncoder, cut_pair
 from explicitate.encoders.pretrained import Pretrained, prepare_torch
-from explicitate.encoders.truncation import cut_pair
 from explicitate.models.explicitation.candidates import (
     as_text,
     capitalised,

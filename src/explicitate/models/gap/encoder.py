@@ -8,12 +8,11 @@ from dataclasses import dataclass
 
 from explicitate.core.relations import Gap, Pair
 from explicitate.core.runtime import Runtime
-from explicitate.encoders.base import PairEncoder
 from explicitate.encoders.checkpoint import Array
 from explicitate.encoders.onnx_encoder import OnnxEncoder
+from explicitate.encoders.pair_encoder import CHARACTERS_PER_TOKEN, PairEncoder, tokens_kept
 from explicitate.encoders.spec import EncoderSpec
 from explicitate.encoders.torch_encoder import TorchEncoder
-from explicitate.encoders.truncation import CHARACTERS_PER_TOKEN, tokens_kept
 from explicitate.encoders.vocabulary import Vocabulary
 
 

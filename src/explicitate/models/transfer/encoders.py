@@ -10,11 +10,10 @@ from explicitate.core.messages import option
 from explicitate.core.relations import Gap
 from explicitate.core.runtime import Runtime
 from explicitate.core.text import clean
-from explicitate.encoders.base import PairEncoder
 from explicitate.encoders.checkpoint import Array
 from explicitate.encoders.hub import Snapshot, revision_of
+from explicitate.encoders.pair_encoder import PairEncoder, cut_pair
 from explicitate.encoders.pretrained import opening, prepare_torch
-from explicitate.encoders.truncation import cut_pair
 from explicitate.io.files import user_path
 
 DEFAULT_ENCODER = "sentence-transformers/LaBSE"

@@ -14,8 +14,7 @@ from torch import Tensor
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError, ModelError
 from explicitate.core.messages import option, task
-from explicitate.encoders.adapter import read_changes, write_adapter
-from explicitate.encoders.checkpoint import Array, fetch
+from explicitate.encoders.checkpoint import Array, fetch, read_changes, write_adapter
 from explicitate.encoders.vocabulary import open_vocabulary
 from explicitate.evaluation.parser_scoring import score_parser
 from explicitate.evaluation.report import Table, markdown_text, render

@@ -13,8 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from explicitate.core.messages import task
-from explicitate.encoders.adapter import INPUTS, READOUT
-from explicitate.encoders.checkpoint import LONGEST_ROW, Array, Checkpoint
+from explicitate.encoders.checkpoint import INPUTS, LONGEST_ROW, READOUT, Array, Checkpoint
 from explicitate.training.jobs import has_bf16
 
 _MATRICES = (
