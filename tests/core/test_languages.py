@@ -1,4 +1,5 @@
 import json
+import unicodedata
 
 import pytest
 from hypothesis import given
@@ -12,6 +13,7 @@ from explicitate.models.connectives import (
     connective_for,
     connective_language,
     expressing,
+    translate,
     translations,
 )
 from explicitate.models.languages import detect_language
@@ -99,6 +101,22 @@ def test_english_stands_in_for_a_language_without_a_list():
     found = [connective_for("Contingency.Cause.Reason", code) for code in ("tr", "lt", "yo", None)]
     assert found == ["çünkü", "nes", "because", "because"]
     assert connective_for("my own label", "en") is None
+
+
+@pytest.mark.parametrize(
+    ("pair", "letters"),
+    [
+        (("Put je bio zaleđen.", "Autobus je kasnio."), "LATIN"),
+        (("Пут је био залеђен.", "BMW је каснио."), "CYRILLIC"),
+    ],
+)
+def test_serbian_connectives_are_in_the_script_of_the_text(tiny_model, pair, letters):
+    model = explicitate.load(tiny_model)
+    words = [translate(word, "sr", pair[1]) for word in translations()]
+    words += model.predict([pair], language="sr")[0].connectives
+    words += model.parse(" ".join(pair), "sr").relations[0].connectives
+    scripts = {unicodedata.name(letter).split()[0] for letter in "".join(words) if letter != " "}
+    assert scripts == {letters}
 
 
 def test_every_language_of_the_table_has_every_connective():

@@ -4,6 +4,7 @@ The equivalents in `connectives.tsv` are model-written. They name the relation; 
 a sentence may still need another word order.
 """
 
+import re
 from functools import cache
 from pathlib import Path
 
@@ -46,6 +47,11 @@ _BY_SENSE = {
     "Temporal.Synchronous": "meanwhile",
 }
 
+# The table has Serbian in Cyrillic, each of whose letters has one Latin spelling.
+_SERBIAN_IN_LATIN = str.maketrans("абвгдђежзијклмнопрстћуфхцчш", "abvgdđežzijklmnoprstćufhcčš")
+_SERBIAN_IN_LATIN |= str.maketrans({"љ": "lj", "њ": "nj", "џ": "dž"})
+_CYRILLIC, _LATIN = re.compile("[Ѐ-џ]"), re.compile("[A-Za-z]")
+
 
 @cache
 def translations() -> dict[str, dict[str, str]]:
@@ -68,9 +74,11 @@ def connective_language(language: str | None) -> str:
     return code if code in translations()["and"] else "en"
 
 
-def translate(connective: str, language: str | None) -> str:
-    """The equivalent of an English connective, or the connective itself where there is none."""
-    return translations().get(connective, {}).get(connective_language(language), connective)
+def translate(connective: str, language: str | None, text: str = "") -> str:
+    """The equivalent of an English connective, or itself, in the script of the `text` beside it."""
+    word = translations().get(connective, {}).get(connective_language(language), connective)
+    is_latin = language == "sr" and len(_LATIN.findall(text)) > len(_CYRILLIC.findall(text))
+    return word.translate(_SERBIAN_IN_LATIN) if is_latin else word
 
 
 def language_details(language: str | None) -> dict[str, object]:
@@ -78,6 +86,6 @@ def language_details(language: str | None) -> dict[str, object]:
     return {"language": language, "connective_language": connective_language(language)}
 
 
-def connective_for(sense: str, language: str | None) -> str | None:
+def connective_for(sense: str, language: str | None, text: str = "") -> str | None:
     """The plainest connective of a sense."""
-    return next((translate(connective, language) for connective in expressing(sense)), None)
+    return next((translate(word, language, text) for word in expressing(sense)), None)

@@ -127,7 +127,8 @@ def finished(
     if answer.answered_by and answer.sense:  # What a chat model wrote outranks its odds.
         said = replace(said, sense=in_text_order(answer.sense, relation))
     inserted = answer.connectives if said.sense == answer.sense else {}
-    if not inserted and (plainest := connective_for(said.sense or "", relation.language)):
+    plainest = connective_for(said.sense or "", relation.language, relation.arg1 + relation.arg2)
+    if plainest and not inserted:
         inserted = {plainest: 1.0}
     said = replace(
         said,

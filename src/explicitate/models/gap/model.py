@@ -130,8 +130,9 @@ class GapModel(Model):
                 factors = self.connective_factors.get(fold(word), {})
             weights = decide(parsed, senses[row], self.parser_share, factors if alone else {})
             said = prediction_from(weights, truncated=cut[row])
-            spoken = gap.language or detect_language(f"{gap.arg1[-300:]} {gap.arg2[:300]}")
-            connectives = _connectives(said.sense or "", words[row], spoken)
+            near = f"{gap.arg1[-300:]} {gap.arg2[:300]}"
+            spoken = gap.language or detect_language(near)
+            connectives = _connectives(said.sense or "", words[row], spoken, near)
             details = language_details(spoken)
             said = replace(
                 said,
@@ -166,16 +167,18 @@ class GapModel(Model):
         return found
 
 
-def _connectives(sense: str, likely: Mapping[str, float], language: str | None) -> dict[str, float]:
+def _connectives(
+    sense: str, likely: Mapping[str, float], language: str | None, text: str
+) -> dict[str, float]:
     """Those that express the sense, likeliest first. A user's own label has none."""
     fitting = {word: likely[word] for word in expressing(sense) if likely.get(word)}
     if not fitting:
-        plainest = connective_for(sense, language)
+        plainest = connective_for(sense, language, text)
         return {plainest: 1.0} if plainest else {}
     total = sum(fitting.values())
     ranked: dict[str, float] = {}
     for word in sorted(fitting, key=fitting.__getitem__, reverse=True):
-        ranked.setdefault(translate(word, language), fitting[word] / total)
+        ranked.setdefault(translate(word, language, text), fitting[word] / total)
     return ranked
 
 

@@ -189,7 +189,7 @@ class ChatModel(Model):
         if answer.probabilities is None:
             self._tell("gives no log-probabilities, so its confidence of 1 means nothing.")
         shares = dict.fromkeys(self.senses, 0.0) | (answer.probabilities or {answer.sense: 1.0})
-        connective = connective_for(answer.sense, gap.language)
+        connective = connective_for(answer.sense, gap.language, gap.arg1 + gap.arg2)
         return replace(
             prediction_from(shares, truncated=max(map(len, gap.pair)) > LONGEST_ARGUMENT),
             sense=answer.sense,

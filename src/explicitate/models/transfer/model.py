@@ -125,7 +125,9 @@ class TransferModel(Model):
             predictions.append(
                 replace(
                     prediction,
-                    connective=connective_for(prediction.sense or "", written_in),
+                    connective=connective_for(
+                        prediction.sense or "", written_in, gap.arg1 + gap.arg2
+                    ),
                     details={"one_against_rest": dict(zip(self.senses, scores))},
                 )
             )
