@@ -7,7 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from explicitate.api.loading import Source
 from explicitate.bulk import run
+from explicitate.bulk.job import OutputFolder
+from explicitate.bulk.storage import Location
+from explicitate.core.runtime import Runtime
 from tests.bulk.processes import PATIENCE
 
 # Ray's own limits, of 10 to 60 seconds, are too short for a busy machine.
@@ -44,6 +48,22 @@ def bulk(cli, tiny_model, tmp_path, without_ray):
         return cli("bulk", tmp_path / "in", tmp_path / "out", *shared, *flags)
 
     return call
+
+
+@pytest.fixture
+def worker_on(tiny_model, tmp_path):
+    """Begin a job on one file, and give a worker that has yet to start on it."""
+
+    def begin(name, content, **settings):
+        (tmp_path / name).write_bytes(content)
+        source, output = Location.at(f"{tmp_path}/{name}"), Location.at(f"{tmp_path}/out")
+        model, output = Source(tiny_model), OutputFolder(output)
+        with run.prepared(source, output, model, shard_rows=1000, **settings) as (job, _):
+            for folder in output.folders(job):
+                folder.make_folder()
+        return run.Worker(model, Runtime(threads=1), job, output, "run")
+
+    return begin
 
 
 @pytest.fixture

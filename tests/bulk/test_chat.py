@@ -4,12 +4,13 @@ import uuid
 import pyarrow.parquet as pq
 import pytest
 
-from tests.models.llm.stub import REASON, answering, failing, running
+from tests.bulk.results import numbered
+from tests.models.llm.stub import REASON, answering, failing, question_in, running
 
 
 @pytest.fixture
 def stub(monkeypatch):
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.delenv("EXPLICITATE_CHAT_KEY", raising=False)
     with running() as server:
         server.name = f"llm:{uuid.uuid4().hex}"
         yield server
@@ -22,6 +23,16 @@ def test_pairs_are_labelled_by_a_chat_model_whose_prompt_must_stay(bulk, stub, t
     assert (row["pred_sense"], row["pred_model"]) == (REASON, stub.name)
     (tmp_path / "prompt.txt").write_text("Be careful.")
     assert "begun with another" in bulk({}, *flags, "--prompt", tmp_path / "prompt.txt").err
+
+
+def test_invalid_answers_are_warned_of_and_a_higher_limit_resumes(bulk, stub, tmp_path):
+    flags = ["--model", stub.name, "--base-url", stub.url, "--shard-rows", 20, "--quiet"]
+    stub.reply = lambda r: (
+        answering() if r["max_tokens"] > 4000 and " 3 " not in question_in(r) else failing(400)
+    )
+    assert bulk({"a.csv": numbered(20)}, *flags).code == 1
+    outcome = bulk({}, *flags, "--max-tokens", 5000)
+    assert (outcome.code, "no valid answer from the chat model: 1." in outcome.err) == (0, True)
 
 
 def test_a_chat_server_that_is_down_stops_the_job_and_fails_no_document(bulk, stub, tmp_path):

@@ -14,12 +14,10 @@ import pytest
 import explicitate
 from explicitate.api.labeller import Labeller
 from explicitate.bulk import documents
-from explicitate.bulk.job import OutputFolder, Size
-from explicitate.bulk.run import in_turn, prepare
-from explicitate.bulk.storage import Place
-from explicitate.bulk.worker import Worker
+from explicitate.bulk.job import Size
+from explicitate.bulk.run import in_turn
+from explicitate.bulk.storage import Location
 from explicitate.core.errors import ModelError
-from explicitate.core.runtime import Runtime
 from explicitate.io.documents.entries import entries_of
 from explicitate.models.folder import find_folder
 from tests.bulk.results import (
@@ -165,17 +163,17 @@ def test_pairs_and_documents_are_not_taken_for_each_other(bulk, tmp_path):
 def test_stopped_at_any_write_it_resumes_with_each_document_once(
     bulk, tiny_model, tmp_path, monkeypatch
 ):
-    out, writing = tmp_path / "out", Place.writing
+    out, writing = tmp_path / "out", Location.writing
     for fatal in count():
         writes = count()
 
-        def stopping(place, by_way_of, writes=writes, fatal=fatal):
+        def stopping(location, by_way_of, writes=writes, fatal=fatal):
             if next(writes) == fatal:
                 raise SystemExit(9)
-            return writing(place, by_way_of=by_way_of)
+            return writing(location, by_way_of=by_way_of)
 
         with monkeypatch.context() as patch:
-            patch.setattr(Place, "writing", stopping)
+            patch.setattr(Location, "writing", stopping)
             if bulk({"a.jsonl": stories(3)}, "--parse").code == 0:
                 break
         finished = identities(out / "documents")
@@ -204,17 +202,12 @@ def test_a_deleted_part_is_made_again_unless_the_shards_would_differ(
 
 
 @pytest.fixture
-def job_of(tiny_model, tmp_path):
+def job_of(worker_on):
     """Prepare a job on a file. Gives it, and a function that starts a worker on its first shard."""
 
     def begin(name, content):
-        (tmp_path / name).write_bytes(content)
-        source, output = Place.at(str(tmp_path / name)), OutputFolder(Place.at(f"{tmp_path}/out"))
-        job, weights = prepare(source, output, str(tiny_model), shard_rows=1000, parse=True)
-        for folder in output.folders(job):
-            folder.make_folder()
-        worker = Worker(weights.source, Runtime(threads=1), job, output, "run")
-        return job, lambda: worker({"shard": "part-000000.parquet"})["error"]
+        worker = worker_on(name, content, parse=True)
+        return worker.job, lambda: worker({"shard": "part-000000.parquet"})["error"]
 
     return begin
 

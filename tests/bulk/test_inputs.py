@@ -1,5 +1,6 @@
 import datetime
 import gzip
+from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow.parquet as pq
 import pytest
@@ -7,9 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import fs
 
+from explicitate.api.loading import Source
 from explicitate.bulk.job import OutputFolder
-from explicitate.bulk.run import Hardware, complete, prepare
-from explicitate.bulk.storage import Place
+from explicitate.bulk.run import Hardware, complete, prepared
+from explicitate.bulk.storage import Location
+from explicitate.core.errors import InputError
 from explicitate.core.runtime import Runtime
 from explicitate.io.tables.salvage import open_salvaged
 from tests.bulk.results import check_equal_to_predict, errors, json_lines, numbered, parquet, rows
@@ -124,9 +127,14 @@ def test_a_job_runs_on_a_filesystem_that_is_not_the_local_one(tiny_model, tmp_pa
     (tmp_path / "in").mkdir()
     (tmp_path / "in" / "a.csv.gz").write_bytes(gzip.compress(numbered(3).encode()))
     other = fs.SubTreeFileSystem(str(tmp_path), fs.LocalFileSystem())
-    output = OutputFolder(Place(other, "out"))
-    job, weights = prepare(Place(other, "in"), output, str(tiny_model), shard_rows=2)
-    assert complete(job, output, weights, Hardware(Runtime(threads=1))) == 3
+    output = OutputFolder(Location(other, "out"))
+    with prepared(Location(other, "in"), output, Source(tiny_model), shard_rows=2) as (
+        job,
+        weights,
+    ):
+        with pytest.raises(InputError, match="Another run"), ThreadPoolExecutor() as second:
+            second.submit(output.locked().__enter__).result()
+        assert complete(job, output, weights, Hardware(Runtime(threads=1))) == 3
     assert [row["id"] for row in rows(tmp_path / "out")] == ["0", "1", "2"]
 
 

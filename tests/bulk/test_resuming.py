@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -8,13 +9,10 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from explicitate.bulk import worker
-from explicitate.bulk.job import OutputFolder, Settings
-from explicitate.bulk.run import prepare
-from explicitate.bulk.storage import Place
+from explicitate.api.loading import Source
+from explicitate.bulk.job import Settings
+from explicitate.bulk.storage import Location
 from explicitate.bulk.worker import Worker
-from explicitate.core.runtime import Runtime
-from explicitate.models import loading
 from explicitate.models.folder import find_folder
 from tests.bulk.results import identities, numbered, rows
 
@@ -29,18 +27,18 @@ def check_complete(folder):
 
 
 def test_stopped_at_any_write_it_resumes_and_redoes_no_shard(bulk, tmp_path, monkeypatch):
-    out, writing = tmp_path / "out", Place.writing
+    out, writing = tmp_path / "out", Location.writing
     for fatal in count():
         writes = count()
 
-        def stopping(place, by_way_of, writes=writes, fatal=fatal):
+        def stopping(location, by_way_of, writes=writes, fatal=fatal):
             if next(writes) == fatal:
                 Path(by_way_of.path, ".partial-scrap").write_text("PAR1")
                 raise SystemExit(9)
-            return writing(place, by_way_of=by_way_of)
+            return writing(location, by_way_of=by_way_of)
 
         with monkeypatch.context() as patch:
-            patch.setattr(Place, "writing", stopping)
+            patch.setattr(Location, "writing", stopping)
             if bulk(FILES).code == 0:
                 break
         finished = identities(out)
@@ -96,19 +94,32 @@ def test_another_model_is_refused_but_a_moved_one_is_not(bulk, tiny_model, tmp_p
     assert "another --model" in outcome.err
 
 
-def test_a_shard_that_kills_its_workers_is_given_up_until_the_next_run(
-    tiny_model, tmp_path, monkeypatch
-):
-    (tmp_path / "a.csv").write_text(numbered(1))
-    output = OutputFolder(Place.at(str(tmp_path / "out")))
-    job, _ = prepare(Place.at(str(tmp_path / "a.csv")), output, str(tiny_model), shard_rows=2)
-    [shard] = output.unfinished(job)
+def test_a_second_run_is_refused_while_the_first_is_at_work(bulk, tmp_path, monkeypatch):
+    work, refusals = Worker.work, []
+
+    def interrupted(worker, shard):
+        if not refusals:
+            refusals.append(None)
+            with ThreadPoolExecutor() as other:
+                refusals[0] = other.submit(bulk).result()
+        work(worker, shard)
+
+    monkeypatch.setattr(Worker, "work", interrupted)
+    assert bulk(FILES).code == 0
+    assert refusals[0].code == 2
+    assert f"Another run is writing {tmp_path / 'out'}." in refusals[0].err
+    check_complete(tmp_path / "out")
+
+
+def test_a_shard_that_kills_its_workers_is_given_up_until_the_next_run(worker_on, monkeypatch):
+    worker = worker_on("a.csv", numbered(1).encode())
+    [shard] = worker.output.unfinished(worker.job)
 
     def attempt(run):
-        return Worker(str(tiny_model), Runtime(), job, output, run)({"shard": shard})["error"]
+        return replace(worker, run=run)({"shard": shard})["error"]
 
     with monkeypatch.context() as patch:
-        patch.setattr(worker, "load", lambda *arguments, **keywords: sys.exit(9))
+        patch.setattr(Source, "load", lambda *arguments: sys.exit(9))
         for _ in range(5):
             with pytest.raises(SystemExit):
                 attempt("first")
@@ -116,13 +127,11 @@ def test_a_shard_that_kills_its_workers_is_given_up_until_the_next_run(
     assert attempt("second") == ""
 
 
-def test_a_worker_with_another_model_writes_nothing(tiny_model, tmp_path):
-    (tmp_path / "a.csv").write_text(numbered(1))
-    output = OutputFolder(Place.at(str(tmp_path / "out")))
-    job, _ = prepare(Place.at(str(tmp_path / "a.csv")), output, str(tiny_model), shard_rows=2)
-    job = replace(job, settings=Settings("another", 2))
-    [shard] = output.unfinished(job)
-    result = Worker(str(tiny_model), Runtime(), job, output, "run")({"shard": shard})
+def test_a_worker_with_another_model_writes_nothing(worker_on, tmp_path):
+    worker = worker_on("a.csv", numbered(1).encode())
+    worker.job = replace(worker.job, settings=Settings("another", 2))
+    [shard] = worker.output.unfinished(worker.job)
+    result = worker({"shard": shard})
     assert "not the one that the job was begun with" in result["error"]
     assert identities(tmp_path / "out") == {}
 
@@ -154,7 +163,7 @@ def test_a_half_done_job_of_format_1_is_finished(bulk, tiny_model, tmp_path):
 
 def test_a_job_keeps_its_release_when_the_name_moves_on(bulk, tiny_model, tmp_path, monkeypatch):
     out, builtin = tmp_path / "out", tmp_path / "builtin"
-    monkeypatch.setattr(loading, "BUILTIN", builtin)
+    monkeypatch.setattr("explicitate.models.folder.BUILTIN", builtin)
     shutil.copytree(tiny_model, builtin / "tiny@1")
     assert "with tiny@1" in bulk(FILES, "-m", "tiny").err
     (out / "part-000001-000000.parquet").unlink()

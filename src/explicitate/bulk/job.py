@@ -4,16 +4,22 @@ A shard waits in `_unlabelled/` until the parts of its name have appeared. That 
 there is. Readers of Parquet folders pass over names that begin with an underscore.
 """
 
+import hashlib
 import json
+import re
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from explicitate.bulk.storage import Place
+import msgspec
+
+from explicitate.bulk.storage import Location
 from explicitate.core import __version__
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
+from explicitate.io.files import exclusive, writable_cache
 
 # Format 2 added documents, and gives pairs all the columns of `predict`. A job keeps its format.
 FORMAT_VERSION = 2
@@ -83,10 +89,26 @@ def shard_name(*numbers: int) -> str:
 
 @dataclass(frozen=True)
 class OutputFolder:
-    place: Place
+    location: Location
 
     def writing(self, name: str) -> AbstractContextManager[IO[bytes]]:
-        return (self.place / name).writing(by_way_of=self.place / WAITING)
+        return (self.location / name).writing(by_way_of=self.location / WAITING)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other runs out. An object store has no locks, so there only this machine's."""
+        self.read_job()  # Not even a lock is put into someone else's folder.
+        guarded = Path(self.location.path, JOB)
+        if not self.location.is_local:
+            guarded = writable_cache("bulk", hashlib.sha256(bytes(guarded)).hexdigest())
+        with ExitStack() as lock:
+            try:
+                lock.enter_context(exclusive(guarded))
+            except InputError:
+                raise InputError(
+                    f"Another run is writing {self.location}. Wait for it to end."
+                ) from None
+            yield
 
     def write_job(self, job: Job) -> None:
         record: dict[str, Any] = {"format": job.format, "written_by": __version__, **asdict(job)}
@@ -98,38 +120,32 @@ class OutputFolder:
 
     def read_job(self) -> Job | None:
         """None if no job has begun here. A folder that holds anything else is refused."""
-        place = self.place / JOB
-        if self.place.is_file() or not place.is_file():
-            if self.place.is_file() or _visible(self.place.names()) - {WAITING, ERRORS}:
+        file = self.location / JOB
+        if self.location.is_file() or not file.is_file():
+            ours = re.compile(rf"\..*|{WAITING}|{ERRORS}")
+            if self.location.is_file() or not all(map(ours.fullmatch, self.location.names())):
                 raise InputError(
-                    f"{self.place} exists and is not the output of `explicitate bulk`. "
+                    f"{self.location} exists and is not the output of `explicitate bulk`. "
                     "Give a new or empty folder."
                 )
             return None
         try:
-            record = json.loads(place.read())
+            record = json.loads(file.read())
             if record["format"] <= FORMAT_VERSION:
-                return Job(
-                    Settings(**record["settings"]),
-                    tuple(InputFile(**file) for file in record["inputs"]),
-                    record["errors"],
-                    record.get("model"),
-                    tuple(Size(*size) for size in record.get("sizes", ())),
-                    record["format"],
-                )
+                return msgspec.convert(record, Job)
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(
-                f"{place} is damaged ({type(error).__name__}: {error}). Give a new output folder."
+                f"{file} is damaged ({type(error).__name__}: {error}). Give a new output folder."
             ) from error
         raise InputError(
-            f"{place} has format {record['format']}, and explicitate {__version__} reads formats "
+            f"{file} has format {record['format']}, and explicitate {__version__} reads formats "
             f"up to {FORMAT_VERSION}. Upgrade explicitate."
         )
 
-    def folders(self, job: Job) -> list[Place]:
+    def folders(self, job: Job) -> list[Location]:
         """A shard is done when each of these has its part."""
-        parsed = [self.place / RELATIONS, self.place / DOCUMENTS]
-        return parsed if job.settings.parse else [self.place]
+        parsed = [self.location / RELATIONS, self.location / DOCUMENTS]
+        return parsed if job.settings.parse else [self.location]
 
     def done(self, job: Job) -> set[str]:
         return set.intersection(*(folder.names() for folder in self.folders(job)))
@@ -139,18 +155,14 @@ class OutputFolder:
         return {name: size for name, size in job.shards() if name not in done}
 
     def finish(self) -> None:
-        if not (self.place / SUCCESS).is_file():
-            (self.place / WAITING).make_folder()
+        if not (self.location / SUCCESS).is_file():
+            (self.location / WAITING).make_folder()
             with self.writing(SUCCESS):
                 pass
-        (self.place / WAITING).remove_folder()
+        (self.location / WAITING).remove_folder()
 
 
-def _visible(names: set[str]) -> set[str]:
-    return {name for name in names if not name.startswith(".")}
-
-
-def check_settings(begun: Job, asked: Job, folder: Place) -> None:
+def check_settings(begun: Job, asked: Job, folder: Location) -> None:
     """Refuse to mix, in one folder, the answers of two different jobs."""
     if begun.settings.parse != asked.settings.parse:
         raise InputError(
@@ -168,7 +180,7 @@ def check_settings(begun: Job, asked: Job, folder: Place) -> None:
             )
 
 
-def check_inputs(begun: Job, inputs: tuple[InputFile, ...], folder: Place) -> None:
+def check_inputs(begun: Job, inputs: tuple[InputFile, ...], folder: Location) -> None:
     old, new = ({file.path: file for file in files} for files in (begun.inputs, inputs))
     for path in sorted(old | new):
         if old.get(path) != new.get(path):

@@ -10,7 +10,7 @@ from typing import IO, Any
 from explicitate.api.labeller import Labeller
 from explicitate.api.tables import label_table
 from explicitate.bulk.job import Job, shard_name
-from explicitate.bulk.splitting import Cutting
+from explicitate.bulk.splitting import ShardWriter
 from explicitate.core.errors import InputError
 from explicitate.io.tables.formats import open_table
 from explicitate.io.tables.parquet import write_parquet
@@ -20,18 +20,18 @@ from explicitate.io.tables.table import Row, Table, unique_names
 _ORIGIN = {"source_file": str, "source_line": int}
 
 
-def cut(job: Job, cutting: Cutting) -> Job:
+def cut(job: Job, writer: ShardWriter) -> Job:
     settings, inputs = job.settings, list(job.inputs)
     required = [settings.arg1, settings.arg2]
     for number, file in enumerate(job.inputs):
-        report = partial(cutting.report, file)
+        report = partial(writer.report, file)
         try:
             with (
-                cutting.local_file(file) as path,
+                writer.local_file(file) as path,
                 open_salvaged(path, file.path, required, settings.encoding, report) as table,
             ):
                 for position, shard in enumerate(_shards(table, settings.shard_rows)):
-                    cutting.add(shard_name(number, position), shard)
+                    writer.add(shard_name(number, position), shard)
                 inputs[number] = replace(file, rows=table.size)
         except InputError as error:
             report(error)

@@ -2,17 +2,15 @@
 
 import logging
 import uuid
-from collections.abc import Generator, Mapping
-from contextlib import closing
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 from explicitate.api.loading import Source
 from explicitate.bulk import documents, pairs
 from explicitate.bulk.cluster import connected, share_out
-from explicitate.bulk.inputs import find_inputs
 from explicitate.bulk.job import (
-    DOCUMENTS,
     SCHEMA,
     SUCCESS,
     WAITING,
@@ -23,10 +21,9 @@ from explicitate.bulk.job import (
     check_inputs,
     check_settings,
 )
-from explicitate.bulk.splitting import split
-from explicitate.bulk.storage import Place
-from explicitate.bulk.weights import Weights, weights_of
-from explicitate.bulk.worker import Worker
+from explicitate.bulk.splitting import find_inputs, split, with_checksums
+from explicitate.bulk.storage import Location
+from explicitate.bulk.worker import Weights, Worker, weights_of
 from explicitate.core.errors import ExplicitateError, InputError
 from explicitate.core.messages import notify, task
 from explicitate.core.runtime import Runtime
@@ -42,18 +39,27 @@ class Hardware:
     workers: int | None = None
 
 
-def prepare(
-    source: Place, output: OutputFolder, model: str | Source, **chosen: Any
-) -> tuple[Job, Weights]:
-    """Begin a job, or check that this is the one begun. Afterwards each shard is done or waits.
+@contextmanager
+def prepared(
+    source: Location, output: OutputFolder, model: Source, **chosen: Any
+) -> Iterator[tuple[Job, Weights]]:
+    """Begin a job, or check that this is the one begun, and keep other runs from its folder.
 
-    The keywords are the fields of `Settings`.
+    In the block each shard is done or waits. The keywords are the fields of `Settings`.
     """
-    if output.place.is_within(source) or source.is_within(output.place):
+    if output.location.is_within(source) or source.is_within(output.location):
         raise InputError(
-            f"The input {source} and the output {output.place} lie one inside the other. "
+            f"The input {source} and the output {output.location} lie one inside the other. "
             "Give an output folder elsewhere."
         )
+    folder, paths = find_inputs(source)
+    with output.locked():
+        yield _prepare(folder, paths, output, model, chosen)
+
+
+def _prepare(
+    folder: Location, paths: list[str], output: OutputFolder, model: Source, chosen: dict[str, Any]
+) -> tuple[Job, Weights]:
     begun = output.read_job()
     weights = weights_of(model, preferring=begun.settings.model if begun else None)
     settings = Settings(weights.fingerprint, **chosen)
@@ -63,20 +69,20 @@ def prepare(
         )
     job = Job(settings, (), model=weights.version)
     if begun:
-        check_settings(begun, job, output.place)
-    folder, inputs = find_inputs(source)
-    cut, waiting = documents.cut if settings.parse else pairs.cut, output.place / WAITING
+        check_settings(begun, job, output.location)
+    inputs = with_checksums(folder, paths)
+    cut, waiting = documents.cut if settings.parse else pairs.cut, output.location / WAITING
     if not begun:
         waiting.remove_folder()
         return split(replace(job, inputs=inputs), cut, folder, output), weights
-    check_inputs(begun, inputs, output.place)
+    check_inputs(begun, inputs, output.location)
     job = replace(begun, model=weights.version)
     if unfinished := output.unfinished(job):
-        if weights != weights_of(model):
-            notify(f"The job was begun when {model} was {weights.version}, and goes on with that.")
-        (output.place / SUCCESS).remove()
+        if (release := weights.source.model) != model.lasting().model:
+            notify(f"The job was begun when {model.model} was {release}, and goes on with that.")
+        (output.location / SUCCESS).remove()
         # Only when somebody has deleted files, such as a damaged part.
-        if not (unfinished.keys() <= waiting.names() and (output.place / SCHEMA).is_file()):
+        if not (unfinished.keys() <= waiting.names() and (output.location / SCHEMA).is_file()):
             job = split(job, cut, folder, output)
         elif not begun.model:
             output.write_job(job)
@@ -102,19 +108,18 @@ def complete(job: Job, output: OutputFolder, weights: Weights, hardware: Hardwar
                 advance(shards[result["shard"]].rows)
     if missing := output.unfinished(job):
         raise ExplicitateError(
-            f"{output.place} lacks {len(missing):,} shards that workers have written. "
+            f"{output.location} lacks {len(missing):,} shards that workers have written. "
             "It must be a folder that all nodes share."
         )
     output.finish()
     return sum(size.rows for size in shards.values())
 
 
-def failed_documents(output: OutputFolder) -> int:
+def count_rows(table: Location, column: str, value: str) -> int:
     import pyarrow.dataset as ds
 
-    place = output.place / DOCUMENTS
-    parts = ds.dataset(place.path, filesystem=place.filesystem)
-    return parts.count_rows(filter=ds.field("status") != "ok")
+    parts = ds.dataset(table.path, filesystem=table.filesystem)
+    return parts.count_rows(filter=ds.field(column) == value)
 
 
 def in_turn(shards: Mapping[str, Size], workers: int) -> list[str]:
@@ -128,7 +133,7 @@ def _label_on_ray(
     shards: Mapping[str, Size],
     job: Job,
     output: OutputFolder,
-    model: str | Source,
+    model: Source,
     hardware: Hardware,
 ) -> Generator[dict[str, str], None, None]:
     with connected(hardware.address, cores=hardware.runtime.threads):

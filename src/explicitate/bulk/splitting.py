@@ -1,4 +1,4 @@
-"""Cutting the input into shards, which wait in the output folder for a worker.
+"""Finding the input, and cutting it into shards, which wait in the output folder for a worker.
 
 Reading is thousands of times quicker than labelling. Doing it first finds every fault before any
 work is spent, lets one large file fill a cluster, and gives all shards the same columns.
@@ -6,10 +6,13 @@ work is spent, lets one large file fill a cluster, and gives all shards the same
 
 import io
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,19 +20,48 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from explicitate.bulk.job import ERRORS, SCHEMA, WAITING, InputFile, Job, OutputFolder
-from explicitate.bulk.storage import Place
+from explicitate.bulk.storage import Location
 from explicitate.core.errors import InputError, unworded
-from explicitate.core.messages import Advance, task
+from explicitate.core.messages import Advance, option, task
 from explicitate.io.tables.parquet import write_parquet
 from explicitate.io.tables.salvage import BrokenRow
 from explicitate.io.tables.table import Table
 
+# An object store takes longer to answer than to send a small file.
+_THREADS, _FILES_AT_ONCE = 16, 256
+
+
+def find_inputs(source: Location) -> tuple[Location, list[str]]:
+    """The folder of the inputs, and each file below it, but for names such as `_SUCCESS`."""
+    if source.is_file():
+        return source.parent, [source.name]
+    if not source.is_folder():
+        raise InputError(f"There is no file or folder {source}. Check the path.")
+    if not (paths := [path for path in source.walk() if not re.search("(^|/)[._]", path)]):
+        raise InputError(f"{source} has no files. Give a folder of tables or of documents.")
+    return source, paths
+
+
+def with_checksums(folder: Location, paths: Sequence[str]) -> tuple[InputFile, ...]:
+    def checked(path: str) -> InputFile:
+        with suppress(PermissionError):
+            return InputFile(path, (folder / path).sha256())
+        return InputFile(path, None)
+
+    inputs = []
+    runs = (paths[at : at + _FILES_AT_ONCE] for at in range(0, len(paths), _FILES_AT_ONCE))
+    with task("Checking the input", len(paths)) as advance, ThreadPoolExecutor(_THREADS) as pool:
+        for file in chain.from_iterable(pool.map(checked, run) for run in runs):
+            inputs.append(file)
+            advance(1)
+    return tuple(inputs)
+
 
 @dataclass
-class Cutting:
-    """Gives a cutter the input's files, and takes the shards and the faults that it finds."""
+class ShardWriter:
+    """Gives `cut` the input's files, and takes the shards and the faults that it finds."""
 
-    folder: Place
+    folder: Location
     output: OutputFolder
     done: set[str]
     log: IO[bytes]
@@ -68,37 +100,33 @@ class Cutting:
         self.advance(shard.size)
 
 
-#: Adds the shards of a job, and gives it back with its rows counted.
-Cutter = Callable[[Job, Cutting], Job]
-
-
-def split(job: Job, cut: Cutter, folder: Place, output: OutputFolder) -> Job:
-    """Write the shards that are not done, and then the job."""
-    (output.place / WAITING).make_folder()
+def split(
+    job: Job, cut: Callable[[Job, ShardWriter], Job], folder: Location, output: OutputFolder
+) -> Job:
+    """Write the shards that are not done, and then the job, whose rows `cut` has counted."""
+    (output.location / WAITING).make_folder()
     # Until the schema is back, no run trusts the shards that wait.
-    (output.place / SCHEMA).remove()
+    (output.location / SCHEMA).remove()
     with output.writing(ERRORS) as log, task("Reading the input") as advance:
-        cutting = Cutting(folder, output, output.done(job), log, advance)
-        counted = replace(cut(job, cutting), errors=cutting.errors)
+        writer = ShardWriter(folder, output, output.done(job), log, advance)
+        counted = replace(cut(job, writer), errors=writer.errors)
     if not any(source.rows for source in counted.inputs):
-        see = f"See {output.place / ERRORS}." if cutting.errors else ""
-        raise NothingToLabelError(
-            f"The input has nothing that can be labelled. {cutting.first_refusal or see}".strip()
+        see = f"See {output.location / ERRORS}." if writer.errors else ""
+        other = "For pairs, leave out" if job.settings.parse else "For documents, add"
+        raise InputError(
+            f"The input has nothing that can be labelled. {writer.first_refusal or see} "
+            f"{other} {option('parse', True)}."
         )
     if (begun := list(job.shards())) and begun != list(counted.shards()):
         raise InputError(
-            f"{output.place} lacks parts, and the input now reads differently than when it was "
+            f"{output.location} lacks parts, and the input now reads differently than when it was "
             "begun. Use the release and the extras that began it, or give a new output folder."
         )
     with output.writing(SCHEMA) as file:
-        schema = pa.schema({name: _common_type(found) for name, found in cutting.types.items()})
+        schema = pa.schema({name: _common_type(found) for name, found in writer.types.items()})
         pq.write_table(schema.empty_table(), file)
     output.write_job(counted)
     return counted
-
-
-class NothingToLabelError(InputError):
-    pass
 
 
 def _common_type(types: Sequence[Any]) -> Any:

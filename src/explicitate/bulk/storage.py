@@ -24,12 +24,12 @@ _KEYS = re.compile(r"://[^\s?]*@")
 
 
 @dataclass(frozen=True)
-class Place:
+class Location:
     filesystem: fs.FileSystem
     path: str
 
     @classmethod
-    def at(cls, location: str) -> "Place":
+    def at(cls, location: str) -> "Location":
         """`location` is a local path, or a URI such as `s3://bucket/folder`."""
         if "://" not in location:
             return cls(fs.LocalFileSystem(), user_path(location).resolve().as_posix())
@@ -47,7 +47,7 @@ class Place:
     def __str__(self) -> str:
         return self.path
 
-    def __truediv__(self, name: str) -> "Place":
+    def __truediv__(self, name: str) -> "Location":
         return replace(self, path=posixpath.join(self.path, name))
 
     @property
@@ -55,8 +55,12 @@ class Place:
         return posixpath.basename(self.path)
 
     @property
-    def parent(self) -> "Place":
+    def parent(self) -> "Location":
         return replace(self, path=posixpath.dirname(self.path))
+
+    @property
+    def is_local(self) -> bool:
+        return bool(self.filesystem.type_name == "local")
 
     def is_file(self) -> bool:
         return self.filesystem.get_file_info(self.path).is_file
@@ -64,7 +68,7 @@ class Place:
     def is_folder(self) -> bool:
         return self.filesystem.get_file_info(self.path).type == fs.FileType.Directory
 
-    def is_within(self, folder: "Place") -> bool:
+    def is_within(self, folder: "Location") -> bool:
         same_kind = self.filesystem.type_name == folder.filesystem.type_name
         return same_kind and f"{self.path}/".startswith(f"{folder.path}/")
 
@@ -92,7 +96,7 @@ class Place:
         """The file itself or, if it is remote or compressed, a plain copy on this machine."""
         with TemporaryDirectory() as folder:
             path = Path(self.path)
-            if self.filesystem.type_name != "local":
+            if not self.is_local:
                 # Apart from unpacking, so that a lost connection is not taken for a damaged file.
                 stream = self.filesystem.open_input_stream(self.path, compression=None)
                 path = _saved(stream, Path(folder, self.name))
@@ -121,7 +125,7 @@ class Place:
             self.filesystem.delete_file(self.path)
 
     @contextmanager
-    def writing(self, *, by_way_of: "Place") -> Iterator[IO[bytes]]:
+    def writing(self, *, by_way_of: "Location") -> Iterator[IO[bytes]]:
         """The file appears whole or not at all. A kill can leave a scrap in `by_way_of`."""
         partial = by_way_of / f".partial-{uuid.uuid4().hex}"
         with self.filesystem.open_output_stream(partial.path) as file:

@@ -7,7 +7,7 @@ from typer import Argument, Option
 from explicitate.cli import options
 from explicitate.cli.options import ModelChoice, with_model_flags
 from explicitate.cli.terminal import note, showing_progress
-from explicitate.core.errors import InputError, require_extra, unworded
+from explicitate.core.errors import InputError, require_extra
 from explicitate.core.runtime import Runtime
 
 
@@ -49,41 +49,43 @@ def bulk(
     """Label folders of pairs, or parse folders of documents, on Ray. Run it again to resume."""
     require_extra("ray", "ray", "pandas", purpose="Bulk labelling")
     from explicitate.bulk.job import DOCUMENTS, ERRORS, OutputFolder
-    from explicitate.bulk.run import Hardware, complete, failed_documents, prepare
-    from explicitate.bulk.splitting import NothingToLabelError
-    from explicitate.bulk.storage import Place
+    from explicitate.bulk.run import Hardware, complete, count_rows, prepared
+    from explicitate.bulk.storage import Location
     from explicitate.core.text import normalise_language
 
     parse = parse or bool(text_field or id_field)
     if parse and (arg1, arg2) != ("arg1", "arg2"):
         raise InputError("--arg1 and --arg2 are for pairs. For documents, give --text-field.")
     hardware = Hardware(Runtime(choice.device, choice.threads), address, workers)
-    output = OutputFolder(Place.at(target))
-    with showing_progress(quiet):
-        try:
-            job, weights = prepare(
-                *(Place.at(source), output, choice.for_workers()),
-                shard_rows=shard_rows,
-                language=normalise_language(language) if language else None,
-                encoding=encoding,
-                arg1=arg1,
-                arg2=arg2,
-                parse=parse,
-                text_field=text_field,
-                id_field=id_field,
-            )
-        except NothingToLabelError as error:
-            other = "For pairs, leave out --parse." if parse else "For documents, add --parse."
-            raise InputError(f"{unworded(error)} {other}") from error
+    output = OutputFolder(Location.at(target))
+    preparing = prepared(
+        Location.at(source),
+        output,
+        choice.for_workers(),
+        shard_rows=shard_rows,
+        language=normalise_language(language) if language else None,
+        encoding=encoding,
+        arg1=arg1,
+        arg2=arg2,
+        parse=parse,
+        text_field=text_field,
+        id_field=id_field,
+    )
+    with showing_progress(quiet), preparing as (job, weights):
         if job.errors:
-            note(f"Warning: unreadable rows or files: {job.errors:,}. See {output.place / ERRORS}")
+            note(
+                f"Warning: unreadable rows or files: {job.errors:,}. See {output.location / ERRORS}"
+            )
         labelled = complete(job, output, weights, hardware)
     total = sum(size.rows for _, size in job.shards())
     earlier = f" ({total - labelled:,} by an earlier run)" if labelled < total else ""
     done = "Documents" if parse else "Rows labelled"
-    note(f"{done} in {output.place}: {total:,}{earlier}, with {job.model}.", quiet=quiet)
-    if parse and (failed := failed_documents(output)):
+    note(f"{done} in {output.location}: {total:,}{earlier}, with {job.model}.", quiet=quiet)
+    if parse and (failed := count_rows(output.location / DOCUMENTS, "status", "error")):
         note(
             f"Warning: documents with an error and no result: {failed:,}. "
-            f"See the column `error` in {output.place / DOCUMENTS}"
+            f"See the column `error` in {output.location / DOCUMENTS}"
         )
+    is_asked = weights.source.chat and not parse
+    if is_asked and (invalid := count_rows(output.location, "pred_status", "invalid")):
+        note(f"Warning: pairs with no valid answer from the chat model: {invalid:,}.")

@@ -161,11 +161,10 @@ class ModelChoice:
         _loaded.get([]).append(labeller)
         return labeller
 
-    def for_workers(self) -> str | loading.Source:
-        """What other processes load: a name, unless a chat model's settings go with it."""
+    def for_workers(self) -> loading.Source:
+        """What other processes load, on devices and threads of their own."""
         chosen = {name: x for name, x in vars(self).items() if name not in ("device", "threads")}
-        source = loading.source_of(**chosen)
-        return source if source.chat else self.model
+        return loading.source_of(**chosen)
 
     def instead(self, model: str) -> "ModelChoice":
         """A model to compare with, which escalates nothing."""
