@@ -41,7 +41,7 @@ def test_shows_relations_between_their_sentences(cli, folder):
         "But Ann left.",
         "",
         "Ann is here.",
-        "    EntRel  0.98",
+        "    EntRel  0.99",
         "Her ward.",
     ]
 

@@ -58,7 +58,7 @@ def test_reading_only_the_masks_gives_their_vectors(tiny_encoder):
 def test_measured_sizes_make_the_integer_graph_more_exact(tiny_encoder, tmp_path):
     trained, ids, errors = new_network(tiny_encoder, 5).eval(), np.arange(5, 65), []
     with torch.no_grad():
-        trained.shifts[-2][:, 3] = 20  # One huge channel, as real encoders have.
+        trained.shifts[4][:, 3] = 40  # One huge unit in the wide layer, as real encoders have.
     measured = trained.measured_changes(
         {"ids": torch.tensor(ids)[None], "lengths": torch.tensor([60])}
     )

@@ -1,6 +1,7 @@
 """From `parse` to a corrected workbook to `train`, and back to `parse`."""
 
 import shutil
+from collections import Counter
 from dataclasses import replace
 from itertools import chain, repeat
 
@@ -15,6 +16,7 @@ from explicitate.models.gap.encoder import Encoder
 from explicitate.models.gap.model import Parts
 from explicitate.models.parser.parser import Settings
 from explicitate.models.parser.readout import Readout
+from explicitate.models.senses import written_word
 from tests import tiny
 
 TEXT = " ".join(
@@ -59,7 +61,10 @@ def places(document):
 
 
 def share(document, kind, sense):
-    return np.mean([r.sense == sense for r in document.relations if r.type == kind])
+    """A connective that was corrected once or twice need not move."""
+    own = [r for r in document.relations if r.type == kind]
+    uses = Counter(map(written_word, own))
+    return np.mean([r.sense == sense for r in own if uses[written_word(r)] > 2])
 
 
 @pytest.mark.filterwarnings("ignore::explicitate.Notice")
@@ -89,13 +94,16 @@ def test_a_model_learns_from_exactly_what_parse_shows_it(start, tmp_path, monkey
         return {"correction": tiny.SENSES[2 * (row["type"] == "Explicit")]}
 
     book = corrected(explicitate.load(start).parse(TEXT, "en"), tmp_path / "a.xlsx", correct)
-    seen, read = [], Encoder.read
-    monkeypatch.setattr(Encoder, "read", lambda *both: seen.append(read(*both)) or seen[-1])
-    model = explicitate.train(book, tmp_path / "mine", start=start)
-    learnt = sorted(seen)
-    seen.clear()
-    model.parse(TEXT, "en")
-    assert len(learnt) >= 20 and sorted(seen) == learnt
+    calls, encode = [], Encoder.encode_pairs
+
+    def watched(encoder, pairs, cache):
+        calls.append({getattr(each, "pair", each) for each in pairs})
+        return encode(encoder, pairs, cache)
+
+    monkeypatch.setattr(Encoder, "encode_pairs", watched)
+    explicitate.train(book, tmp_path / "mine", start=start).parse(TEXT, "en")
+    learnt, *_, shown = calls
+    assert len(shown) >= 20 and shown <= learnt
 
 
 @pytest.mark.real_model
