@@ -14,7 +14,7 @@ from explicitate.bulk.run import Hardware, complete, prepared
 from explicitate.bulk.storage import Location
 from explicitate.core.errors import InputError
 from explicitate.core.runtime import Runtime
-from explicitate.io.tables.salvage import open_salvaged
+from explicitate.io.tables.formats import open_table
 from tests.bulk.results import check_equal_to_predict, errors, json_lines, numbered, parquet, rows
 
 
@@ -110,7 +110,9 @@ def test_each_row_is_either_read_or_reported_at_its_line(tmp_path_factory, name,
         content += record
     folder, reported = tmp_path_factory.getbasetemp(), []
     (folder / name).write_bytes(content)
-    with open_salvaged(folder / name, name, ["arg1", "arg2"], "utf-8", reported.append) as table:
+    with open_table(
+        folder / name, required=["arg1", "arg2"], encoding="utf-8", skip=reported.append
+    ) as table:
         assert [row.line for row in table] == expected[True]
     assert [row.line for row in reported] == expected[False]
 

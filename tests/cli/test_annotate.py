@@ -155,7 +155,7 @@ def test_says_why_a_text_has_no_relations(cli, folder):
 
 def test_a_corrected_table_is_a_corpus_and_is_not_overwritten(cli, folder):
     cli("annotate", "a.txt", "-l", "en", "-o", "a.tsv", "--sort", "uncertain")
-    header, doubtful, *rest = Path("a.tsv").read_text().splitlines()
+    header, doubtful, *rest = Path("a.tsv").read_text("utf-8-sig").splitlines()
     lines = [f"{header}\tcorrection", f"{doubtful}\tprecedence", *(f"{row}\t" for row in rest)]
     Path("a.tsv").write_text("\n".join(lines))
     assert "corrections that would be lost" in cli("annotate", "a.txt", "-o", "a.tsv").err

@@ -35,7 +35,7 @@ def test_detects_the_encoding(text, encoding):
 @pytest.mark.parametrize("encoding", ["cp850", "mac_roman"])
 def test_a_doubtful_guess_shows_its_letters_and_the_remedy(encoding):
     data = "Il a gelé. Le bus est arrivé très tard.".encode(encoding)
-    with pytest.warns(Notice, match=r"weak guess: 'gel.+ arriv.+ tr.+s'.*`encoding`"):
+    with pytest.warns(Notice, match=r"read as .+: 'gel.+ arriv.+ tr.+s'.*`encoding`"):
         decode(data, encoding=None, name="a.txt")
 
 
@@ -66,12 +66,11 @@ def test_a_named_encoding_overrides():
 @pytest.mark.parametrize(
     ("data", "encoding", "message"),
     [
-        (b"%PDF-1.7\nplain", None, "a.txt is a PDF"),
-        (b"%PDF-1.7\nplain", "latin-1", "a.txt is a PDF"),
+        (b"%PDF-1.7\n%\xe2\xe3", None, "a.txt is a binary file .application/pdf"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", None, "a.txt is a binary file"),
         (bytes(range(256)) * 4, None, "a.txt is a binary file"),
         (b"one\ntwo\n\xe8", "utf-8", "a.txt, line 3 is not text in the encoding utf-8"),
-        (b"one\ntwo\0", "utf-8", "a.txt, line 2 holds a NUL"),
+        (b"one\ntwo\0", "utf-8", "a.txt, line 2 .* holds a NUL"),
         (b"one", "baltic", "no encoding 'baltic'"),
         *((b"one", name, "no encoding") for name in ["idna", "punycode", "unicode_escape", "\0"]),
         (b"one", "base64", "no encoding 'base64'"),

@@ -14,7 +14,6 @@ from explicitate.bulk.splitting import ShardWriter
 from explicitate.core.errors import InputError
 from explicitate.io.tables.formats import open_table
 from explicitate.io.tables.parquet import write_parquet
-from explicitate.io.tables.salvage import open_salvaged
 from explicitate.io.tables.table import Row, Table, unique_names
 
 _ORIGIN = {"source_file": str, "source_line": int}
@@ -28,7 +27,9 @@ def cut(job: Job, writer: ShardWriter) -> Job:
         try:
             with (
                 writer.local_file(file) as path,
-                open_salvaged(path, file.path, required, settings.encoding, report) as table,
+                open_table(
+                    path, required=required, encoding=settings.encoding, name=file.path, skip=report
+                ) as table,
             ):
                 for position, shard in enumerate(_shards(table, settings.shard_rows)):
                     writer.add(shard_name(number, position), shard)

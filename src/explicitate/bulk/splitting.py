@@ -22,10 +22,9 @@ import pyarrow.parquet as pq
 from explicitate.bulk.job import ERRORS, SCHEMA, WAITING, InputFile, Job, OutputFolder
 from explicitate.bulk.storage import Location
 from explicitate.core.errors import InputError, unworded
-from explicitate.core.messages import Advance, option, task
+from explicitate.core.messages import Advance, option, task, worded
 from explicitate.io.tables.parquet import write_parquet
-from explicitate.io.tables.salvage import BrokenRow
-from explicitate.io.tables.table import Table
+from explicitate.io.tables.table import BrokenRow, Table
 
 # An object store takes longer to answer than to send a small file.
 _THREADS, _FILES_AT_ONCE = 16, 256
@@ -79,7 +78,7 @@ class ShardWriter:
 
     def report(self, file: InputFile, fault: BrokenRow | InputError) -> None:
         if isinstance(fault, BrokenRow):
-            record = asdict(fault)
+            record = asdict(fault) | {"reason": worded(fault.reason)}
         else:
             record = {"line": None, "reason": str(fault), "text": None}
             self.first_refusal = self.first_refusal or unworded(fault)

@@ -9,7 +9,14 @@ from typer import Argument, Option
 
 from explicitate.cli import options, reports
 from explicitate.cli.reports import figure_of, one_line, with_interval
-from explicitate.cli.terminal import note, print_json, printable, say, showing_progress
+from explicitate.cli.terminal import (
+    note,
+    print_json,
+    printable,
+    say,
+    showing_progress,
+    standard_output,
+)
 from explicitate.core.errors import InputError
 
 Results = Annotated[
@@ -143,7 +150,7 @@ def concordance(
     types, senses = split(type), split(sense)
     if format == "vertical" or (output and output.suffix.lower() == ".vrt"):
         with showing_progress(quiet):
-            target = output or sys.stdout.buffer
+            target = output or standard_output()
             analysis.write_vertical(
                 results, target, types, senses, connective, encoding=encoding, force=force
             )

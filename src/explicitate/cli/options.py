@@ -14,7 +14,7 @@ from typer import Argument, Option, Typer
 
 from explicitate.api import loading
 from explicitate.api.labeller import Labeller
-from explicitate.cli.terminal import note, showing_progress
+from explicitate.cli.terminal import note, showing_progress, standard_output
 from explicitate.core.errors import InputError
 from explicitate.core.messages import notify
 from explicitate.models.folder import DEFAULT_MODEL
@@ -207,7 +207,7 @@ def answer_task(
     from explicitate.api.shared_tasks import predict_task
 
     with showing_progress(quiet):
-        written = predict_task(source, output or sys.stdout.buffer, choice.load, **how)
+        written = predict_task(source, output or standard_output(), choice.load, **how)
     if written:
         note(f"Wrote {written}.", quiet=quiet)
 

@@ -10,7 +10,15 @@ from typer import Argument, Option
 from explicitate.api.labeller import Labeller
 from explicitate.cli import options
 from explicitate.cli.options import ModelChoice, answer_task, with_model_flags
-from explicitate.cli.terminal import note, print_json, print_table, printable, say, showing_progress
+from explicitate.cli.terminal import (
+    note,
+    print_json,
+    print_table,
+    printable,
+    say,
+    showing_progress,
+    standard_output,
+)
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Gap, Prediction
 
@@ -197,7 +205,7 @@ def predict(
         if format == Format.table:
             print_pairs(labelled, job.table.column(arg1), job.table.column(arg2))
         else:
-            job.save(labelled, labeller, sys.stdout.buffer)
+            job.save(labelled, labeller, standard_output())
     if output:
         rows = "row" if labelled.size == 1 else "rows"
         note(f"Wrote {labelled.size:,} {rows} to {output}.", quiet=quiet)

@@ -13,7 +13,7 @@ from typer import Argument, Option
 from explicitate.api.shared_tasks import is_task_job
 from explicitate.cli import options
 from explicitate.cli.options import ModelChoice, answer_task, with_model_flags
-from explicitate.cli.terminal import note, showing_progress, with_flags
+from explicitate.cli.terminal import note, showing_progress, standard_output, with_flags
 from explicitate.core.errors import InputError, unworded
 from explicitate.io.documents.sources import INPUT_FORMATS
 from explicitate.io.results.destination import FORMATS
@@ -88,7 +88,7 @@ def _label(
     with showing_progress(quiet or (not output and sys.stdout.isatty())):
         summary = label_files(
             paths,
-            output or sys.stdout.buffer,
+            output or standard_output(),
             choice.load,
             format=format and str(format),
             sort=str(sort),

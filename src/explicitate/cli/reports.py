@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from explicitate.cli.options import STANDARD_STREAM, check_format
-from explicitate.cli.terminal import note, print_json, print_table, printable, say
+from explicitate.cli.terminal import note, print_json, print_table, printable, say, standard_output
 from explicitate.core.errors import InputError
 from explicitate.evaluation.report import Table, render
 from explicitate.io.outputs import SafeFile
@@ -96,7 +96,7 @@ def outputs(output: Path | None, format: str | None, *more: Any, **how: Any) -> 
 
 def deliver(rows: Any, place: "Outputs", quiet: bool) -> bool:
     """Write the rows where they are wanted. Returns whether standard output is still free."""
-    place.write(rows, sys.stdout.buffer)
+    place.write(rows, standard_output())
     sys.stdout.buffer.flush()
     if place.file:
         note(f"Wrote {place.file.path}: {len(rows):,} rows.", quiet=quiet)

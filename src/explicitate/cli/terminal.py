@@ -1,10 +1,12 @@
 """Showing results, notes and progress, with users' text kept as text."""
 
+import io
 import json
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from typing import IO, Any, cast
 
 from explicitate.core.messages import Advance, listening, worded
 
@@ -28,8 +30,26 @@ def note(text: str, *, quiet: bool = False) -> None:
 
 
 def print_json(value: object) -> None:
-    text = json.dumps(value, ensure_ascii=False, indent=2)
-    print(_CONTROL.sub(lambda match: json.dumps(match[0])[1:-1], text))
+    print(_with_json_escapes(json.dumps(value, ensure_ascii=False, indent=2)))
+
+
+def _with_json_escapes(text: str) -> str:
+    """As `printable`, in a spelling that leaves JSON valid and its values as they are."""
+    return _CONTROL.sub(lambda match: json.dumps(match[0])[1:-1], text)
+
+
+def standard_output() -> IO[bytes]:
+    """For a file's bytes: exact in a pipe, and with no character that a terminal would obey."""
+    return cast(IO[bytes], _Terminal()) if sys.stdout.isatty() else sys.stdout.buffer
+
+
+class _Terminal(io.RawIOBase):
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        print(_with_json_escapes(bytes(data).decode(errors="replace")), end="", flush=True)
+        return len(data)
 
 
 def print_table(

@@ -4,7 +4,7 @@ import csv
 import html
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from explicitate.io.tables.table import guard_formula
@@ -30,31 +30,6 @@ def _show(cell: object) -> str:
     return f"{cell:.1f}" if isinstance(cell, float) else str(cell)
 
 
-def _escaped(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
-    return [[escape(cell) for cell in row] for row in (table.header, *table.cells)]
-
-
-def _csv(table: Table) -> Iterator[str]:
-    title, *notes = ([guard_formula(text)] for text in (table.title, *table.notes))
-    for row in (title, *_escaped(table, guard_formula), *notes):
-        line = io.StringIO()
-        csv.writer(line).writerow(row)
-        yield line.getvalue().removesuffix("\r\n")
-
-
-def markdown_text(text: str) -> str:
-    return re.sub(r"[\\`*_<>|&~$]|(?<=\])\(", r"\\\g<0>", " ".join(text.split()))
-
-
-def _markdown(table: Table) -> Iterator[str]:
-    header, *rows = _escaped(table, markdown_text)
-    yield f"## {markdown_text(table.title)}\n"
-    for row in (header, ["---", *["---:"] * (len(header) - 1)], *rows):
-        yield f"| {' | '.join(row)} |"
-    for note in table.notes:
-        yield f"\n{markdown_text(note)}"
-
-
 _LATEX = str.maketrans(
     {
         **{special: f"\\{special}" for special in "&%$#_{}"},
@@ -71,31 +46,50 @@ _LATEX = str.maketrans(
 )
 
 
+def markdown_text(text: str) -> str:
+    """One line that can open no markup: no emphasis, link, HTML, heading, list or code fence."""
+    text = re.sub(r"[\\`*_<>|&~$#]|(?<=\])[(:]|^[+-](?!\d)", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"^(\d+)([.)](?: |$))", r"\1\\\2", text)
+
+
 def _latex_text(text: str) -> str:
     return " ".join(text.split()).translate(_LATEX)
 
 
-def _latex(table: Table) -> Iterator[str]:
-    header, *rows = (" & ".join(row) + r" \\" for row in _escaped(table, _latex_text))
-    yield from (r"\begin{table}", r"\centering", rf"\caption{{{_latex_text(table.title)}}}")
-    yield rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}"
-    yield from (r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}")
-    yield from (rf"\par{{\footnotesize {_latex_text(note)}\par}}" for note in table.notes)
-    yield r"\end{table}"
+def _grid(table: Table, style: str, escape: Callable[[str], str]) -> str:
+    from tabulate import tabulate
+
+    header, *rows = ([escape(cell) for cell in row] for row in (table.header, *table.cells))
+    sides = {"colglobalalign": "right", "colalign": ["left"] if rows else None}
+    return tabulate(rows, header, style, disable_numparse=True, **sides)
 
 
-def _html(table: Table) -> Iterator[str]:
-    header, *rows = _escaped(table, html.escape)
+def _csv(table: Table) -> str:
+    rows = [[table.title], table.header, *table.cells, *([note] for note in table.notes)]
+    csv.writer(text := io.StringIO()).writerows(map(guard_formula, row) for row in rows)
+    return text.getvalue().replace("\r\n", "\n").removesuffix("\n")
+
+
+def _markdown(table: Table) -> str:
+    title, *notes = map(markdown_text, (table.title, *table.notes))
+    return "\n\n".join([f"## {title}", _grid(table, "pipe", markdown_text), *notes])
+
+
+def _latex(table: Table) -> str:
+    title, *notes = map(_latex_text, (table.title, *table.notes))
+    opening = r"\begin{table}", r"\centering", rf"\caption{{{title}}}"
+    below = (rf"\par{{\footnotesize {note}\par}}" for note in notes)
+    return "\n".join([*opening, _grid(table, "latex_raw", _latex_text), *below, r"\end{table}"])
+
+
+def _html(table: Table) -> str:
+    title, *notes = map(html.escape, (table.title, *table.notes))
+    grid, below = _grid(table, "html", str), "".join(f"<p>{note}</p>" for note in notes)
     # The classes keep a notebook from reading dollar signs as a formula.
-    yield f'<div class="tex2jax_ignore mathjax_ignore"><h4>{html.escape(table.title)}</h4><table>'
-    for tag, row in (("th", header), *(("td", row) for row in rows)):
-        yield f"<tr>{''.join(f'<{tag}>{cell}</{tag}>' for cell in row)}</tr>"
-    yield f"</table>{''.join(f'<p>{html.escape(note)}</p>' for note in table.notes)}</div>"
-
-
-_WRITERS = {"csv": _csv, "markdown": _markdown, "latex": _latex, "html": _html}
+    return f'<div class="tex2jax_ignore mathjax_ignore"><h4>{title}</h4>{grid}{below}</div>'
 
 
 def render(tables: Sequence[Table], report_format: str) -> str:
     """The tables as `csv`, `markdown`, `latex` or `html`, with an empty line between them."""
-    return "\n".join("\n".join(_WRITERS[report_format](table)) + "\n" for table in tables)
+    write = {"csv": _csv, "markdown": _markdown, "latex": _latex, "html": _html}[report_format]
+    return "\n".join(f"{write(table)}\n" for table in tables)

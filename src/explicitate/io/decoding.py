@@ -5,19 +5,16 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import IO
 
 from explicitate.core.errors import InputError
 from explicitate.core.messages import notify, option
 
 LINE_CHARACTERS = 10_000_000
-_BLOCK = 1 << 16
-# Most wrong guesses have less confidence than this, and few right ones.
-_WEAK = 0.1
-_NOT_PLAIN = re.compile(rb"[\x00\x80-\xff]")
-_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-# What a byte that the encoding lacks becomes under `surrogateescape`.
-_UNREADABLE = re.compile("[\udc80-\udcff]")
+_PIECE, _PIECES = 1 << 16, 200
+# A NUL, or what `surrogateescape` makes of a byte that the encoding lacks.
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 
 def decode(data: bytes, *, encoding: str | None, name: str) -> str:
@@ -26,10 +23,9 @@ def decode(data: bytes, *, encoding: str | None, name: str) -> str:
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
-        line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise _unreadable(name, line, encoding) from error
+        text = error.object[: error.start].decode(encoding, "replace") + "\0"
     if "\0" in text:
-        raise _has_nul(name, text.count("\n", 0, text.index("\0")) + 1)
+        raise _not_text(name, text.count("\n", 0, text.index("\0")) + 1, encoding)
     return text.removeprefix("\ufeff")
 
 
@@ -46,27 +42,22 @@ def known_encoding(encoding: str) -> str:
 
 
 def choose_encoding(file: IO[bytes], *, encoding: str | None, name: str) -> str:
-    """`encoding` if it is given, or else the one that the file's bytes suggest."""
-    file.seek(0)
-    if file.read(5) == b"%PDF-":
-        raise InputError(f"{name} is a PDF. Copy its text into a text file or a table.")
+    """`encoding` if it is given, or UTF-8, or else chardet's guess, with a note."""
     if encoding is not None:
         return known_encoding(encoding)
-
-    sample = _evidence(file)
-    # UTF-8 with a stray byte would pass for some code page. As UTF-8, that byte's line is named.
+    # The first line tells a file's kind. Other lines of plain ASCII would drown the few that tell.
+    file.seek(0)
+    first, rest = file.readline(_PIECE), iter(lambda: file.readline(_PIECE), b"")
+    sample = first + b"".join(islice((x for x in rest if not x.isascii() or b"\0" in x), _PIECES))
+    # One stray byte would make chardet take UTF-8 for Thai. As UTF-8, that byte's line is refused.
     letters = re.sub("[\0-\x7f]+", "", sample.decode("utf-8", "replace"))
-    if letters.count("\ufffd") * 2 < len(letters) and b"\0" not in sample and sample[:1] == b"\n":
+    if b"\0" not in sample and (not letters or 2 * letters.count("\ufffd") < len(letters)):
         return "utf-8"
-
     import chardet
 
+    # With the DOS and ISO code pages, some Windows files would be misread as those.
     found = chardet.detect(
-        sample,
-        # With the DOS and ISO code pages, some Windows files would be misread as those.
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        prefer_superset=True,
-        compat_names=False,
+        sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
     )
     if found["encoding"] is None:
         raise InputError(
@@ -74,76 +65,49 @@ def choose_encoding(file: IO[bytes], *, encoding: str | None, name: str) -> str:
             "Unpack it if it is an archive, or save what it holds as text."
         )
     guess = codecs.lookup(found["encoding"]).name
-    if not guess.startswith("utf-8") and not sample.startswith(_MARKS):
-        words = sample[:2000].decode(guess, "replace").split()
-        shown = " ".join([word for word in words if not word.isascii()][:4] or words[:4])
-        doubt = ", by a weak guess" if found["confidence"] < _WEAK else ""
-        notify(
-            f"{name} is not UTF-8, and was read as {guess}{doubt}: '{shown:.60}'. "
-            f"If those letters are wrong, name the file's encoding with {option('encoding')}."
-        )
+    if guess in ("utf-8", "utf-8-sig", "utf-16", "utf-32"):  # The last three have a mark.
+        return guess
+    words = sample.decode(guess, "replace").split()
+    shown = " ".join([word for word in words if not word.isascii()][:4] or words[:4])
+    notify(
+        f"{name} is not UTF-8, and was read as {guess}: '{shown:.60}'. "
+        f"If those letters are wrong, name the file's encoding with {option('encoding')}."
+    )
     return guess
 
 
-def _evidence(file: IO[bytes]) -> bytes:
-    """The bytes from the first line that is not plain ASCII, which may be far into the file."""
-    file.seek(0)
-    while block := file.read(_BLOCK):
-        # The first test only saves time: it is many times quicker than the search.
-        if (not block.isascii() or b"\0" in block) and (first := _NOT_PLAIN.search(block)):
-            sample = block[block.rfind(b"\n", 0, first.start()) + 1 :] + file.read(_BLOCK)
-            # chardet takes a text that begins with "BMW" for a bitmap, by its first two bytes.
-            return sample if b"\0" in sample or sample.startswith(_MARKS) else b"\n" + sample
-    return b""
-
-
 def lines(file: IO[bytes], encoding: str, name: str) -> Iterator[str]:
-    """The file's lines from its start, with their ends, read lazily."""
+    """The file's lines from its start, with their ends, read lazily. Each needs `check_line`."""
     file.seek(0)
-    text = io.TextIOWrapper(_Borrowed(file), encoding, errors="surrogateescape", newline="")
-    number = 1
+    text, number = _Borrowed(file, encoding, "surrogateescape", newline=""), 1
     try:
         while line := text.readline(LINE_CHARACTERS + 1):
-            if "\0" in line:
-                raise _has_nul(name, number)
-            if _UNREADABLE.search(line):
-                raise _unreadable(name, number, encoding)
-            if len(line) > LINE_CHARACTERS:
-                raise InputError(
-                    f"{name}, line {number} is longer than {LINE_CHARACTERS:,} characters. "
-                    "Put each row on a line of its own."
-                )
             yield line.removeprefix("\ufeff")
+            while len(line) > LINE_CHARACTERS and not line.endswith(("\n", "\r")):
+                line = text.readline(LINE_CHARACTERS + 1)
             number += 1
     except UnicodeError as error:
-        raise _unreadable(name, number, encoding) from error
+        raise _not_text(name, number, encoding) from error
 
 
-class _Borrowed(io.BufferedIOBase):
-    """A view of a file that leaves it open, where `TextIOWrapper` would close it."""
-
-    name = ""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-
-    def readable(self) -> bool:
-        return True
-
-    def read1(self, size: int = -1) -> bytes:
-        return self._file.read(size)
+def check_line(line: str, number: int, encoding: str, name: str) -> None:
+    if _NOT_TEXT.search(line):
+        raise _not_text(name, number, encoding)
+    if len(line) > LINE_CHARACTERS:
+        raise InputError(
+            f"{name}, line {number} is longer than {LINE_CHARACTERS:,} characters. "
+            "Put each row on a line of its own."
+        )
 
 
-def _has_nul(name: str, line: int) -> InputError:
+class _Borrowed(io.TextIOWrapper):
+    def close(self) -> None:
+        """Leave the file open for the next pass over it."""
+
+
+def _not_text(name: str, line: int, encoding: str) -> InputError:
     return InputError(
-        f"{name}, line {line} holds a NUL character, as binary files and UTF-16 do. "
-        f"Remove it, or name the file's encoding with {option('encoding')}."
-    )
-
-
-def _unreadable(name: str, line: int, encoding: str) -> InputError:
-    return InputError(
-        f"{name}, line {line} is not text in the encoding {encoding}. "
+        f"{name}, line {line} is not text in the encoding {encoding}, or holds a NUL character. "
         f"Type that line again, name the file's encoding with {option('encoding')}, "
         "or save the file as UTF-8."
     )

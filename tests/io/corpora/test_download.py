@@ -4,6 +4,7 @@ import time
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import unquote
 
 import pytest
@@ -72,6 +73,14 @@ def small(server, tmp_path, monkeypatch):
     return server
 
 
+@pytest.fixture
+def waited(monkeypatch):
+    pauses = []
+    clock = SimpleNamespace(sleep=pauses.append, time=time.time)
+    monkeypatch.setattr("urllib3.util.retry.time", clock)
+    return pauses
+
+
 def test_afterwards_the_name_works_as_a_path(small, cli):
     with pytest.raises(InputError, match="explicitate download ted-mdb"):
         read_corpus("ted-mdb")
@@ -113,24 +122,18 @@ def test_a_failed_download_is_not_used_and_goes_on_where_it_stopped(small, cli, 
 
 
 @pytest.mark.parametrize(("as_date", "least"), [(False, 40), (True, 30)])
-def test_a_busy_server_gets_the_pause_that_it_asks_for(small, monkeypatch, as_date, least):
-    waited = []
-
-    class Hurried(threading.Event):
-        wait = staticmethod(waited.append)
-
-    monkeypatch.setattr(catalogue, "Event", Hurried)
+def test_a_busy_server_gets_the_pause_that_it_asks_for(small, waited, as_date, least):
     small.pauses = [formatdate(time.time() + 40, usegmt=True) if as_date else "40"] * 2
     explicitate.download("ted-mdb")
     assert len(waited) == 2 and all(least <= seconds <= 40 for seconds in waited)
     assert len(small.asked) == len(FILES) + 2
 
 
-@pytest.mark.parametrize(("pauses", "message"), [(["3600"], "60 minutes"), (["0"] * 9, "429")])
-def test_the_wait_has_an_end(small, cli, pauses, message):
-    small.pauses = list(pauses)
+def test_the_wait_has_an_end(small, cli, waited):
+    small.pauses = ["3600"] * 9
     outcome = cli("download", "ted-mdb")
-    assert outcome.code == 1 and message in outcome.err and "goes on from here" in outcome.err
+    assert outcome.code == 1 and "429" in outcome.err and "goes on from here" in outcome.err
+    assert waited == [300] * 5
 
 
 @pytest.mark.parametrize("name", ["biodrb", "discogem", "gdtb"])

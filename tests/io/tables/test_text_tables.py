@@ -142,21 +142,21 @@ BAD = {
     "2 columns named 'arg1': numbers 1 and 3": "arg1,arg2,arg1\na,b,c\n",
     "line 5002 is a second header, with other columns": GOOD + "arg2,arg1\nb,a\n",
     "line 5002 has 3 cells, and the header has 2": GOOD + "Well, no,b\n",
-    "line 2: a cell opens .* runs on to line 4": 'arg1,arg2\n"a,b\nc,d\ne,f\n',
-    "line 2: a cell opens .* runs on to line 3": 'arg1,arg2\na,"b\n"c, d",e\n',
+    "line 2 opens a cell .* runs on to line 4": 'arg1,arg2\n"a,b\nc,d\ne,f\n',
+    "line 2 opens a cell .* runs on to line 3": 'arg1,arg2\na,"b\n"c, d",e\n',
     "line 2 starts a cell of more than 1,000,000": f"arg1,arg2\na,{'b' * 1_000_001}\n",
     "line 1 is longer than 10,000,000": "a" * 10_000_001,
     "line 2 has a cell of 1,000,001": f'{LINES[0]}\n{{"arg1": "{"a" * 1_000_001}"}}',
     "line 3, column 10 is not valid JSON": "\n".join([*LINES, '{"arg1": }']),
     r'row 1 is \["a", "b"\], not an object': '[["a", "b"]]',
-    "line 1: 'arg1' holds a list": '{"arg1": {"0": "a"}, "arg2": {"0": "b"}}',
+    "line 1 holds a list, an object or bytes in 'arg": '{"arg1": {"0": "a"}, "arg2": {"0": "b"}}',
     "line 2: a value is nested too deeply": f"{LINES[0]}\n{'[' * 100_000}",
     "line 20003 is not text in the encoding utf-8": (
         "arg1,arg2\nė,ų\n" + "a few,words\n" * 20_000
     ).encode()
     + b"\xe8,b\n",
     "is a binary file": gzip.compress(GOOD.encode(), mtime=0),
-    "is a PDF": "%PDF-1.4\narg1,arg2\n",
+    "is a binary file .application/pdf": b"%PDF-1.4\n%\xe2\xe3\narg1,arg2\n",
 }
 
 

@@ -54,13 +54,19 @@ def test_half_a_surrogate_pair_is_written_as_its_escape(format):
     assert notes_read_back(["\ud83d"], format) == [expected]
 
 
-def test_a_csv_for_a_spreadsheet_holds_no_formula_and_an_exact_one_no_guard():
+@pytest.mark.parametrize(("format", "separator"), [("csv", ","), ("tsv", "\t")])
+def test_a_file_for_a_spreadsheet_holds_no_formula_and_an_exact_one_no_guard(format, separator):
     def first_cells(**options):
-        text = written(records(["=1+1", "+cmd", "-5", "a=b"]), "csv", **options).decode()
-        return [line.split(",")[0] for line in text.splitlines()]
+        text = written(records(["=1+1", "+cmd", "-5", "a=b"]), format, **options).decode()
+        return [line.split(separator)[0] for line in text.splitlines()]
 
     assert first_cells() == ["\ufeffnote", "'=1+1", "'+cmd", "-5", "a=b"]
     assert first_cells(exact=True) == ["note", "=1+1", "+cmd", "-5", "a=b"]
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv"])
+def test_an_exact_table_keeps_the_apostrophes_of_its_text(format):
+    assert [row["note"] for row in cells(written(records(AWKWARD), format, exact=True))] == AWKWARD
 
 
 def test_a_workbook_is_ready_for_review():

@@ -7,24 +7,20 @@ import csv
 import hashlib
 import io
 import os
-import time
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import suppress
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
-from http.client import HTTPException
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from threading import Event
-from urllib.error import HTTPError
 from urllib.parse import unquote
-from urllib.request import urlopen
-
-from filelock import FileLock
 
 from explicitate.core.errors import ExplicitateError, InputError
 from explicitate.core.messages import task
 from explicitate.io.corpora.annotation_files import find_inside
 from explicitate.io.files import atomic_file, cache_directory, sha256_of, user_path
+
+SERVER = "https://raw.githubusercontent.com"
+CHECKSUMS = Path(__file__).parent / "checksums"
+_MOST_BYTES = 50_000_000
+_BUSY = (429, 500, 502, 503, 504)
 
 
 @dataclass(frozen=True)
@@ -118,15 +114,10 @@ def locate(given: str | os.PathLike[str]) -> Path:
     )
 
 
-SERVER = "https://raw.githubusercontent.com"
-CHECKSUMS = Path(__file__).parent / "checksums"
-_TIMEOUT_SECONDS, _LONGEST_WAIT = 30, 300
-_MAX_BYTES = 50_000_000
-_RETRIES, _BUSY = 5, (429, 500, 502, 503, 504)
-
-
 def download(corpus: OpenCorpus) -> Path:
     """The corpus's folder, which appears only when whole. No sound file is fetched twice."""
+    from filelock import FileLock
+
     listed = (CHECKSUMS / f"{corpus.name}.txt").read_text("ascii").splitlines()
     checksums = {path: checksum for checksum, path in map(str.split, listed)}
     with FileLock(f"{corpus.folder}.lock"):
@@ -134,18 +125,40 @@ def download(corpus: OpenCorpus) -> Path:
         # Two names in TED-CDB end in spaces, which Windows does not allow.
         places = {path: folder / unquote(path).strip() for path in checksums}
         due = [p for p, f in places.items() if not f.is_file() or sha256_of(f) != checksums[p]]
-        stop = Event()
-        with task(f"Downloading {corpus.name}", len(due)) as advance, ThreadPoolExecutor(8) as pool:
-            try:
-                jobs = [pool.submit(_fetch, corpus, p, checksums[p], places[p], stop) for p in due]
-                for job in as_completed(jobs):
-                    job.result()
-                    advance(1)
-            finally:
-                stop.set()
-                pool.shutdown(cancel_futures=True)
+        # Unlike an executor's threads, these do not hold up Ctrl+C while they wait to try again.
+        with task(f"Downloading {corpus.name}", len(due)) as advance, ThreadPool(8) as pool:
+            for path, content in zip(
+                due, pool.imap(lambda p: _fetch(corpus, p, checksums[p]), due)
+            ):
+                with atomic_file(places[path]) as partial:
+                    partial.write_bytes(content)
+                advance(1)
         folder.rename(corpus.folder)
     return corpus.folder
+
+
+def _fetch(corpus: OpenCorpus, path: str, checksum: str) -> bytes:
+    from requests import Session
+    from requests.adapters import HTTPAdapter, Retry
+    from urllib3.exceptions import HTTPError
+
+    url = f"{SERVER}/{corpus.repository}/{corpus.commit}/{path}"
+    retry = Retry(5, connect=1, status_forcelist=_BUSY, backoff_factor=1, retry_after_max=300)
+    try:
+        with Session() as session:
+            session.mount(SERVER, HTTPAdapter(max_retries=retry))
+            response = session.get(url, timeout=30, stream=True)
+            response.raise_for_status()
+            content = as_kept(corpus, response.raw.read(_MOST_BYTES, decode_content=True))
+        if hashlib.sha256(content).hexdigest() != checksum:
+            raise ValueError("what came does not have the expected checksum")
+    except (OSError, HTTPError, ValueError, csv.Error) as error:
+        raise ExplicitateError(
+            f"Cannot download {url}: {error}. Try again later, and the download goes on from "
+            f"here. Or clone https://github.com/{corpus.repository}, check out "
+            f"{corpus.commit[:12]}, and give the clone's path in place of the name."
+        ) from error
+    return content
 
 
 def as_kept(corpus: OpenCorpus, content: bytes) -> bytes:
@@ -158,39 +171,3 @@ def as_kept(corpus: OpenCorpus, content: bytes) -> bytes:
     open_rows = (row for row in rows if row[genre : genre + 1] in (["europarl"], ["wikipedia"]))
     csv.writer(kept, lineterminator="\n").writerows([header, *open_rows])
     return kept.getvalue().encode()
-
-
-def _fetch(corpus: OpenCorpus, path: str, checksum: str, place: Path, stop: Event) -> None:
-    url = f"{SERVER}/{corpus.repository}/{corpus.commit}/{path}"
-    try:
-        content = as_kept(corpus, _get(url, stop))
-        if hashlib.sha256(content).hexdigest() != checksum:
-            raise ValueError("what came does not have the expected checksum")
-    except (OSError, HTTPException, ValueError, csv.Error) as error:
-        raise ExplicitateError(
-            f"Cannot download {url}: {error}. Try again later, and the download goes on from "
-            f"here. Or clone https://github.com/{corpus.repository}, check out "
-            f"{corpus.commit[:12]}, and give the clone's path in place of the name."
-        ) from error
-    with atomic_file(place) as partial:
-        partial.write_bytes(content)
-
-
-def _get(url: str, stop: Event, tries: int = 0) -> bytes:
-    try:
-        with urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
-            return bytes(response.read(_MAX_BYTES))
-    except HTTPError as error:
-        error.close()
-        wait = _seconds(error.headers.get("Retry-After", "").strip(), usual=2**tries)
-        if error.code in _BUSY and wait > _LONGEST_WAIT:
-            raise ValueError(f"the server asks for a pause of {wait / 60:.0f} minutes") from error
-        if error.code not in _BUSY or tries == _RETRIES or stop.wait(wait):
-            raise
-    return _get(url, stop, tries + 1)
-
-
-def _seconds(retry_after: str, usual: float) -> float:
-    with suppress(ValueError):
-        return parsedate_to_datetime(retry_after).timestamp() - time.time()
-    return float(retry_after) if retry_after.isdecimal() else usual

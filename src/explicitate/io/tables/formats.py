@@ -20,10 +20,11 @@ from explicitate.io.decoding import choose_encoding
 from explicitate.io.files import user_path
 from explicitate.io.tables.delimited import read_delimited
 from explicitate.io.tables.json_rows import is_json, read_json
-from explicitate.io.tables.table import Row, Table, as_json, as_text, guard_formula
+from explicitate.io.tables.table import Row, Skip, Table, as_json, as_text, guard_formula
 
 Source = str | os.PathLike[str] | IO[bytes]
 
+FORMATS = ("csv", "tsv", "json", "jsonl", "xlsx", "parquet")
 #: A file up to this size is read from a copy. A larger one must not change while it is read.
 COPIED_BYTES = 200_000_000
 _ZIP, _OLE, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
@@ -36,11 +37,14 @@ def open_table(
     required: Sequence[str],
     sheet: str | int | None = None,
     encoding: str | None = None,
+    name: str | None = None,
+    skip: Skip | None = None,
 ) -> Iterator[Table]:
-    """Open a path, `-` for standard input, or a binary file, which its `name` names in messages.
+    """Open a path, `-` for standard input, or a binary file.
 
     The header is the row that has the `required` columns. Every row is checked before the table
-    is given, and none is kept: iterating over the table reads them again.
+    is given, and none is kept: iterating over the table reads them again. With `skip`, a broken
+    line of CSV, TSV or JSON Lines goes to that, and is no error.
 
         with open_table("pairs.csv", required=["arg1", "arg2"]) as table:
             arg1 = table.column("arg1")
@@ -48,14 +52,15 @@ def open_table(
                 row.line, row.text(arg1), row.cells
     """
     with ExitStack() as stack:
-        file, name = _open(source, stack)
+        file, own_name = _open(source, stack)
+        name = name or own_name
         # The rows are read again later, when someone may have saved the file anew.
         stamp = _stamp(file) if file is not source else None
         if not file.seekable() or (stamp and stamp[0] <= COPIED_BYTES):
             copy = stack.enter_context(tempfile.SpooledTemporaryFile(1 << 20))
             shutil.copyfileobj(file, copy)
             file, stamp = copy, None
-        table = _read(file, name, required, None if sheet is None else str(sheet), encoding)
+        table = _read(file, name, required, None if sheet is None else str(sheet), encoding, skip)
 
         def unchanged() -> Iterator[Row]:
             for row in table:
@@ -89,7 +94,12 @@ def _open(source: Source, stack: ExitStack) -> tuple[IO[bytes], str]:
 
 
 def _read(
-    file: IO[bytes], name: str, required: Sequence[str], sheet: str | None, encoding: str | None
+    file: IO[bytes],
+    name: str,
+    required: Sequence[str],
+    sheet: str | None,
+    encoding: str | None,
+    skip: Skip | None,
 ) -> Table:
     # What a file holds decides, because pipes have no extension and exports often a wrong one.
     file.seek(0)
@@ -105,12 +115,8 @@ def _read(
 
         return read_parquet(file, name, required)
     encoding = choose_encoding(file, encoding=encoding, name=name)
-    if is_json(file, name, encoding):
-        return read_json(file, name, encoding, required)
-    return read_delimited(file, name, encoding, required)
-
-
-FORMATS = ("csv", "tsv", "json", "jsonl", "xlsx", "parquet")
+    read = read_json if is_json(file, name, encoding) else read_delimited
+    return read(file, name, encoding, required, skip)
 
 
 def format_of(path: PurePath) -> str | None:
@@ -122,13 +128,11 @@ def format_of(path: PurePath) -> str | None:
 def write_table(table: Table, file: IO[bytes], format: str, *, exact: bool = False) -> None:
     """Write the rows as they come, and leave `file` open.
 
-    A CSV is made safe to open in a spreadsheet, unless it is for a program and has to be `exact`.
+    CSV and TSV are made safe to open in a spreadsheet, unless a program needs them `exact`.
     """
     match format:
-        case "csv":
-            _write_delimited(table, file, ",", for_spreadsheet=not exact)
-        case "tsv":
-            _write_delimited(table, file, "\t", for_spreadsheet=False)
+        case "csv" | "tsv":
+            _write_delimited(table, file, "," if format == "csv" else "\t", exact)
         case "jsonl":
             for row in table:
                 file.write(_json(row) + b"\n")
@@ -151,24 +155,22 @@ def write_table(table: Table, file: IO[bytes], format: str, *, exact: bool = Fal
 
 def _encode(text: str) -> bytes:
     # JSON input can hold half of a surrogate pair, which this writes as the escape it came as.
-    return text.encode("utf-8", "backslashreplace")
+    return text.encode(errors="backslashreplace")
 
 
 def _json(row: Row) -> bytes:
     return _encode(json.dumps(as_json(dict(row.cells)), ensure_ascii=False))
 
 
-def _write_delimited(
-    table: Table, file: IO[bytes], separator: str, *, for_spreadsheet: bool
-) -> None:
+def _write_delimited(table: Table, file: IO[bytes], separator: str, exact: bool) -> None:
     def write_line(line: str) -> None:
         # The writer keeps its own line end, or it would not quote a cell with a lone CR in it.
         file.write(_encode(line.removesuffix("\r\n") + "\n"))
 
     writer = csv.writer(SimpleNamespace(write=write_line), delimiter=separator)
-    if for_spreadsheet:
+    if not exact:
         # Without a byte-order mark, Excel reads UTF-8 in the system's code page.
         file.write(_encode("\ufeff"))
     rows = ([as_text(row.cells.get(column)) for column in table.columns] for row in table)
     for cells in chain([table.headings], rows):
-        writer.writerow(map(guard_formula, cells) if for_spreadsheet else cells)
+        writer.writerow(cells if exact else map(guard_formula, cells))

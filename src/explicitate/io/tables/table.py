@@ -183,6 +183,18 @@ class Row:
 
 
 @dataclass(frozen=True)
+class BrokenRow:
+    """A row that cannot be used: why, with its place, and what it holds."""
+
+    line: int
+    reason: str
+    text: str
+
+
+Skip = Callable[[BrokenRow], None]
+
+
+@dataclass(frozen=True)
 class Table:
     """Iterate over it for its rows, any number of times but one pass at a time."""
 
@@ -193,7 +205,6 @@ class Table:
     #: A unique name for each heading: the keys of a row's cells.
     columns: tuple[str, ...]
     read: Callable[[], Iterator[Row]]
-    encoding: str | None = None
     size: int = 0
     #: Rows with nothing in them, which are not among the table's rows.
     blank_rows: int = 0
@@ -236,68 +247,60 @@ def place(name: str, format: str, line: int) -> str:
 
 
 def survey(
-    read: Callable[[], Iterable[Row | None]],
+    read: Callable[[], Iterable[Row | BrokenRow | None]],
     *,
     name: str,
     format: str,
     headings: Sequence[str] | None,
     required: Sequence[str],
-    encoding: str | None = None,
+    skip: Skip | None = None,
 ) -> Table:
     """Read the rows once, so that a fault in the last is found before any work is spent on them.
 
-    `read` gives None for a blank row. With `headings` None, the rows' keys are the header.
+    `read` gives None for a blank row. With `headings` None, the rows' keys are the header. A broken
+    row is an error, unless there is a `skip` to tell of it.
     """
     every = dict(zip(unique_names(headings or ()), headings or ()))
     is_header = _header_test(every if format in ("csv", "tsv", "workbook") else {}, required)
     types: dict[str, set[type]] = defaultdict(set)
-    filled, repeats, first_nested = set(), set(), dict[str, int]()
+    filled, repeats, broken = set(), set(), set()
     size, blank_rows, longest = 0, 0, (0, 0)
-    for row in read():
+    for found in read():
+        row = _checked(found, required, name, format) if isinstance(found, Row) else found
         if row is None:
             blank_rows += 1
-            continue
-        try:
-            if is_header(row):
-                repeats.add(row.line)
-                continue
+        elif isinstance(row, BrokenRow):
+            if not skip:
+                raise InputError(row.reason)
+            skip(row)
+            broken.add(row.line)
+        elif is_header(row, place(name, format, row.line)):
+            repeats.add(row.line)
+        else:
             size += 1
             for column, cell in row.cells.items():
+                types[column].add(type(cell))
                 if column not in filled and not is_blank(cell):
                     filled.add(column)
-                if isinstance(cell, dict | list | bytes):
-                    first_nested.setdefault(column, row.line)
-                    cell = as_text(cell)
-                elif isinstance(cell, int) and abs(cell) >= 2**63:
-                    cell = str(cell)
-                types[column].add(type(cell))
                 if isinstance(cell, str) and len(cell) > longest[0]:
                     longest = len(cell), row.line
-            _check_size(longest[0], len(types))
-        except (InputError, RecursionError) as error:
-            deep = "has a value that is nested too deeply. Remove it."
-            fault = error if isinstance(error, InputError) else deep
-            raise InputError(f"{place(name, format, row.line)} {fault}") from None
+            if len(types) > COLUMNS:
+                raise InputError(f"{name} has more than {COLUMNS:,} columns. Remove some.")
     every = {key: key for key in types} if headings is None else every
     # Spreadsheets save columns that have neither a heading nor a value.
     kept = {column: typed for column, typed in every.items() if typed or column in filled}
+    passed_over = repeats | broken
 
     def rows() -> Iterator[Row]:
-        for row in (row for row in read() if row and row.line not in repeats):
+        for row in (r for r in read() if isinstance(r, Row) and r.line not in passed_over):
             if len(kept) < len(every):
                 row = Row(row.line, {c: cell for c, cell in row.cells.items() if c in kept})
             yield row
 
     kinds = {column: frozenset(types[column]) - {type(None)} for column in kept}
-    shape = (*kept.values(),), (*kept,)
-    table = Table(name, format, *shape, rows, encoding, size, blank_rows, longest, kinds)
+    table = Table(name, format, (*kept.values(),), (*kept,), rows, size, blank_rows, longest, kinds)
     if not table.columns or any(table.find(wanted) is None for wanted in required):
         raise missing_columns(required, table.headings, name)
-    if nested := next((c for c in map(table.column, required) if c in first_nested), None):
-        raise InputError(
-            f"{table.where(first_nested[nested])}: '{nested}' holds a list, an object "
-            "or bytes. Give each pair a row of its own, with its arguments as plain text."
-        )
     if repeats:
         notify(
             f"{table.where(min(repeats))} repeats the header, as where files were joined. "
@@ -306,23 +309,41 @@ def survey(
     return table
 
 
-def _check_size(characters: int, columns: int) -> None:
-    if characters > CELL_CHARACTERS:
-        raise InputError(
-            f"has a cell of {characters:,} characters, and the limit is "
-            f"{CELL_CHARACTERS:,}. Shorten it; for running text, use `annotate`."
-        )
-    if columns > COLUMNS:
-        raise InputError(f"takes the table past {COLUMNS:,} columns. Remove some.")
+def _checked(row: Row, required: Sequence[str], name: str, format: str) -> Row | BrokenRow:
+    """The row with text for the cells that not every format can hold, or why it is broken."""
+    texts, fault = {}, ""
+    try:
+        for column, cell in row.cells.items():
+            if isinstance(cell, dict | list | bytes):
+                # Beside a column `arg1`, a column `Arg1` is the user's own.
+                alike = (wanted for wanted in required if fold(wanted) == fold(column))
+                if any(wanted == column or wanted not in row.cells for wanted in alike):
+                    fault = f"holds a list, an object or bytes in '{column}'. Give plain text."
+                cell = texts[column] = as_text(cell)
+            elif isinstance(cell, int) and abs(cell) >= 2**63:
+                texts[column] = str(cell)
+            if isinstance(cell, str) and len(cell) > CELL_CHARACTERS:
+                fault = (
+                    f"has a cell of {len(cell):,} characters, and the limit is "
+                    f"{CELL_CHARACTERS:,}. Shorten it, or save running text as a text file."
+                )
+        written = as_text(dict(row.cells)) if fault else ""
+    except RecursionError:
+        fault, written = "has a value that is nested too deeply. Remove it.", ""
+    if fault:
+        return BrokenRow(row.line, f"{place(name, format, row.line)} {fault}", written)
+    return Row(row.line, {**row.cells, **texts}) if texts else row
 
 
-def _header_test(headings: Mapping[str, str], required: Sequence[str]) -> Callable[[Row], bool]:
+def _header_test(
+    headings: Mapping[str, str], required: Sequence[str]
+) -> Callable[[Row, str], bool]:
     names = {column: fold(heading) for column, heading in headings.items() if heading.strip()}
     every = set(names.values())
     wanted = set(map(fold, required)) or every
     telling = [column for column, name in names.items() if name in wanted][:2]
 
-    def is_header(row: Row) -> bool:
+    def is_header(row: Row, where: str) -> bool:
         texts = map(row.text, telling)
         if not any(len(text) < 100 and fold(text) in every for text in texts):
             return False
@@ -331,7 +352,7 @@ def _header_test(headings: Mapping[str, str], required: Sequence[str]) -> Callab
             return False
         if any(cells[column] not in ("", name) for column, name in names.items()):
             raise InputError(
-                "is a second header, with other columns than the first. "
+                f"{where} is a second header, with other columns than the first. "
                 "Give the joined tables the same columns in the same order, or keep them apart."
             )
         return True
