@@ -5,8 +5,7 @@ from fnmatch import fnmatch
 
 import numpy as np
 
-from explicitate.encoders.checkpoint import Array
-from explicitate.models.gap.heads import softmax
+from explicitate.encoders.checkpoint import Array, softmax
 from explicitate.training.gap.targets import by_class
 from explicitate.training.sampling import shuffled
 from recipes.designs import LABELS

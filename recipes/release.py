@@ -16,12 +16,12 @@ from safetensors.numpy import load_file, save_file
 from explicitate.core.documents import Document
 from explicitate.core.runtime import Runtime
 from explicitate.encoders.cache import VectorCache
-from explicitate.encoders.checkpoint import READOUT, Array, Linear
+from explicitate.encoders.checkpoint import READOUT, Array, Linear, softmax
 from explicitate.encoders.spec import EncoderSpec
 from explicitate.evaluation.report import Table, render
 from explicitate.models.folder import BUILTIN, unversioned
 from explicitate.models.gap.encoder import Encoder
-from explicitate.models.gap.heads import Head, Heads, softmax
+from explicitate.models.gap.heads import Head, Heads
 from explicitate.models.gap.model import EQUAL_SHARE, Parts
 from explicitate.models.parser.parser import LENDER, UNTUNED, Parser, Settings
 from explicitate.models.parser.readout import SENSES

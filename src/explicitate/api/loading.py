@@ -9,8 +9,8 @@ from explicitate.api.labeller import Labeller
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.runtime import Runtime
-from explicitate.models.folder import DEFAULT_MODEL, lasting_name
-from explicitate.models.llm import BELOW, CONCURRENCY, MAX_TOKENS, TIMEOUT, ChatSettings, is_chat
+from explicitate.models.folder import DEFAULT_MODEL, is_chat, lasting_name
+from explicitate.models.llm import BELOW, CONCURRENCY, MAX_TOKENS, TIMEOUT, ChatSettings
 from explicitate.models.loading import load_model
 
 if TYPE_CHECKING:

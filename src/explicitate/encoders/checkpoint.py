@@ -31,6 +31,11 @@ class Linear:
     bias: Array
 
 
+def softmax(logits: Array) -> Array:
+    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return powers / powers.sum(axis=-1, keepdims=True)
+
+
 class Checkpoint:
     def __init__(self, folder: Path) -> None:
         self.folder = folder

@@ -13,9 +13,8 @@ from typing import Any
 from explicitate.core import __version__
 from explicitate.core.errors import InputError, ModelError
 from explicitate.io.files import atomic_directory, sha256_of, user_path
-from explicitate.models.llm import is_chat
 
-DEFAULT_MODEL = "base"
+DEFAULT_MODEL, CHAT_PREFIX = "base", "llm:"
 BUILTIN = Path(__file__).parent / "builtin"
 
 # Format 2 added adapters and the parser, and 3 keeps corrections apart from what they correct.
@@ -36,6 +35,10 @@ class ModelFolder:
     #: Shown by `explicitate models`: a description, and figures measured on the model.
     about: Mapping[str, Any]
     fingerprint: str
+
+
+def is_chat(model: object) -> bool:
+    return isinstance(model, str) and model.lower().startswith(CHAT_PREFIX)
 
 
 def builtin_versions() -> dict[str, str]:

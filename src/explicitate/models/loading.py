@@ -6,8 +6,8 @@ import os
 from explicitate.core.errors import ModelError
 from explicitate.core.runtime import Runtime
 from explicitate.models.base import Model
-from explicitate.models.folder import ModelFolder, find_folder
-from explicitate.models.llm import ChatSettings, is_chat
+from explicitate.models.folder import ModelFolder, find_folder, is_chat
+from explicitate.models.llm import ChatSettings
 
 # Each module has `open_model(folder, runtime)`. They are imported on use, as some need torch.
 _METHODS = {

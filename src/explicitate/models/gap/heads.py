@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from explicitate.encoders.checkpoint import Array, Linear
+from explicitate.encoders.checkpoint import Array, Linear, softmax
 
 PART = "heads.safetensors"
 #: The head whose outputs are factors for the senses' odds. Only an adapted model has it.
@@ -70,11 +70,6 @@ class Heads:
             if len(head.labels) != len(head.output.bias):
                 raise ValueError(f"the {task} labels do not match the weights")
         return cls(tensors["mean"], tensors["scale"], layer("hidden"), by_task)
-
-
-def softmax(logits: Array) -> Array:
-    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return powers / powers.sum(axis=-1, keepdims=True)
 
 
 def _apply(layer: Linear, inputs: Array) -> Array:

@@ -7,14 +7,9 @@ from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.relations import Gap
 
-PREFIX = "llm:"
 CONCURRENCY, TIMEOUT, BELOW = 4, 120.0, 0.6
 MAX_TOKENS = 2048  # Room for a model that reasons first.
 _MOST_AT_ONCE = 256
-
-
-def is_chat(model: object) -> bool:
-    return isinstance(model, str) and model.lower().startswith(PREFIX)
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,9 @@ from explicitate.core.runtime import Runtime
 from explicitate.io.files import writable_cache
 from explicitate.models.base import Model, Usage
 from explicitate.models.connectives import connective_for, language_details
+from explicitate.models.folder import CHAT_PREFIX
 from explicitate.models.languages import detect_language
-from explicitate.models.llm import MAX_TOKENS, PREFIX, ChatSettings
+from explicitate.models.llm import MAX_TOKENS, ChatSettings
 from explicitate.models.llm.endpoint import RESUME, Endpoint, NoAnswerError
 from explicitate.models.llm.prompt import (
     LONGEST_ARGUMENT,
@@ -74,11 +75,11 @@ class ChatModel(Model):
     usage: Usage
 
     def __init__(self, name: str, settings: ChatSettings, runtime: Runtime) -> None:
-        if not (served := name[len(PREFIX) :].strip()):
+        if not (served := name[len(CHAT_PREFIX) :].strip()):
             raise ModelError("After llm: give the name by which the server knows the model.")
         self._prompt = prompt = Prompt(settings.prompt, settings.examples)
         self._endpoint = Endpoint(served, settings, prompt.senses)
-        self.name, self.senses = PREFIX + served, prompt.senses
+        self.name, self.senses = CHAT_PREFIX + served, prompt.senses
         self.signed = {"prompt": prompt.hash}
         if settings.max_tokens != MAX_TOKENS:
             self.signed |= {"max_tokens": str(settings.max_tokens)}

@@ -9,8 +9,7 @@ import numpy as np
 from explicitate.core.senses import Weights, within
 from explicitate.core.spans import Spans, hull, is_wordlike, to_words, without
 from explicitate.core.text import Span
-from explicitate.encoders.checkpoint import Array
-from explicitate.models.gap.heads import softmax
+from explicitate.encoders.checkpoint import Array, softmax
 from explicitate.models.parser import readout as layout
 from explicitate.models.parser.lexicon import Listed
 from explicitate.models.parser.readout import GAPS, MARKERS, Readout

@@ -11,12 +11,12 @@ import numpy as np
 
 from explicitate.core import messages
 from explicitate.core.senses import at_level
-from explicitate.encoders.checkpoint import Array, Linear
+from explicitate.encoders.checkpoint import Array, Linear, softmax
 from explicitate.evaluation import metrics
 from explicitate.evaluation.protocol import score_predictions
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.models.gap.encoder import Encoder
-from explicitate.models.gap.heads import Head, Heads, softmax
+from explicitate.models.gap.heads import Head, Heads
 from explicitate.models.gap.model import Parts
 from explicitate.training.gap.card import Scored, Trained, score_table, sense_predictions
 from explicitate.training.gap.examples import (

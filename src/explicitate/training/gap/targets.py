@@ -8,8 +8,8 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from explicitate.core.senses import at_level, depth, is_under
-from explicitate.encoders.checkpoint import Array, Linear
-from explicitate.models.gap.heads import Head, softmax
+from explicitate.encoders.checkpoint import Array, Linear, softmax
+from explicitate.models.gap.heads import Head
 from explicitate.training.gap.examples import Example
 
 
