@@ -5,10 +5,9 @@ import inspect
 import sys
 from collections.abc import Callable
 from contextvars import ContextVar
-from dataclasses import dataclass, fields, replace
-from enum import StrEnum
+from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
@@ -84,16 +83,13 @@ def named_columns(arg1: str | None, arg2: str | None, label: str | None) -> dict
     return {role: heading for role, heading in named.items() if heading}
 
 
-STANDARD_STREAM = Path("-")
-
-
-class Order(StrEnum):
-    input = "input"
-    uncertain = "uncertain"
+def file_named(output: Path | None) -> Path | None:
+    """None for standard output, which `-` names too."""
+    return None if output == Path("-") else output
 
 
 Sort = Annotated[
-    Order,
+    Literal["input", "uncertain"],
     Option("--sort", case_sensitive=False, help="uncertain puts the least confident rows first."),
 ]
 
@@ -172,20 +168,24 @@ class ModelChoice:
 
 
 def with_model_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the flags of `ModelChoice`, in place of its parameter `choice`."""
-    flags = inspect.signature(ModelChoice).parameters.values()
+    """Give a command the fields of its `ModelChoice`, and of any other dataclass, as flags."""
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)}
     parameters = [
         each.replace(kind=each.KEYWORD_ONLY)
-        for parameter in inspect.signature(command).parameters.values()
-        for each in (flags if parameter.name == "choice" else [parameter])
+        for name in own
+        for each in (
+            inspect.signature(groups[name]).parameters.values() if name in groups else [own[name]]
+        )
     ]
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
-        choice = ModelChoice(**{flag.name: given.pop(flag.name) for flag in fields(ModelChoice)})
+        for name, group in groups.items():
+            given[name] = group(**{flag.name: given.pop(flag.name) for flag in fields(group)})
         token = _loaded.set(loaded := list[Labeller]())
         try:
-            command(choice=choice, **given)
+            command(**given)
         finally:
             _loaded.reset(token)
             for labeller in loaded:

@@ -1,13 +1,11 @@
 """`pair` and `predict`: one pair, or a table of pairs that comes back with added columns."""
 
 import sys
-from collections.abc import Callable, Mapping
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from explicitate.api.labeller import Labeller
 from explicitate.cli import options
 from explicitate.cli.options import ModelChoice, answer_task, with_model_flags
 from explicitate.cli.terminal import (
@@ -30,16 +28,26 @@ _WIDTH_OFF_TERMINAL = 100
 _SHOWN_CHARACTERS = 300
 
 
-def label_pair(
-    load: Callable[[], Labeller],
-    gap: Gap,
-    language: str | None,
-    json: bool,
-    quiet: bool,
-    explain: bool = False,
+@with_model_flags
+def pair(
+    arg1: Annotated[str, Argument(help="The text that comes first.")],
+    arg2: Annotated[str, Argument(help="The text that follows it.")],
+    *,
+    before: Annotated[str, Option("--before", help="The text before the pair, as context.")] = "",
+    after: Annotated[str, Option("--after", help="The text after the pair, as context.")] = "",
+    language: options.Language = None,
+    explain: Annotated[
+        bool,
+        Option("--explain", help="Show what each connective adds, in an explicitation model."),
+    ] = False,
+    json: options.Json = False,
+    choice: ModelChoice,
+    quiet: options.Quiet = False,
 ) -> None:
+    """Label one pair of texts."""
+    gap = Gap(arg1, arg2, before, after)
     with showing_progress(quiet):
-        loaded = load()
+        loaded = choice.load()
         [prediction] = loaded.predict([gap], language=language)
     explanation = prediction.details if explain else {}
     if explain and prediction.status != "empty" and "votes" not in explanation:
@@ -52,13 +60,13 @@ def label_pair(
 
         extra = {"explanation": explanation} if explain else {}
         row = prediction_row(prediction, loaded.classes, loaded.version)
-        print_json({"arg1": gap.arg1, "arg2": gap.arg2, **row, **extra})
+        print_json({"arg1": arg1, "arg2": arg2, **row, **extra})
     elif prediction.status == "empty":
         say("No label: an argument is empty.")
     elif prediction.status == "invalid":
         say("No label: the chat model gave no valid answer.")
     else:
-        _show(*gap.pair, prediction)
+        _show(arg1, arg2, prediction)
         if prediction.answered_by not in (None, loaded.version):
             say(f"\nAnswered by {prediction.answered_by}.")
         if explain:
@@ -90,36 +98,6 @@ def _show_votes(explanation: Mapping[str, Any], classes: tuple[str, ...]) -> Non
 
 
 @with_model_flags
-def pair(
-    arg1: Annotated[str, Argument(help="The text that comes first.")],
-    arg2: Annotated[str, Argument(help="The text that follows it.")],
-    *,
-    before: Annotated[str, Option("--before", help="The text before the pair, as context.")] = "",
-    after: Annotated[str, Option("--after", help="The text after the pair, as context.")] = "",
-    language: options.Language = None,
-    explain: Annotated[
-        bool,
-        Option("--explain", help="Show what each connective adds, in an explicitation model."),
-    ] = False,
-    json: options.Json = False,
-    choice: ModelChoice,
-    quiet: options.Quiet = False,
-) -> None:
-    """Label one pair of texts."""
-    label_pair(choice.load, Gap(arg1, arg2, before, after), language, json, quiet, explain)
-
-
-class Format(StrEnum):
-    table = "table"
-    csv = "csv"
-    tsv = "tsv"
-    json = "json"
-    jsonl = "jsonl"
-    xlsx = "xlsx"
-    parquet = "parquet"
-
-
-@with_model_flags
 def predict(
     file: Annotated[
         str,
@@ -132,7 +110,7 @@ def predict(
     *,
     output: options.Output = None,
     format: Annotated[
-        Format | None,
+        Literal["table", "csv", "tsv", "json", "jsonl", "xlsx", "parquet"] | None,
         Option(
             "--format",
             case_sensitive=False,
@@ -165,7 +143,7 @@ def predict(
             help="The text's language, such as lt. Default: the column language, or detected.",
         ),
     ] = None,
-    sort: options.Sort = options.Order.input,
+    sort: options.Sort = "input",
     force: options.Force = False,
     choice: ModelChoice,
     quiet: options.Quiet = False,
@@ -175,13 +153,13 @@ def predict(
     from explicitate.api.tables import table_job
     from explicitate.io.tables.formats import format_of
 
-    output = None if output == options.STANDARD_STREAM else output
+    output = options.file_named(output)
     if arg1 == "arg1" and is_task_job(file, output, format):
         answer_task(file, output, choice, quiet, language=language, encoding=encoding, force=force)
         return
     options.check_format(format, format_of(output) if output else None, output)
     on_terminal = not output and sys.stdout.isatty()
-    format = format or (Format.table if on_terminal else None)
+    format = format or ("table" if on_terminal else None)
     with (
         table_job(
             file,
@@ -198,11 +176,11 @@ def predict(
             force=force,
         ) as job,
         # Rows that scroll past on the terminal show the progress, and a bar would tear them.
-        showing_progress(quiet or (on_terminal and format != Format.table)),
+        showing_progress(quiet or (on_terminal and format != "table")),
     ):
         labeller = choice.load()
         labelled = job.labelled(labeller)
-        if format == Format.table:
+        if format == "table":
             print_pairs(labelled, job.table.column(arg1), job.table.column(arg2))
         else:
             job.save(labelled, labeller, standard_output())

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from explicitate.cli.options import STANDARD_STREAM, check_format
+from explicitate.cli.options import check_format, file_named
 from explicitate.cli.terminal import note, print_json, print_table, printable, say, standard_output
 from explicitate.core.errors import InputError
 from explicitate.evaluation.report import Table, render
@@ -89,7 +89,7 @@ Figure = Annotated[Path | None, Option("--figure", help="Draw a figure: .pdf, .s
 def outputs(output: Path | None, format: str | None, *more: Any, **how: Any) -> "Outputs":
     from explicitate.api.analysis import Outputs
 
-    output, format = None if output == STANDARD_STREAM else output, format and format.lower()
+    output, format = file_named(output), format and format.lower()
     check_format(format, None, output)
     return Outputs(output, None if format == "text" else format, *more, **how)
 

@@ -52,14 +52,12 @@ class _Terminal(io.RawIOBase):
         return len(data)
 
 
-def print_table(
-    header: Sequence[str], rows: Iterable[Sequence[object]], *, title: str | None = None
-) -> None:
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
 
-    table = Table(title=title and printable(title), title_justify="left", box=box.SIMPLE_HEAD)
+    table = Table(box=box.SIMPLE_HEAD)
     for name in header:
         table.add_column(printable(name), overflow="fold")
     for row in rows:
