@@ -1,6 +1,5 @@
 import io
 import json
-import shutil
 import signal
 import subprocess
 import sys
@@ -11,7 +10,7 @@ import pytest
 from explicitate import Labeller, read_corpus, read_documents
 from explicitate.cli.options import ModelChoice
 from explicitate.io.results.destination import export_bytes
-from tests.io.documents.samples import ALL, EMPTY, POOL, reviewed
+from tests.io.documents.samples import ALL, POOL
 from tests.models.parser.fakes import FakeModel
 
 
@@ -124,8 +123,10 @@ main.main()"""
     root = f"import sys; sys.path.insert(0, {str(Path(__file__).parents[2])!r})\n"
     command = [sys.executable, "-c", root + program, "parse", "in.jsonl", "-o", "out.jsonl"]
     assert subprocess.run(command, capture_output=True).returncode != 0
-    assert [Path(file).suffix for file in names()] == [".jsonl", ".unfinished"]
+    left = [Path(file).suffix for file in names() if not file.startswith(".lock")]
+    assert left == [".jsonl", ".unfinished"]
     assert cli("parse", "in.jsonl", "-o", "out.jsonl").code == 0
+    assert names() == ["in.jsonl", "out.jsonl"]
     assert (len(parser.seen), list(read_documents("out.jsonl"))) == (len(ALL) - 1, ALL)
 
 
@@ -142,21 +143,12 @@ def test_an_output_is_replaced_only_while_it_is_as_it_was_written(cli, parser, o
 
 
 @pytest.mark.parametrize("format", ["text", "html", "jsonl"])
-def test_a_file_of_which_there_is_no_record_is_replaced_only_if_it_is_a_result(cli, parser, format):
+def test_a_file_of_which_there_is_no_record_is_kept_even_if_it_is_a_result(cli, parser, format):
     suffix = format.replace("text", "txt")
     (own := Path(f"own.{suffix}")).write_text("# My notes\nIt rained.\n")
     (earlier := Path(f"earlier.{suffix}")).write_bytes(export_bytes([POOL], format))
-    assert [cli("parse", "in.jsonl", "-o", file).code for file in (own, earlier)] == [2, 0]
+    assert [cli("parse", "in.jsonl", "-o", file).code for file in (own, earlier)] == [2, 2]
     assert "My notes" in own.read_text()
-
-
-def test_the_released_json_lines_are_replaced_and_reviewed_ones_are_not(cli, parser):
-    shutil.copy(Path(__file__).parents[1] / "frozen/annotate_v1.jsonl", "old.jsonl")
-    Path("mine.jsonl").write_bytes(export_bytes([EMPTY, reviewed()], "jsonl"))
-    assert [cli("parse", "in.jsonl", "-o", f"{name}.jsonl").code for name in ("old", "mine")] == [
-        0,
-        2,
-    ]
 
 
 @pytest.mark.parametrize(
