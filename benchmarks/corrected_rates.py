@@ -1,12 +1,14 @@
-"""Do the intervals of `count --checked` cover the gold rates of GDTB?
+"""Do the intervals of `count` cover the gold rates of GDTB, and do its tests keep their level?
 
-python benchmarks/corrected_rates.py [--split test] [--rows 200] [--studies 300]
+python benchmarks/corrected_rates.py [--split test] [--rows 200] [--studies 300] [--parsed FILE]
 
 The model parses the split's raw texts. Each study draws as many documents from them, with
-replacement, and checks a `sample`. The gold relations stand in for the person: a row gets the class
+replacement, and checks a `sample`. The gold relations stand in for the person: a row gets the sense
 of the gold relation with its arguments or its connective, or else NoRel, and the other gold
 relations are entered as missed. The rate to cover is the gold one of the whole split.
-Exits with 1 if the corrected intervals cover it in under 90% of all cases.
+
+For the tests, the gold documents are dealt at random into groups, so any difference is chance.
+Exits with 1 if a kind of corrected interval covers under 90%, or a test rejects over 8%.
 """
 
 import argparse
@@ -21,6 +23,7 @@ from pathlib import Path
 from statistics import mean
 
 import pandas
+from scipy import stats
 
 import explicitate as ex
 from explicitate.analysis.sampling import stretches
@@ -30,6 +33,10 @@ from explicitate.evaluation import parser_scoring
 from explicitate.evaluation.parser_scoring import gold_documents
 
 COUNTED = ("Explicit", "Implicit", "AltLex", "EntRel")
+
+
+CAUSES = {"type": "Explicit", "sense": "Contingency.Cause"}
+TESTS = ("p", "share_p", "explicit_share_p")
 
 
 def answers(parsed, gold):
@@ -43,67 +50,109 @@ def answers(parsed, gold):
     cells = {}
     for number, relation in enumerate(parsed.relations):
         true = gold.relations[paired[number]] if number in paired else ex.Relation("", "", "NoRel")
-        correction = f"{true.type}; {true.level1}" if true.level1 else true.type
-        cells[relation.id] = {"correction": correction, "missed": "none"}
+        correction = true.level2 or true.type
+        cells[relation.id] = {"type": true.type, "correction": correction, "missed": "none"}
     owners, spans = zip(*stretches(parsed))
     for number in sorted({*range(len(theirs))} - {*paired.values()}):
         true = gold.relations[number]
         owner = owners[bisect_right([start for start, _ in spans], anchor(true)) - 1]
-        cells[owner.id]["missed"] += f"; {true.type} {true.level1 or ''}"
+        cells[owner.id]["missed"] += f"; {true.type} {true.level2 or ''}"
     return cells
 
 
 def rates(documents, **how):
-    counts = (ex.count(documents, of=of, **how) for of in ("class", "type"))
-    return {row["label"]: row for rows in counts for row in rows}
+    rows = [row for of in ("class", "type") for row in ex.count(documents, of=of, **how)]
+    return {row["label"]: row for row in rows if row["label"] != "NoRel"}
 
 
-def studies(parsed, typed, given):
+def causes(documents, **how):
+    [row] = ex.count(documents, **CAUSES, **how)
+    return {"Explicit Cause": row}
+
+
+def drawn_from(documents, size, chance):
+    drawn = chance.choices(documents, k=size)
+    return [replace(document, id=f"{n} {document.id}") for n, document in enumerate(drawn)]
+
+
+def study(parsed, typed, size, seed):
+    """Each way to a rate, with the rows that it gives."""
+    corpus = drawn_from(parsed, len(parsed), random.Random(seed))
+
+    def checked(**strata):
+        rows = ex.sample(corpus, size, seed=seed, **strata)
+        cells = [row | typed[row["document"].split()[1]][row["relation"]] for row in rows]
+        return {"checked": pandas.DataFrame(cells), "seed": seed}
+
+    plain, by_strata = checked(), checked(**CAUSES)
+    yield "uncorrected", rates(corpus) | causes(corpus)
+    yield "plain sample", rates(corpus, **plain) | causes(corpus, **plain)
+    yield "half are causes", rates(corpus, **by_strata) | causes(corpus, **by_strata)
+
+
+def coverage(parsed, gold, given):
+    typed = {ours.id: answers(ours, theirs) for ours, theirs in zip(parsed, gold)}
+    found, covered = defaultdict(lambda: defaultdict(list)), defaultdict(list)
     for seed in range(given.studies):
-        drawn = random.Random(seed).choices(parsed, k=len(parsed))
-        corpus = [replace(document, id=f"{n} {document.id}") for n, document in enumerate(drawn)]
-        rows = ex.sample(corpus, given.rows, seed=seed)
-        filled = [row | typed[row["document"].split()[1]][row["relation"]] for row in rows]
-        yield "model", rates(corpus, seed=seed)
-        yield "corrected", rates(corpus, seed=seed, checked=pandas.DataFrame(filled))
+        for way, rows in study(parsed, typed, given.rows, seed):
+            for label, row in rows.items():
+                found[way][label].append(row)
+    print("Per 1,000 words gold", *(f"{way}: mean, width, covers" for way in found), sep=" | ")
+    for label, true in (rates(gold) | causes(gold)).items():
+        line = f"{label:15}{(rate := true['per_1000']):5.1f}"
+        for way, rows in found.items():
+            ends = [(row["per_1000_low"], row["per_1000_high"]) for row in rows[label]]
+            covered[way].append(mean(low <= rate <= high for low, high in ends))
+            best, width = mean(r["per_1000"] for r in rows[label]), mean(b - a for a, b in ends)
+            line += f" | {best:{len(way) + 6}.1f} {width:6.1f} {covered[way][-1]:7.1%}"
+        print(line)
+    print("Covered:", ", ".join(f"{way} {mean(each):.1%}" for way, each in covered.items()))
+    return min(mean(each) for way, each in covered.items() if way != "uncorrected")
+
+
+def false_findings(gold, given):
+    worst = 0
+    print("\nGroups, documents in each | p < 0.05 in", ", ".join(TESTS), "| by the plain G²")
+    for groups, size in ((2, 4), (2, 12), (5, 12)):
+        rows = []
+        for seed in range(given.studies):
+            drawn = drawn_from(gold, groups * size, random.Random(seed))
+            corpus = [replace(d, meta={"part": n % groups}) for n, d in enumerate(drawn)]
+            rows += [*ex.count(corpus, by="part", seed=seed)][: len(CLASSES)]
+        found = [mean(row[name] is not None and row[name] < 0.05 for row in rows) for name in TESTS]
+        plain = mean(stats.chi2.sf(row["log_likelihood"] or 0, groups - 1) < 0.05 for row in rows)
+        print(f"{groups}, {size:2} |", *(f"{share:5.1%}" for share in found), f"| {plain:5.1%}")
+        worst = max(worst, *found)
+    return worst
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=os.environ.get("EXPLICITATE_DATA"))
     parser.add_argument("--model", default="base")
-    parser.add_argument("--annotate", action="store_true", help="in place of parse")
+    parser.add_argument("--parsed", type=Path, help="keeps the split's parse for the next run")
     parser.add_argument("--split", default="test")
     parser.add_argument("--rows", type=int, default=200)
     parser.add_argument("--studies", type=int, default=300)
     given = parser.parse_args()
     warnings.simplefilter("ignore", ex.Notice)
     gold = [
-        replace(d, relations=tuple(r for r in d.relations if r.type in COUNTED))
+        replace(d, relations=tuple(r for r in d.relations if r.type in COUNTED), language="en")
         for d in gold_documents(ex.read_corpus(given.data / "gdtb"), given.split)
     ]
-    model = ex.load(given.model)
-    find = model.annotate_many if given.annotate else model.parse_many
-    parsed = list(find(replace(d, relations=(), language="en") for d in gold))
-    typed = {ours.id: answers(ours, theirs) for ours, theirs in zip(parsed, gold)}
-    true, found, covered = rates(gold), defaultdict(list), []
-    for kind, rows in studies(parsed, typed, given):
-        for label, row in rows.items():
-            found[kind, label].append(row)
+    if given.parsed and given.parsed.exists():
+        parsed = list(ex.read_documents(given.parsed))
+    else:
+        parsed = list(ex.load(given.model).parse_many(replace(d, relations=()) for d in gold))
+        if given.parsed:
+            ex.write_documents(parsed, given.parsed)
+    # Words and sentences are counted once, rather than in every study.
+    parsed = [replace(document, word_count=document.words) for document in parsed]
+    gold = [replace(ours, relations=theirs.relations) for ours, theirs in zip(parsed, gold)]
     relations = sum(len(document.relations) for document in parsed)
-    print(f"{model.version}, {len(gold)} documents, {relations:,} relations found")
-    print(f"{'':12} gold | model, width, covers | corrected, width, covers")
-    for label in (*CLASSES, *COUNTED):
-        line = f"{label:12}{(rate := true[label]['per_1000']):5.1f}"
-        for kind in ("model", "corrected"):
-            ends = [(row["per_1000_low"], row["per_1000_high"]) for row in found[kind, label]]
-            covers = mean(low <= rate <= high for low, high in ends)
-            best = mean(row["per_1000"] for row in found[kind, label])
-            line += f" | {best:5.1f} {mean(high - low for low, high in ends):5.1f} {covers:5.0%}"
-        covered.append(covers)
-        print(line)
-    print(f"Corrected intervals cover {mean(covered):.1%}.")
-    return int(mean(covered) < 0.9)
+    print(f"{parsed[0].model}, {len(gold)} documents, {relations:,} relations found")
+    covered, rejected = coverage(parsed, gold, given), false_findings(gold, given)
+    return int(covered < 0.9 or rejected > 0.08)
 
 
 if __name__ == "__main__":

@@ -96,7 +96,7 @@ def test_settled_differences_outrank_both_people_in_training(cli, tiny_model, tm
     fill(settled, lambda n, row: {"correction": CONTRAST})
     learnt = [r.sense for corpus in read_together([one, two, settled]) for r in corpus.relations]
     assert sorted(learnt) == [CONTRAST] * 5 + [CAUSE] * 2
-    assert "holds corrections" in cli("agree", one, two, "-o", settled).err
+    assert "may hold someone's work" in cli("agree", one, two, "-o", settled).err
 
 
 def test_results_in_json_lines_are_read(cli, tmp_path):

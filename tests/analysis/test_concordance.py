@@ -47,6 +47,25 @@ def test_filters_and_orders(asked, starts):
     assert [line["start"] for line in ex.concordance(SINCE, **asked)] == starts
 
 
+@pytest.mark.parametrize(
+    ("language", "text", "asked", "nodes"),
+    [
+        ("fr", "Parce qu’il, parce que, parce quel", "parce que", ["Parce qu’", "parce que"]),
+        ("el", "ΟΜΩΣ και όμως, ομοίως", "όμως", ["ΟΜΩΣ", "όμως"]),
+        ("en", "'How\xadever', how-\never; whoever", "however", ["How\xadever", "how- ever"]),
+        ("hi", "लेकिन, लेकिनी लेकिन।", "लेकिन", ["लेकिन", "लेकिन"]),
+    ],
+)
+def test_other_uses_are_found_in_every_spelling(language, text, asked, nodes):
+    found = ex.concordance(ex.Document("d", text, (), language, made_by="parse"), connective=asked)
+    assert [line["node"] for line in found] == nodes
+
+
+def test_the_arguments_have_their_roles():
+    found = cells(ex.concordance(SINCE, type="Explicit"), "arg1", "arg1_role", "arg2_role")
+    assert found == [("We stayed", "effect", "cause"), ("we cook", "earlier", "later")]
+
+
 def test_words_are_found_in_a_script_without_spaces():
     text = document("zh", "他而立了.我累而他不累.", "zh", ("Explicit", CAUSE, "", "我累", "他不累"))
     text = replace(text, relations=(replace(text.relations[0], connective_spans=((7, 8),)),))

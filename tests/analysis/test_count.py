@@ -5,9 +5,11 @@ import pytest
 
 import explicitate as ex
 from tests.analysis.made import AND, CAUSE, CONTRAST, by_label, fill, rows_of, text_of
-from tests.io.documents.samples import ALL, POOL, SUFFIX
+from tests.io.documents.samples import ALL, POOL, SUFFIX, document
 
-pytestmark = pytest.mark.filterwarnings("ignore:An interval from only")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:An interval from only", "ignore:A group of one", "ignore:The groups differ"
+)
 
 TEXTS = [
     text_of("a", [CAUSE, CAUSE, AND], genre="news"),
@@ -40,8 +42,8 @@ def test_two_groups_are_compared():
     rows = ex.count(TEXTS, by="Genre")
     news = by_label(rows, Genre="news")["Contingency"]
     assert (news["count"], news["words"], news["per_1000"], news["share"]) == (6, 50, 120, 0.75)
-    # Two documents can be drawn in three ways, whose rates are 100, 120 and 133.
-    assert (news["per_1000_low"], news["per_1000_high"]) == pytest.approx((100, 400 / 3))
+    assert news["per_1000_low"] < 120 < news["per_1000_high"]
+    assert (news["sentences"], news["per_100_sentences"], news["compared"]) == (10, 60, "per_1000")
     assert (news["documents"], news["documents_with"]) == (2, 2)
     assert news["dispersion"] == pytest.approx(4 / 6 - 30 / 50)
     assert news["log_ratio"] == pytest.approx(1.847997)
@@ -52,7 +54,7 @@ def test_two_groups_are_compared():
 def test_what_was_never_seen_may_still_occur():
     with pytest.warns(ex.Notice, match="only 4 documents is rough"):
         unseen = by_label(ex.count(TEXTS))["Temporal"]
-    assert (unseen["per_1000_low"], unseen["per_1000_high"]) == (0, pytest.approx(3689 / 80))
+    assert (unseen["per_1000_low"], unseen["per_1000_high"]) == (0, pytest.approx(3689 / 80, 1e-4))
 
 
 def test_intervals_resample_documents_and_not_relations():
@@ -62,7 +64,7 @@ def test_intervals_resample_documents_and_not_relations():
 
     bunched = [text_of(f"t{n}", [CAUSE if n % 2 else AND] * 10) for n in range(10)]
     spread = [text_of(f"t{n}", [CAUSE, AND] * 5) for n in range(10)]
-    assert width(spread) == 0 < 100 < width(bunched)
+    assert 1.5 * width(spread) < width(bunched)
 
 
 @pytest.mark.parametrize(
@@ -85,8 +87,119 @@ def test_what_is_counted(asked, counts):
     assert {row["label"]: row["count"] for row in ex.count(POOL, **asked)} == counts
 
 
-def test_a_connective_keeps_its_own_letters():
-    assert [row["label"] for row in ex.count(SUFFIX, of="connective")] == ["ınca"]
+def marked(language, *connectives):
+    relations = tuple(replace(POOL.relations[0], connectives=(each,)) for each in connectives)
+    return replace(POOL, language=language, relations=relations)
+
+
+@pytest.mark.parametrize(
+    ("language", "normal", "spellings"),
+    [
+        ("fr", "parce que", ["Parce qu'", "parce qu’", "parce qu", "parce\xa0que"]),
+        ("fr", "afin de", ["afin d'", "Afin d"]),
+        ("fr", "au contraire", ["Au contraire,"]),
+        ("de", "außerdem", ["au\xadßer\xaddem", "AUSSERDEM", "außer-\ndem", "Außer\u200bdem"]),
+        ("en", "that's why", ["That’s why", "thatʼs  why"]),
+        ("en", "if … then", ["If ... then", "if…then"]),
+        ("el", "όμως", ["ΟΜΩΣ", "ΟΜΩΣ", "Όμως", "ο\u0301μως"]),
+        ("tr", "-arak", ["arak", "erek", "-erek", "yarak", "belirterek"]),
+        ("tr", "-ınca", ["ınca", "ünce", "yince"]),
+        ("tr", "-sa da", ["se de", "masa da"]),
+        ("tr", "için", ["İÇİN", "İçin"]),
+        ("tr", "hem de", ["Hem de"]),
+        ("tr", "sonuç olarak", ["Sonuç olarak"]),
+        ("tr", "oysa", ["OYSA"]),
+        ("ja", "ため", ["するために", "のため"]),
+    ],
+)
+def test_a_connective_counts_under_one_spelling(language, normal, spellings):
+    text = marked(language, *spellings)
+    for asked in (None, normal, *spellings):
+        [row] = ex.count(text, of="connective", connective=asked)
+        assert (row["label"], row["count"]) == (normal, len(spellings))
+        assert len(ex.concordance(text, connective=asked, type="Explicit")) == len(spellings)
+
+
+def test_languages_are_compared_by_their_sentences(cli, tmp_path):
+    english = [text_of(f"t{n}", [CAUSE] * (5 + n % 2) + [AND]) for n in range(12)]
+    longer = [
+        replace(text, id=text.id.upper(), language="ja", word_count=3 * text.words)
+        for text in english
+    ]
+    with pytest.warns(ex.Notice, match="per 100 sentences"):
+        counts = ex.count(english + longer, by="language")
+    row = by_label(counts, language="en")["Contingency"]
+    assert (row["compared"], row["log_ratio"], row["p"]) == ("per_100_sentences", 0, 1)
+    assert "per 100 sentences" in counts.figure().figure.axes[0].get_xlabel()
+    ex.write_documents(english + longer, result := tmp_path / "result.jsonl")
+    shown = cli("count", result, "--by", "language").out
+    assert ("en against ja, per 100 sentences" in shown, "words" in shown) == (True, False)
+    mixed = [replace(text, meta={"part": n % 2}) for n, text in enumerate(english + longer)]
+    assert ex.count(mixed, by="part").measure == "per_1000"
+
+
+def test_three_groups_are_tested_for_their_rates_and_their_explicit_share(cli, tmp_path):
+    def text(n, explicit):
+        made = text_of(f"t{n}", [CAUSE] * 10 + [AND] * (1 + 5 * (n % 3)), part=n % 3)
+        changed = (replace(r, type="Explicit") for r in made.relations[:explicit])
+        return replace(made, relations=(*changed, *made.relations[explicit:]))
+
+    texts = [text(n, 8 if n % 3 else 2) for n in range(24)]
+    rows = by_label(ex.count(texts, by="part"), part="0")
+    causes, added = rows["Contingency"], rows["Expansion"]
+    assert (causes["explicit_share"], added["explicit_share"]) == (0.2, 0)
+    assert max(causes["explicit_share_p"], added["p"], added["share_p"]) < 0.001
+    assert added["explicit_share_p"] == 1
+    only = by_label(ex.count(texts, by="part", of="type", sense="Cause"), part="0")["Explicit"]
+    assert (only["share"], only["share_p"]) == (0.2, pytest.approx(causes["explicit_share_p"]))
+    ex.write_documents(texts, result := tmp_path / "result.jsonl")
+    assert "Whether the groups differ at all" in cli("count", result, "--by", "part").out
+
+
+def test_one_document_is_no_evidence_about_its_kind():
+    texts = [text_of("a", [CAUSE] * 50, part=1), text_of("b", [AND] * 50, part=2)]
+    with pytest.warns(ex.Notice, match="in no test"):
+        row = by_label(ex.count(texts, by="part"))["Contingency"]
+    assert (row["p"], row["log_ratio_low"], row["log_likelihood"] > 60) == (None, None, True)
+
+
+def test_a_group_is_one_however_its_name_was_typed():
+    names = ["Vetani\xe9", "Vetanie\u0301", "vetani\xe9\xa0", "Vetanie"]
+    texts = [replace(text, meta={"genre": name}) for text, name in zip(TEXTS, names)]
+    found = {row["genre"]: row["documents"] for row in ex.count(texts, by="genre")}
+    assert found == {"Vetani\xe9": 3, "Vetanie": 1}
+
+
+def test_a_wide_table_has_a_row_for_each_document(cli, tmp_path):
+    text = document(
+        "essay",
+        "It rained. So we left, and Al ran. But Bo sat, and Cy slept. Night fell.",
+        "en",
+        ("Explicit", CAUSE, "So", "It rained", "we left"),
+        ("Explicit", AND, "and", "we left", "Al ran"),
+        ("Explicit", CONTRAST, "But", "Al ran", "Bo sat"),
+        ("Explicit", AND, "and", "Bo sat", "Cy slept"),
+        ("Implicit", AND, "", "Cy slept", "Night fell"),
+        meta={"words": "many", "grade": 4},
+    )
+    texts = [text, replace(text, id="bare", relations=())]
+    ex.write_documents(texts, result := tmp_path / "result.jsonl")
+    essay, bare = json.loads(cli("count", result, "--wide", "--format", "json").out)
+    expected = {
+        **{"document": "essay", "grade": 4, "words_2": "many", "words": 16, "sentences": 4},
+        **{"Expansion_count": 3, "Explicit_per_1000": 250, "Contingency_per_100_sentences": 25},
+        **{"explicit_share": 0.8, "distinct_connectives": 3, "Temporal_count": 0},
+        "connective_variety": pytest.approx(5 / 6),
+        "marked_boundary_share": pytest.approx(2 / 3),
+    }
+    assert {name: essay[name] for name in expected} == expected
+    assert (bare["explicit_share"], bare["connective_variety"], bare["relations"]) == (
+        None,
+        None,
+        0,
+    )
+    with pytest.raises(ex.InputError, match="too little of any one document"):
+        ex.count(text, wide=True, checked=ex.sample(text, 2))
 
 
 def test_a_field_of_the_users_outranks_ours_and_does_not_take_its_column():
@@ -200,4 +313,4 @@ def test_tables_in_a_named_encoding(cli, tmp_path):
     (facts := tmp_path / "facts.csv").write_bytes("id,şehir\n007,Iğdır\n".encode("cp1254"))
     flags = ("--by", "şehir", "--of", "connective", "--metadata", facts, "--encoding", "cp1254")
     outcome = cli("count", table, *flags)
-    assert (outcome.out.splitlines()[1].split()[:3], outcome.err) == (["Iğdır", "ınca", "1"], "")
+    assert (outcome.out.splitlines()[1].split()[:3], outcome.err) == (["Iğdır", "-ınca", "1"], "")

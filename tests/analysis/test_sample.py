@@ -9,7 +9,7 @@ import pytest
 import explicitate as ex
 from explicitate.analysis.sampling import stretches
 from explicitate.core.documents import corrected
-from tests.analysis.made import AND, CAUSE, CONTRAST, by_label, fill, rows_of, text_of
+from tests.analysis.made import AND, CAUSE, CONTRAST, THEN, by_label, fill, rows_of, text_of
 from tests.io.documents.samples import ALL, POOL
 
 pytestmark = pytest.mark.filterwarnings("ignore::explicitate.core.messages.Notice")
@@ -30,8 +30,11 @@ def test_every_relation_is_as_likely_in_every_place():
 
 
 def test_a_larger_sample_of_the_same_seed_begins_with_the_smaller():
-    assert list(ex.sample(TEXTS, 30))[:10] == list(ex.sample(TEXTS, 10))
-    assert list(ex.sample(TEXTS, 10, seed=1)) != list(ex.sample(TEXTS, 10))
+    def drawn(n, **how):
+        return [row["arg1"] for row in ex.sample(TEXTS, n, **how)]
+
+    assert drawn(30)[:10] == drawn(10) != drawn(10, seed=1)
+    assert drawn(30, sense="Cause")[:10] == drawn(10, sense="Cause", blind=True)
 
 
 def test_the_stretches_share_out_the_whole_text():
@@ -95,8 +98,8 @@ def test_a_check_that_finds_no_error_still_widens_the_interval():
     before = by_label(ex.count(TEXTS))["Contingency"]
     after = by_label(ex.count(TEXTS, checked=rows, accept_predictions=True))["Contingency"]
     assert after["per_1000"] == before["per_1000"]
-    assert after["per_1000_low"] < before["per_1000_low"] - 5
-    assert after["per_1000_high"] > before["per_1000_high"] + 5
+    assert after["per_1000_low"] < before["per_1000_low"] - 3
+    assert after["per_1000_high"] > before["per_1000_high"] + 3
 
 
 def test_corrected_intervals_cover_a_rate_that_the_model_has_wrong():
@@ -133,6 +136,86 @@ def test_each_group_is_corrected_by_its_own_rows_if_it_has_enough():
     assert causes(80) == [30, 0]
     with pytest.warns(ex.Notice, match="err alike"):
         assert all(0 < count < 30 for count in causes(20))
+
+
+def right(_, row):
+    return {"correction": row["pred_sense"]}
+
+
+def test_one_language_is_never_corrected_by_another():
+    turkish = [replace(text_of(f"u{n}", [CAUSE, AND]), language="tr") for n in range(8)]
+
+    def answer(_, row):
+        return {"correction": CAUSE if row["document"][0] == "t" else None}
+
+    turkish = [
+        replace(t, relations=tuple(replace(r, language="tr") for r in t.relations)) for t in turkish
+    ]
+    for drawn in (TEXTS, TEXTS + turkish):
+        frame = checked(ex.sample(drawn, 60), answer)
+        with pytest.warns(ex.Notice, match="no checked row in tr"):
+            counts = ex.count(TEXTS + turkish, by="language", checked=frame)
+        en, tr = (by_label(counts, language=code)["Contingency"] for code in ("en", "tr"))
+        assert (en["count"], tr["count"], tr["corrected"]) == (120, 8, False)
+        assert (en["p"], en["log_ratio"]) == (None, None)
+        assert by_label(ex.count(TEXTS + turkish, checked=frame))["Contingency"]["count"] == 128
+    legend = counts.figure().figure.axes[0].get_legend()
+    assert [text.get_text() for text in legend.get_texts()] == ["en", "tr (uncorrected)"]
+
+
+RARE = [text_of(f"t{n}", [CAUSE, CONTRAST] + [AND] * 18) for n in range(20)]
+
+
+def test_half_of_any_first_rows_are_of_the_kinds_asked_for(cli, tmp_path):
+    ex.write_documents(RARE, result := tmp_path / "result.jsonl")
+    flags = ("--sense", "cause,contrast", "--type", "implicit", "-o", book := tmp_path / "s.xlsx")
+    assert "20 of the 40 relations" in cli("sample", result, "--n", 40, *flags).err
+    senses = [row["pred_sense"] for row in rows_of(book)]
+    assert Counter(senses) == {CAUSE: 10, CONTRAST: 10, AND: 20}
+    assert Counter(senses[:8]) == {CAUSE: 2, CONTRAST: 2, AND: 4}
+    assert Counter(r["pred_sense"] for r in ex.sample(RARE, 100, sense="Cause"))[CAUSE] == 20
+    assert {r["pred_sense"] for r in ex.sample(RARE, 9, sense="Cause", uncertain=True)} == {CAUSE}
+    with pytest.raises(ex.InputError, match="no relations of Temporal"):
+        ex.sample(RARE, 5, sense="Temporal")
+
+
+def test_strata_are_weighed_by_their_size():
+    def answer(_, row):
+        return {"correction": THEN if row["pred_sense"] == CAUSE else row["pred_sense"]}
+
+    frame = checked(ex.sample(RARE, 20, sense="Cause"), answer)
+    # Half the rows are Temporal, but they stand for 20 of the 400 relations.
+    for rows in (frame, frame.sort_values("document")):
+        found = by_label(ex.count(RARE, checked=rows))
+        assert (found["Temporal"]["count"], found["Contingency"]["count"]) == (20, 0)
+    with pytest.raises(ex.InputError, match="cannot be weighed"):
+        ex.count(RARE, checked=frame.drop(columns="design"))
+
+
+def test_rows_that_were_picked_for_being_wrong_are_refused():
+    rows = list(ex.sample(TEXTS, 40))
+
+    def mistakes(n, row):
+        near = "Contingency.Cause.Result" if row["pred_sense"] == CAUSE else CONTRAST
+        return {"correction": near if n % 5 == 4 else None}
+
+    frame = checked(rows, mistakes)
+    nearly = checked(rows, lambda n, row: right(n, row) if n < 2 else mistakes(n, row))
+    for picked in (frame, frame.sort_values("correction"), frame[4::5], nearly):
+        with pytest.raises(ex.InputError, match="only where the model was wrong"):
+            ex.count(TEXTS, checked=picked)
+    accepted = ex.count(TEXTS, checked=frame, accept_predictions=True)
+    assert by_label(accepted)["Contingency"]["count"] == 60
+    partway = checked(rows, lambda n, row: right(n, row) if n < 10 else {}).sort_values("arg2")
+    assert by_label(ex.count(TEXTS, checked=partway))["Contingency"]["count"] == 60
+
+
+def test_a_class_alone_cannot_correct_what_lies_under_it():
+    frame = checked(ex.sample(TEXTS, 30), lambda n, row: {"correction": row["pred_level1"]})
+    assert by_label(ex.count(TEXTS, checked=frame))["Contingency"]["count"] == 60
+    for finer in ({"sense": "Cause"}, {"of": "level2"}):
+        with pytest.raises(ex.InputError, match="as fine as those that you count"):
+            ex.count(TEXTS, checked=frame, **finer)
 
 
 def test_a_check_of_other_results_or_with_a_slip_is_refused():

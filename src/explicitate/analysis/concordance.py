@@ -2,23 +2,23 @@
 
 import re
 import sqlite3
-import unicodedata
 import weakref
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
 from typing import IO
 
-from explicitate.analysis.labels import Selection, connective_key, kind_of
+from explicitate.analysis.labels import Selection, connective_key, kind_of, normal_connective
 from explicitate.analysis.results import with_sentences
 from explicitate.analysis.rows import Record, Rows
 from explicitate.core.documents import Document, anchor
 from explicitate.core.errors import InputError
 from explicitate.core.messages import notify, option
 from explicitate.core.relations import Relation
-from explicitate.core.spans import is_wordlike
-from explicitate.core.text import Span
+from explicitate.core.senses import roles
+from explicitate.core.text import Mended, Span
 from explicitate.io.tables.formats import FORMATS
 from explicitate.io.tables.table import as_text, without_surrogates
 
@@ -26,13 +26,14 @@ from explicitate.io.tables.table import as_text, without_surrogates
 OTHER_USE = "NoConnective"
 COLUMNS: tuple[str, ...] = (
     *("document", "sentence", "start", "left", "node", "right", "type", "sense"),
-    *("connective", "confidence", "relation", "arg1", "arg2", "speaker", "time"),
+    *("connective", "confidence", "relation", "arg1", "arg2", "arg1_role", "arg2_role"),
+    *("speaker", "time"),
 )
 _ORDERS = {
     "text": "rowid",
     "left": 'backwards("left")',
     "right": 'forwards("right")',
-    "connective": "connective IS NULL, plain(connective)",
+    "connective": "connective IS NULL, connective_key",
     "type": "type",
     "sense": "sense IS NULL, sense",
     "confidence": "confidence IS NULL, confidence",
@@ -40,7 +41,10 @@ _ORDERS = {
 _WIDEST = 1000
 _BREAKS = re.compile(r"[\t-\r\x1c-\x1f\x85\u2028\u2029]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_WORDS = re.compile(r"[\w\u0300-\u036f\u0900-\u0e7f]+")
+_LETTER = r"[\w\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0e7f]"
+_WORDS, _PARTS = re.compile(f"{_LETTER}+"), re.compile(f"{_LETTER}+'?")
+_ELIDED = re.compile(f"(?<!{_LETTER}){_LETTER}++['’]")
+_WORD_END = f"(?:(?<=['’])|(?!{_LETTER}))"
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese do not set their words apart.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
@@ -90,14 +94,13 @@ def concordance(
     weakref.finalize(read, store.close)
     store.create_function("forwards", 1, lambda text: " ".join(_words(text)))
     store.create_function("backwards", 1, lambda text: " ".join(_words(text)[::-1]))
-    store.create_function("plain", 1, lambda text: connective_key(text or ""))
-    store.execute(f"CREATE TABLE lines ({', '.join(f'[{name}]' for name in COLUMNS)})")
-    pattern, columns = _other_uses(selection), COLUMNS[:-2]
+    stored, columns = [f"[{name}]" for name in (*COLUMNS, "connective_key")], COLUMNS[:-2]
+    store.execute(f"CREATE TABLE lines ({', '.join(stored)})")
     for document in documents:
         if document.sentences and "start" in (document.sentences[0].meta or ()):
             columns = COLUMNS
-        lines = _lines(with_sentences(document), selection, pattern, width)
-        store.executemany(f"INSERT INTO lines VALUES ({', '.join('?' * len(COLUMNS))})", lines)
+        lines = _lines(with_sentences(document), selection, width)
+        store.executemany(f"INSERT INTO lines VALUES ({', '.join('?' * len(stored))})", lines)
     store.commit()
     if not store.total_changes:
         notify("No relation is of the kind asked for.")
@@ -108,29 +111,39 @@ def _words(text: str) -> list[str]:
     return _WORDS.findall(text.casefold())
 
 
-def _other_uses(selection: Selection) -> re.Pattern[str] | None:
-    if selection.types or selection.senses or not selection.connectives:
-        return None
-    forms = {unicodedata.normalize(f, c) for c in selection.connectives for f in ("NFC", "NFD")}
-    ways = (r"\s+".join(map(re.escape, form.split())) for form in sorted(forms, key=len)[::-1])
-    return re.compile(re.sub("['’]", "['’]", "|".join(ways)), re.IGNORECASE)
+def _uses(connectives: Sequence[str], text: str, language: str | None) -> Iterator[Span]:
+    """Where the text has one of the connectives' spellings, whether it joins anything or not."""
+    mended, spellings = Mended(text), defaultdict(list)
+    for word in {*_WORDS.findall(mended.text), *_ELIDED.findall(mended.text)}:
+        spellings[connective_key(word, language)].append(re.escape(word))
+    ways = []
+    for connective in sorted(connectives, key=len, reverse=True):
+        words = _PARTS.findall(normal_connective(connective, language))
+        found = [spellings[connective_key(word, language)] for word in words]
+        if _UNSPACED.match(connective):
+            ways.append(re.escape(connective))
+        elif found and all(found):
+            each = (f"(?:{'|'.join(sorted(forms, key=len)[::-1])}){_WORD_END}" for forms in found)
+            ways.append(f"(?<!{_LETTER})" + r"[\s,-]*".join(each))
+    for use in re.finditer("|".join(ways), mended.text) if ways else ():
+        yield mended.stored(use.span())
 
 
-def _lines(
-    document: Document, selection: Selection, pattern: re.Pattern[str] | None, width: int
-) -> Iterator[tuple[object, ...]]:
+def _lines(document: Document, selection: Selection, width: int) -> Iterator[tuple[object, ...]]:
     text, name = _BREAKS.sub(" ", document.text), without_surrogates(document.id)
     is_whole = not _SURROGATE.search(text)
     found: list[tuple[Span, Relation | None]] = []
     for relation in document.relations:
-        kind = kind_of(relation)
+        kind = kind_of(relation, document.language)
         # A connective that is only suggested is looked for only where that is asked.
-        if selection.has((*kind[:2], relation.connective) if selection.types else kind):
+        if selection.has(
+            kind._replace(connective=relation.connective) if selection.types else kind
+        ):
             found.append(((relation.connective_spans or [(anchor(relation),) * 2])[0], relation))
-    if pattern:
+    if selection.connectives and not (selection.types or selection.senses):
         taken = {at for r in document.relations for s in r.connective_spans for at in range(*s)}
-        uses = (use.span() for use in pattern.finditer(text))
-        found += [(s, None) for s in uses if s[0] not in taken and _is_word(text, *s)]
+        uses = _uses(selection.connectives, document.text, document.language)
+        found += [(span, None) for span in uses if taken.isdisjoint(range(*span))]
     starts = [sentence.start for sentence in document.sentences]
     for (start, end), r in sorted(found, key=lambda each: each[0]):
         sentence = max(bisect_right(starts, start), 1)
@@ -138,8 +151,9 @@ def _lines(
         line = (
             *(name, sentence, start),
             *(text[max(start - width, 0) : start], text[start:end], text[end : end + width]),
-            *(_about(r) if r else (OTHER_USE, None, text[start:end], *[None] * 4)),
+            *(_about(r) if r else (OTHER_USE, None, text[start:end], *[None] * 6)),
             *((as_text(meta.get("speaker")), as_text(meta.get("start"))) if meta else (None, None)),
+            connective_key((r.connective or "") if r else text[start:end], document.language),
         )
         yield (
             line
@@ -150,12 +164,7 @@ def _lines(
 
 def _about(r: Relation) -> tuple[object, ...]:
     confidence = None if r.checked or r.confidence is None else round(r.confidence, 6)
-    return r.type, r.sense, r.connective, confidence, r.id, r.arg1, r.arg2
-
-
-def _is_word(text: str, start: int, end: int) -> bool:
-    edges = text[max(start - 1, 0) : start] + text[end : end + 1]
-    return bool(_UNSPACED.match(text, start)) or not any(map(is_wordlike, edges))
+    return r.type, r.sense, r.connective, confidence, r.id, r.arg1, r.arg2, *roles(r.sense)
 
 
 def _html(rows: Iterable[Record]) -> Iterator[str]:

@@ -1,187 +1,66 @@
-"""Counts, rates and shares for each group of documents, with their intervals."""
+"""Counts, rates and shares for each group of documents, with their intervals and tests."""
 
+import re
 from array import array
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import chain, product
+from itertools import chain
 
 import numpy as np
-from scipy import sparse, special
+from scipy import sparse
 
 from explicitate.analysis import figures, statistics
-from explicitate.analysis.labels import Kind, Selection, connective_key, kind_of, label_at
+from explicitate.analysis.labels import (
+    Group,
+    Kind,
+    Labels,
+    Selection,
+    aspect_named,
+    aspects_of,
+    connective_key,
+    kind_of,
+)
+from explicitate.analysis.results import with_sentences
 from explicitate.analysis.rows import Finding, Record, number
-from explicitate.analysis.sampling import Check, Key, key_of
-from explicitate.analysis.statistics import RESAMPLES, Array, interval, ratio
+from explicitate.analysis.sampling import CheckedSample, Correction, Key, require_fine_enough
+from explicitate.analysis.statistics import Array, Rate, Sums, rate, ratio
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
+from explicitate.core.labels import SENSELESS_TYPES
 from explicitate.core.messages import notify, option
-from explicitate.core.senses import CLASSES
+from explicitate.core.spans import hull
+from explicitate.core.text import clean, composed
 from explicitate.io.tables.table import as_text, fold, unique_names
 
-#: What can be counted. The levels of a sense are `class`, `level2` and `sense`.
-ASPECTS = ("type", "class", "level2", "sense", "connective")
-_LEVELS = {"class": 1, "level2": 2, "sense": 9}
-_NOT_WRITTEN = "(none)"
-
-Label = tuple[str, ...]
-Group = tuple[str, ...]
+#: Each rate's column, with the column of what it is taken against, and how many of those.
+_RATES = {"per_1000": ("words", 1000), "per_100_sentences": ("sentences", 100)}
+# Groups differ in language if a language's share of their sentences differs by more than this.
+_ALIKE_IN_LANGUAGE = 0.05
+# In these fields, letter case tells values apart.
+_NAMES = ("document", "file", "folder")
 
 _folded = lru_cache(maxsize=1024)(fold)
 
 
-def aspect_named(name: str) -> str | None:
-    plain = {"level1": "class", "level3": "sense"}.get(fold(name), fold(name))
-    return plain if plain in ASPECTS else None
-
-
-def facts_of(document: Document) -> dict[str, object]:
-    """What a document can be grouped by, under folded names."""
-    own = {_folded(str(name)): value for name, value in document.meta.items()}
-    return {"language": document.language, "model": document.model, **own, "document": document.id}
-
-
-class Tally:
-    """`counts` has a row for each document and a column for each of `kinds`."""
-
-    def __init__(
-        self, documents: Iterable[Document], by: Sequence[str], checks: dict[Key, Check]
-    ) -> None:
-        #: The rows of each group's documents, and the checks that fell into it.
-        self.groups: dict[Group, list[int]] = defaultdict(list)
-        self.checks: dict[Group, list[tuple[Kind, Check]]] = defaultdict(list)
-        kinds: dict[Kind, int] = {}
-        words, columns, counts, ends = array("q"), array("q"), array("q"), array("q", [0])
-        known: set[str] = set()
-        waiting, checked_documents = dict(checks), {check.document for check in checks.values()}
-        for row, document in enumerate(documents):
-            facts = facts_of(document)
-            known.update(facts)
-            group = tuple(as_text(facts.get(_folded(name))).strip() for name in by)
-            self.groups[group].append(row)
-            for kind, count in Counter(map(kind_of, document.relations)).items():
-                columns.append(kinds.setdefault(kind, len(kinds)))
-                counts.append(count)
-            ends.append(len(columns))
-            words.append(document.words)
-            for relation in document.relations if document.id in checked_documents else ():
-                if check := waiting.pop(key_of(document.id, relation), None):
-                    self.checks[group].append((kind_of(relation), check))
-        for name in by:
-            if fold(name) not in known:
-                raise InputError(
-                    f"The documents have no '{name:.40}' to be grouped by. They have "
-                    f"{', '.join(sorted(known)[:20])}; {option('metadata')} adds more."
-                )
-        if waiting:
-            stray = next(iter(waiting.values()))
-            raise InputError(
-                f"{stray.place} is no relation of these results ({len(waiting):,} such rows). "
-                "Count the results from which the sample was drawn, and leave its cells "
-                "`document`, `relation` and `arg1` as they were."
-            )
-        if lacking := sum(len(rows) for group, rows in self.groups.items() if "" in group):
-            notify(f"{lacking:,} documents lack a {' or '.join(by)}, and form a group with none.")
-        self.kinds, self.words = list(kinds), np.array(words)
-        self.counts = sparse.csr_array((counts, columns, ends), (len(words), len(kinds)))
-
-
-class Labels:
-    """The labels to report, in order, among them those that might have been found but were not."""
-
-    def __init__(self, kinds: Iterable[Kind], of: Sequence[str], selection: Selection) -> None:
-        self._of, self._selection, kinds = of, selection, list(kinds)
-        # Folding loses letters, such as the Turkish ı, so a connective is shown as it is written.
-        written = [*selection.connectives, *sorted({kind[2] for kind in kinds if kind[2]})]
-        self._spelling = {connective_key(c): c.replace("İ", "i").lower() for c in written}
-        found = [self._label(kind) for kind in kinds if selection.has(kind)]
-        is_pdtb = all(label_at("Temporal", kind[1], 1) in CLASSES for kind in kinds)
-        usual: Iterable[tuple[str, str | None, str | None]] = product(
-            selection.types or ("Explicit", "Implicit", "AltLex"),
-            selection.senses or (CLASSES if is_pdtb and "class" in of else ()),
-            selection.connectives or (None,),
-        )
-        expected = [kind for kind in usual if kind[0] not in ("EntRel", "NoRel")]
-        if list(of) == ["type"]:
-            types = selection.types or ["Explicit", "Implicit", "AltLex", "EntRel"]
-            expected = [(type, None, None) for type in types]
-        elif list(of) == ["connective"]:
-            expected = [("Explicit", None, connective) for connective in selection.connectives]
-        elif not {*of} <= {"type", "class"}:
-            expected = []
-        self.all = sorted({*chain(found, map(self._label, expected))}, key=_order)
-        self._places = {label: place for place, label in enumerate(self.all)}
-
-    def _label(self, kind: Kind) -> Label:
-        type, sense, connective = kind
-        written = self._spelling[connective_key(connective)] if connective else _NOT_WRITTEN
-        parts = {"type": type, "connective": "NoRel" if type == "NoRel" else written}
-        return tuple(parts.get(each) or label_at(type, sense, _LEVELS[each]) for each in self._of)
-
-    def marks(self, kinds: Sequence[Kind]) -> Array:
-        """A row for each kind, with a 1 under its label, and a last 1 unless it is NoRel."""
-        wanted = [(row, kind) for row, kind in enumerate(kinds) if self._selection.has(kind)]
-        cells = [(row, self._places[self._label(kind)]) for row, kind in wanted]
-        cells += [(row, len(self.all)) for row, kind in wanted if kind[0] != "NoRel"]
-        places = np.array(cells, int).reshape(-1, 2).T
-        shape = len(kinds), len(self.all) + 1
-        return sparse.csr_array((np.ones(len(cells), int), tuple(places)), shape)
-
-
-def _order(label: Label) -> list[tuple[int, str]]:
-    ranks = {"Explicit": -3, "Implicit": -2, "AltLex": -1, "EntRel": 1, "NoRel": 2}
-    return [(ranks.get(part, 0), part) for part in label]
-
-
-class Errors:
-    """For each label: the checked rows that have it, and the three kinds of error among all."""
-
-    def __init__(self, checks: Sequence[tuple[Kind, Check]], labels: Labels) -> None:
-        said = labels.marks([kind for kind, _ in checks])
-        true = labels.marks([check.kind for _, check in checks])
-        right = (said * true).sum(axis=0)
-        self.size, self.said = len(checks), said.sum(axis=0)
-        self.wrong, self.lacking = self.said - right, true.sum(axis=0) - right
-        missed = [kind for _, check in checks for kind in check.missed or ()]
-        looked = any(check.missed is not None for _, check in checks)
-        self.missed = labels.marks(missed).sum(axis=0) if looked else None
-
-    def correction(
-        self, counts: Array, relations: int, own: "Errors", random: np.random.Generator
-    ) -> tuple[Array, Array]:
-        """What to add to a group's counts, and draws of it. `own` are the group's own checks."""
-        rest, said = relations - own.size, counts - own.said
-        best = (own.lacking - own.wrong).astype(float)
-        draws = np.tile(best, (RESAMPLES, 1))
-        for sign, errors, checked, unchecked in (
-            (-1, self.wrong, self.said, said),
-            (1, self.lacking, self.size - self.said, rest - said),
-        ):
-            best += sign * unchecked * errors / np.maximum(checked, 1)
-            shares = random.beta(errors + 0.5, checked - errors + 0.5, draws.shape)
-            draws += sign * random.binomial(unchecked, shares)
-        if self.missed is not None:
-            seen = 0 if own.missed is None else own.missed
-            best += seen + rest * self.missed / self.size
-            each = random.gamma(self.missed + 0.5, size=draws.shape) / self.size
-            draws += seen + random.poisson(rest * each)
-        return best, draws
-
-
-# With fewer checked rows in a group, those of all groups are used together.
-_ENOUGH_CHECKS = 20
-
-
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Counts(Finding):
-    """A row for each group and label."""
+    """A row for each group and label or, if it is wide, for each document.
 
-    _by: Sequence[str]
+    `measure` names the column by which groups are compared and drawn, and `only` says which
+    relations were counted, unless all were.
+    """
+
+    measure: str
+    only: str
+    _by: Sequence[str] | None = None
 
     def _chart(self) -> figures.Chart:
-        return figures.rates(list(self), self._by)
+        if self._by is None:
+            raise InputError(f"A wide table has no figure. Leave out {option('wide', True)}.")
+        return figures.rates(list(self), self._by, self.measure, self.only)
 
 
 def count(
@@ -189,145 +68,259 @@ def count(
     by: Sequence[str],
     of: Sequence[str],
     selection: Selection,
-    checks: dict[Key, Check],
+    sample: CheckedSample | None,
     seed: int,
 ) -> Counts:
-    for name in of:
-        if not aspect_named(name):
-            raise InputError(f"{option('of', name)} is not one of {', '.join(ASPECTS)}.")
     first = next(documents)
     # To count "by sense" is to count senses, unless the documents have a field of that name.
-    of = [*(name for name in by if aspect_named(name) and fold(name) not in facts_of(first)), *of]
-    by = [name for name in dict.fromkeys(by) if name not in of or fold(name) in facts_of(first)]
-    aspects = list(dict.fromkeys(filter(None, map(aspect_named, of)))) or ["class"]
-    tally = Tally(chain([first], documents), by, checks)
-    true = (kind for check in checks.values() for kind in (check.kind, *(check.missed or ())))
-    labels = Labels([*tally.kinds, *true], aspects, selection)
+    fields = [name for name in by if not aspect_named(name) or fold(name) in _facts_of(first)]
+    aspects = aspects_of([*(name for name in by if name not in fields), *of]) or ["class"]
+    tally = _Tally(chain([first], documents), list(dict.fromkeys(fields)), sample)
+    checks = sample.checks(tally.sampled) if sample else []
+    true = {kind: 0 for check in checks for kind in (check.true, *check.missed)}
+    labels = Labels(true | tally.totals, aspects, selection)
+    require_fine_enough(checks, tally.kinds, labels)
     if not any(map(selection.has, tally.kinds)):
         notify("No relation is of the kind asked for.")
     statistics.remark_if_few(map(len, tally.groups.values()))
-    table = _Table(tally, labels, by, aspects, seed)
-    size = len(tally.groups) * len(labels.all)
-    return Counts(columns=table.columns, _read=table.rows, _size=size, _by=table.by)
+    table = _Table(tally, labels, sample and Correction(sample, checks, tally.kinds), seed)
+    return Counts(
+        columns=table.columns,
+        measure=table.measure,
+        only=str(selection),
+        _read=table.rows,
+        _size=len(tally.groups) * len(labels.all),
+        _by=table.by,
+    )
+
+
+def _facts_of(document: Document) -> dict[str, object]:
+    """What a document can be grouped by, under folded names."""
+    own = {_folded(str(name)): value for name, value in document.meta.items()}
+    return {"language": document.language, "model": document.model, **own, "document": document.id}
+
+
+def _as_running_text(document: Document) -> tuple[Document, int, int]:
+    """With its numbers of words and sentences. Loose pairs have neither."""
+    document, words = with_sentences(document), document.words
+    return document, words, len(document.sentences) if words else 0
+
+
+class _Tally:
+    """`counts` has a row for each document and a column for each of `kinds`."""
+
+    def __init__(
+        self, documents: Iterable[Document], by: Sequence[str], sample: CheckedSample | None = None
+    ) -> None:
+        self.by = by
+        #: The rows of each group's documents, and its sentences in each language.
+        self.groups: dict[Group, list[int]] = defaultdict(list)
+        self._languages: dict[Group, Counter[str]] = defaultdict(Counter)
+        #: The relations that are in the `sample`.
+        self.sampled: dict[Key, tuple[Group, Kind]] = {}
+        self._spellings: dict[tuple[str, str], str] = {}
+        kinds: dict[Kind, int] = {}
+        sizes, columns, counts, ends = array("q"), array("q"), array("q"), array("q", [0])
+        known: set[str] = set()
+        for row, (document, words, sentences) in enumerate(map(_as_running_text, documents)):
+            known.update(facts := _facts_of(document))
+            group = tuple(self._spelling(name, facts.get(name)) for name in map(_folded, by))
+            self.groups[group].append(row)
+            if document.language and sentences:
+                self._languages[group][document.language] += sentences
+            found = Counter(kind_of(r, document.language) for r in document.relations)
+            columns.extend(kinds.setdefault(kind, len(kinds)) for kind in found)
+            counts.extend(found.values())
+            ends.append(len(columns))
+            sizes.extend((words, sentences))
+            for key, relation in sample.found_in(document) if sample else ():
+                self.sampled.setdefault(key, (group, kind_of(relation, document.language)))
+        if unknown := [name for name in by if fold(name) not in known]:
+            raise InputError(
+                f"The documents have no '{unknown[0]:.40}' to be grouped by. They have "
+                f"{', '.join(sorted(known)[:20])}; {option('metadata')} adds more."
+            )
+        if lacking := sum(len(rows) for group, rows in self.groups.items() if "" in group):
+            notify(f"{lacking:,} documents lack a {' or '.join(by)}, and form a group with none.")
+        #: Each document's words and sentences.
+        self.kinds, self.sizes = list(kinds), np.array(sizes).reshape(-1, 2)
+        self.counts = sparse.csr_array((counts, columns, ends), (len(self.sizes), len(kinds)))
+        self.totals = dict(zip(kinds, self.counts.sum(axis=0).tolist()))
+
+    def _spelling(self, name: str, value: object) -> str:
+        """Values that differ only in how they were typed are one, which is spelt as the first."""
+        if name in _NAMES:
+            return composed(as_text(value).strip())
+        text = clean(as_text(value))
+        return self._spellings.setdefault((name, text.casefold()), text)
+
+    def kinds_in(self, group: Group) -> Array:
+        return self.counts[self.groups[group]].sum(axis=0)
+
+    def differ_in_language(self) -> bool:
+        each = self._languages.values()
+        for language in {language for found in each for language in found}:
+            shares = [found[language] / found.total() for found in each]
+            if max(shares) - min(shares) > _ALIKE_IN_LANGUAGE:
+                return True
+        return False
 
 
 @dataclass(frozen=True)
 class _Estimate:
-    """A group's count of each label, and last of all labels; and draws of them, and of words."""
+    """What is known of a group: by the name of a column, its value for each label."""
 
-    documents: int
-    words: int
-    counts: Array
-    drawn_counts: Array
-    drawn_words: Array
-    more: dict[str, Array]
+    rates: dict[str, Rate]
+    facts: dict[str, Array]
+
+    @property
+    def is_comparable(self) -> bool:
+        """A model's own counts are not set against corrected ones."""
+        return bool(self.facts.get("corrected", True))
+
+    @property
+    def can_be_tested(self) -> bool:
+        return self.is_comparable and self.facts["documents"] > 1
 
 
 class _Table:
     """The rows are made anew at each reading, since there can be very many."""
 
     def __init__(
-        self, tally: Tally, labels: Labels, by: Sequence[str], of: Sequence[str], seed: int
+        self, tally: _Tally, labels: Labels, correction: Correction | None, seed: int
     ) -> None:
-        self._tally, self._labels, self._seed = tally, labels, seed
-        self._counts = tally.counts @ labels.marks(tally.kinds)
-        self._parts = list(of) if of[1:] else []
-        by_document = "document" in map(fold, by)
+        self._tally, self._labels, self._correction, self._seed = tally, labels, correction, seed
+        self._parts = list(labels.of) if labels.of[1:] else []
+        only = labels.selection.types or labels.selection.connectives
+        self._has_explicit_share = not only and {*labels.of}.isdisjoint(("type", "connective"))
+        self._is_relation = np.array(["NoRel" not in label for label in labels.all], bool)
+        self._marked = self._marks(tally.kinds)
+        strata = [tally.counts @ correction.strata] if correction else []
+        # Side by side, so that all are summed over the same draws of documents.
+        columns = [tally.counts @ self._marked, *strata, tally.sizes]
+        self._columns = sparse.hstack(columns, format="csr")
+        self.measure = "per_100_sentences" if tally.differ_in_language() else "per_1000"
+        by_document = "document" in map(fold, tally.by)
         self._groups = list(tally.groups) if by_document else sorted(tally.groups, key=_natural)
-        self._is_contrast = len(self._groups) == 2 and not by_document
         if by_document and (shared := sum(len(rows) > 1 for rows in tally.groups.values())):
             notify(
                 f"{shared:,} names belong to several documents, which are counted together. "
                 f"Tell them apart by adding {option('by', 'file')} or {option('by', 'language')}."
             )
-        self._pooled = self._pooled_errors()
-        own = ["label", *self._parts, *self._measures(*[self._estimate(self._groups[0])] * 2)]
-        self.by = unique_names(["document" if fold(n) == "document" else n for n in by], own)
+        if correction:
+            correction.remark((group, tally.kinds_in(group)) for group in self._groups)
+        compared = self._groups if self._groups[1:] and not by_document else []
+        self._compared = {group: self._estimate(group) for group in compared}
+        self._tests = self._test() if compared else {}
+        own = ["label", *self._parts, *self._measures(self._groups[0])]
+        self.by = unique_names(["document" if fold(n) == "document" else n for n in tally.by], own)
         self.columns = (*self.by, *own)
 
-    def _pooled_errors(self) -> Errors | None:
-        tally = self._tally
-        if not tally.checks or all(
-            len(tally.checks.get(group, ())) >= min(_ENOUGH_CHECKS, self._relations(group))
-            for group in self._groups
-        ):
-            return None
-        if self._groups[1:]:
-            notify(
-                f"Some groups have fewer than {_ENOUGH_CHECKS} checked rows, so the model is "
-                "taken to err alike in all groups. Check more rows to correct each by itself."
-            )
-        return Errors([*chain(*tally.checks.values())], self._labels)
-
-    def _relations(self, group: Group) -> int:
-        return int(self._tally.counts[self._tally.groups[group]].sum())
+    def _marks(self, kinds: Sequence[Kind]) -> Array:
+        """Columns for the labels and for any label; then for the Explicit part of each label, and
+        for its other part. A correction estimates each column by itself."""
+        marks = self._labels.marks(kinds)
+        blocks = [marks, (marks @ self._is_relation)[:, None]]
+        if self._has_explicit_share:
+            explicit = np.array([kind.type == "Explicit" for kind in kinds], bool)[:, None]
+            blocks += [marks * explicit, marks * ~explicit]
+        return sparse.hstack(blocks, format="csr")
 
     def _estimate(self, group: Group) -> _Estimate:
-        rows = self._tally.groups[group]
-        random = np.random.default_rng([self._seed, rows[0]])
-        each, words = self._counts[rows], self._tally.words[rows]
-        drawn = counts = each.sum(axis=0)
-        drawn_words = np.array([[words.sum()]])
-        more = {"documents_with": counts.clip(0, 1), "dispersion": counts * np.nan}
+        rows, size = self._tally.groups[group], len(self._labels.all)
+        each, random = self._columns[rows], np.random.default_rng([self._seed, rows[0]])
+        every, marks = statistics.summed(each, random), self._marked.shape[1]
+        sums, strata, text = every[:marks], every[marks:-2], every[-2:]
+        counts = sums.best[:size]
+        facts = {"documents": len(rows), "documents_with": counts.clip(0, 1), "dispersion": np.nan}
         if rows[1:]:
-            sums = statistics.resampled_sums(
-                sparse.hstack([each, words[:, None]], format="csr"), random
+            facts["documents_with"] = (each[:, :size] > 0).sum(axis=0)
+            facts["dispersion"] = statistics.dispersion(each[:, :size], self._tally.sizes[rows, 0])
+        if self._correction:
+            kinds = self._tally.kinds_in(group)
+            for stratum, change in self._correction.changes(group, kinds, self._marks, random):
+                sums = sums.corrected([change], strata[[stratum]])
+            facts |= {"model_count": counts, "checked": self._correction.rows_of(group)}
+            facts["corrected"] = bool(strata.best.any())
+        return _Estimate(self._rates(sums, text), facts)
+
+    def _rates(self, sums: Sums, text: Sums) -> dict[str, Rate]:
+        size, is_relation = len(self._labels.all), self._is_relation
+        counts = sums[:size]
+        rates = {name: rate(counts, text[[column]]) for column, name in enumerate(_RATES)}
+        # Corrected shares still sum to 1.
+        total = replace(sums[[size]], best=is_relation * counts.best[is_relation].sum())
+        rates["share"] = rate(counts, total, is_share=True)
+        if self._has_explicit_share:
+            explicit = sums[size + 1 : 2 * size + 1]
+            total = explicit + sums[2 * size + 1 :]
+            can_be = np.array([label[0] not in SENSELESS_TYPES for label in self._labels.all], bool)
+            total = replace(total, best=total.best * can_be)
+            rates["explicit_share"] = rate(explicit, total, is_share=True)
+        return rates
+
+    def _test(self) -> dict[str, Array]:
+        """Whether the groups that can be tested differ, in each label."""
+        every = list(self._compared.values())
+        tested = [estimate for estimate in every if estimate.can_be_tested]
+        if self.measure == "per_100_sentences":
+            notify(
+                "The groups differ in language, and the words of two languages are not the same "
+                "unit. They are compared, and drawn, per 100 sentences."
             )
-            drawn, drawn_words = sums[:, :-1], sums[:, -1:]
-            more["documents_with"] = (each > 0).sum(axis=0)
-            more["dispersion"] = statistics.dispersion(each, words)
-        if self._tally.checks:
-            own = Errors(self._tally.checks.get(group, ()), self._labels)
-            errors = self._pooled or own
-            best, draws = errors.correction(counts, self._relations(group), own, random)
-            more |= {"model_count": counts, "checked": np.full_like(counts, own.size)}
-            scale = drawn_words / words.sum() if words.any() else 1
-            counts, drawn = counts + best, (drawn + draws * scale).clip(0)
-        return _Estimate(len(rows), words.sum(), counts, np.atleast_2d(drawn), drawn_words, more)
+        if alone := sum(estimate.facts["documents"] == 1 for estimate in every):
+            notify(
+                f"A group of one document cannot show how documents vary, so it has no interval "
+                f"and is in no test. That is so for {alone:,} of the {len(every):,} groups."
+            )
+        tests = {}
+        if not self._correction:  # It takes counts to be exact, which estimates are not.
+            rates = [estimate.rates[self.measure] for estimate in every]
+            counts, wholes = np.stack([(each.count, each.whole) for each in rates], axis=1)
+            g2 = statistics.log_likelihood(counts, wholes)
+            tests["log_likelihood"] = np.where(wholes.all(axis=0), g2, np.nan)
+        names = {self.measure: "p", "share": "share_p", "explicit_share": "explicit_share_p"}
+        for name in filter(names.__contains__, every[0].rates):
+            rates = [estimate.rates[name] for estimate in tested]
+            tests[names[name]] = statistics.p_alike(rates) if tested[1:] else np.nan
+        return tests
 
-    def _measures(self, ours: _Estimate, theirs: _Estimate) -> dict[str, Array]:
-        counts, drawn, size = ours.counts, ours.drawn_counts, len(ours.counts)
-        is_relation = np.array([*("NoRel" not in label for label in self._labels.all), False])
-        total = np.where(is_relation, counts[is_relation].sum(), 0)
-        drawn_total = drawn[:, -1:] * is_relation
-        unseen = np.where(drawn.any(axis=0), 0, statistics.MOST_UNSEEN)
-        measures = {"count": counts, "words": np.full(size, ours.words)}
-        for name, unit, whole, drawn_whole in (
-            ("per_1000", 1000, ours.words, ours.drawn_words),
-            ("share", 1, total, drawn_total),
-        ):
-            low, high = interval(ratio(drawn, drawn_whole), ours.documents)
-            best, high = ratio(counts, whole), np.maximum(high, ratio(unseen, whole))
-            measures[name], measures[f"{name}_low"] = unit * best, unit * np.minimum(low, best)
-            measures[f"{name}_high"] = unit * np.maximum(high, best)
-        measures["share_high"] = measures["share_high"].clip(max=1)
-        measures |= {"documents": np.full(size, ours.documents), **ours.more}
-        return measures | (self._contrast(ours, theirs) if self._is_contrast else {})
-
-    def _contrast(self, ours: _Estimate, theirs: _Estimate) -> dict[str, Array]:
-        given = ours.counts, theirs.counts, ours.words, theirs.words
-        drawn = ours.drawn_counts, theirs.drawn_counts, ours.drawn_words, theirs.drawn_words
-        low, high = interval(_log_ratio(*drawn), min(ours.documents, theirs.documents))
-        found = np.where(ours.counts + theirs.counts > 0, 1, np.nan)
-        ratios = {"": _log_ratio(*given), "_low": low, "_high": high}
-        measures = {f"log_ratio{end}": values * found for end, values in ratios.items()}
-        if not self._tally.checks:  # The test takes counts to be exact, which estimates are not.
-            g2 = statistics.log_likelihood(np.array(given[:2]), np.array(given[2:])[:, None])
-            measures["log_likelihood"], measures["p"] = g2, special.chdtrc(1, g2)
+    def _measures(self, group: Group) -> dict[str, Array]:
+        ours = self._compared.get(group) or self._estimate(group)
+        measures = {"count": ours.rates["per_1000"].count}
+        for name, found in ours.rates.items():
+            whole, unit = _RATES.get(name, (None, 1))
+            measures |= {whole: found.whole} if whole else {}
+            measures |= _with_ends(name, (unit * each for each in found.with_interval()))
+        measures |= ours.facts
+        if self._compared:
+            measures["compared"] = self.measure
+        if len(self._compared) == 2:
+            [theirs] = (each for other, each in self._compared.items() if other != group)
+            ends = statistics.log_ratio(ours.rates[self.measure], theirs.rates[self.measure])
+            known = 1 if ours.is_comparable and theirs.is_comparable else np.nan
+            measures |= _with_ends("log_ratio", (known * each for each in ends))
+        for name, found in self._tests.items():
+            measures[name] = found if name == "log_likelihood" or ours.can_be_tested else np.nan
         return measures
 
     def rows(self) -> Iterator[Record]:
-        estimates: Iterable[_Estimate] = map(self._estimate, self._groups)
-        both = list(estimates) if self._is_contrast else []
-        pairs = [both, both[::-1]] if both else ([each, each] for each in estimates)
-        for group, pair in zip(self._groups, pairs):
-            cells = [
-                values.tolist() if values.dtype.kind == "i" else [*map(number, values.tolist())]
-                for values in self._measures(*pair).values()
-            ]
-            for label, values in zip(self._labels.all, zip(*cells)):
-                name = " ".join(dict.fromkeys(label))
+        for group in self._groups:
+            cells = (_cells(x, len(self._labels.all)) for x in self._measures(group).values())
+            for name, label, values in zip(self._labels.names, self._labels.all, zip(*cells)):
                 yield dict(zip(self.columns, (*group, name, *label[: len(self._parts)], *values)))
+
+
+def _with_ends(name: str, values: Iterable[Array]) -> dict[str, Array]:
+    return dict(zip((name, f"{name}_low", f"{name}_high"), values))
+
+
+def _cells(values: Array, size: int) -> Iterable[object]:
+    return map(_cell, values.tolist()) if isinstance(values, np.ndarray) else [_cell(values)] * size
+
+
+def _cell(value: object) -> object:
+    return number(value) if isinstance(value, float) else value
 
 
 def _natural(group: Group) -> list[tuple[int, str]]:
@@ -335,5 +328,60 @@ def _natural(group: Group) -> list[tuple[int, str]]:
     return [(len(value) if value.isdecimal() else 99, value) for value in group]
 
 
-def _log_ratio(a: Array, b: Array, words_a: Array, words_b: Array) -> Array:
-    return np.log2(ratio(np.maximum(a, 0.5), words_a) / ratio(np.maximum(b, 0.5), words_b))
+def wide(documents: Iterable[Document], of: Sequence[str], selection: Selection) -> Counts:
+    """A row for each document, with its own fields and the measures of studies of writing."""
+    aspects = aspects_of(of) or ["class", "type"]
+    fields: list[Record] = []
+    measures: list[Record] = []
+
+    def measured() -> Iterator[Document]:
+        for document in map(with_sentences, documents):
+            fields.append({"language": document.language, **document.meta, "document": document.id})
+            measures.append(_marking(document, selection))
+            yield document
+
+    tally = _Tally(measured(), ())
+    values = dict(zip(("words", "sentences"), tally.sizes.T))
+    values |= {name: np.array([found[name] for found in measures]) for name in measures[0]}
+    for aspect in aspects:
+        labels = Labels(tally.totals, [aspect], selection)
+        counts = (tally.counts @ labels.marks(tally.kinds)).T.toarray()
+        for name, found in zip(labels.names, counts):
+            # EntRel is a label of several aspects, and has one set of columns.
+            values[f"{name}_count"] = found
+            for column, (whole, unit) in _RATES.items():
+                values[f"{name}_{column}"] = unit * ratio(found, values[whole])
+    own = unique_names([re.sub(r"[\s.+()'…-]+", "_", name).strip("_") for name in values])
+    given = list(dict.fromkeys(chain(["document"], *fields)))
+    columns = (*unique_names([*map(str, given)], own), *own)
+
+    def read() -> Iterator[Record]:
+        for facts, *found in zip(fields, *values.values()):
+            yield dict(zip(columns, (*map(facts.get, given), *(_cell(x.item()) for x in found))))
+
+    how = {"measure": "per_1000", "only": str(selection)}
+    return Counts(columns=columns, _read=read, _size=len(fields), **how)
+
+
+def _marking(document: Document, selection: Selection) -> Record:
+    """How many of a document's relations have a connective, and how various those are."""
+    language, starts = document.language, [sentence.start for sentence in document.sentences]
+    relations = [r for r in document.relations if selection.has(kind_of(r, language))]
+    relations = [r for r in relations if r.type != "NoRel"]
+    explicit = [r for r in relations if r.type == "Explicit"]
+    uses = Counter(connective_key(r.connective, language) for r in explicit if r.connective)
+    crossed = set()
+    for relation in explicit:
+        (_, end), (start, _) = sorted(map(hull, (relation.arg1_spans, relation.arg2_spans)))
+        if (later := bisect_right(starts, start)) > bisect_right(starts, end - 1):
+            crossed.add(later)
+    # Simpson's index, which unlike a type-token ratio does not fall as a text grows.
+    alike = ratio(sum(n * (n - 1) for n in uses.values()), uses.total() * (uses.total() - 1))
+    boundaries = max(len(starts) - 1, 0) if document.words else 0
+    return {
+        "relations": len(relations),
+        "explicit_share": ratio(len(explicit), len(relations)),
+        "distinct_connectives": len(uses),
+        "connective_variety": 1 - alike,
+        "marked_boundary_share": ratio(len(crossed), boundaries),
+    }

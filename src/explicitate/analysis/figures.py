@@ -26,6 +26,11 @@ _STYLE = {
     **{"pdf.fonttype": 42, "svg.hashsalt": "explicitate"},
 }
 _MARKERS = [(shape, fill) for shape in "os^D" for fill in ("black", "white")]
+_UNITS = {
+    "per_1000": "Relations per 1,000 words",
+    "per_100_sentences": "Relations per 100 sentences",
+    "share": "Share of relations",
+}
 _MOST_LABELS, _LONGEST_LABEL = 25, 48
 
 
@@ -97,7 +102,7 @@ def _shown(name: object) -> str:
     return text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…"
 
 
-def rates(rows: Sequence[Mapping[str, Any]], by: Sequence[str]) -> Chart:
+def rates(rows: Sequence[Mapping[str, Any]], by: Sequence[str], measure: str, only: str) -> Chart:
     """A dot for each group and label, on a line that is its interval."""
     groups: dict[tuple[str, ...], dict[str, Mapping[str, Any]]] = {}
     totals: Counter[str] = Counter()
@@ -113,10 +118,13 @@ def rates(rows: Sequence[Mapping[str, Any]], by: Sequence[str]) -> Chart:
     if len(labels) > _MOST_LABELS:
         notify(f"The figure has the {_MOST_LABELS} commonest of {len(labels):,} labels.")
         labels = [label for label, _ in totals.most_common(_MOST_LABELS)]
-    measure = "per_1000" if all(row["words"] for row in rows) else "share"
+    measure = measure if all(row["words"] for row in rows) else "share"
     names = [", ".join(map(_shown, group)) for group in groups]
+    if corrected := any(row.get("corrected") for row in rows):
+        as_found = (not found[labels[0]]["corrected"] for found in groups.values())
+        names = [name + " (uncorrected)" * marked for name, marked in zip(names, as_found)]
     height = 0.9 + len(labels) * (0.14 + 0.11 * len(groups))
-    chart = Chart([*names, *map(_shown, labels)], 5.5, height)
+    chart = Chart([*names, only, *map(_shown, labels)], 5.5, height)
     with chart._styled():
         axes, dots = chart.figure.subplots(), []
         for place, (found, (shape, fill)) in enumerate(zip(groups.values(), cycle(_MARKERS))):
@@ -129,17 +137,20 @@ def rates(rows: Sequence[Mapping[str, Any]], by: Sequence[str]) -> Chart:
             dots += axes.plot(best, levels, shape, color="black", mfc=fill, ms=4.5, clip_on=False)
         for stripe in range(0, len(labels), 2):
             axes.axhspan(stripe - 0.5, stripe + 0.5, color="0.94", linewidth=0, zorder=0)
-        unit = "Relations per 1,000 words" if measure == "per_1000" else "Share of relations"
-        corrected = ", corrected" * ("checked" in rows[0])
+        unit = _UNITS[measure] + ", corrected" * corrected
         ranges = ", with 95% intervals" * any(row[f"{measure}_low"] is not None for row in rows)
-        axes.set(xlabel=unit + corrected + ranges, ylim=(len(labels) - 0.5, -0.5))
+        axes.set(
+            xlabel=unit + ranges + f"\nOnly {_shown(only)}" * bool(only),
+            ylim=(len(labels) - 0.5, -0.5),
+        )
         axes.set_xlim(left=0)
         axes.set_yticks(range(len(labels)), [*map(_shown, labels)])
         axes.tick_params(axis="y", length=0)
         axes.spines[["top", "right", "left"]].set_visible(False)
         if by:
             above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "frameon": False}
-            axes.legend(dots, names, ncols=min(len(names), 4), handletextpad=0.1, **above)
+            across = 80 // (8 + max(map(len, names)))
+            axes.legend(dots, names, ncols=across, handletextpad=0.1, **above)
     return chart
 
 

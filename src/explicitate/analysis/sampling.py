@@ -1,73 +1,139 @@
-"""Relations for a person to check, and what the person made of them."""
+"""A sample of relations for a person to check, and the correction of counts by what they found."""
 
 import heapq
 import random
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import chain, pairwise
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, count, pairwise
+from typing import NamedTuple
 
-from explicitate.analysis.labels import Kind, kind_of, known_sense
+import msgspec
+import numpy as np
+
+from explicitate.analysis.labels import Group, Kind, Labels, Selection, kind_of, known_sense
 from explicitate.analysis.rows import WRITTEN_BY, Record, Rows, listed
+from explicitate.analysis.statistics import Array, Errors
 from explicitate.core import labels
 from explicitate.core.documents import Document, anchor
 from explicitate.core.errors import InputError, located_at
 from explicitate.core.messages import notify, option
 from explicitate.core.relations import RELATION_TYPES, Relation
-from explicitate.core.senses import CLASSES, PDTB3, at_level
+from explicitate.core.senses import CLASSES, PDTB3, at_level, is_under
 from explicitate.core.spans import hull
 from explicitate.io.corpora.labelled_table import corpus_in
 from explicitate.io.results.corrections import CORRECTION
 from explicitate.io.results.table_writer import relation_row
-from explicitate.io.tables.table import Table, fold
+from explicitate.io.tables.table import Row, Table, fold
 
-MISSED = "missed"
-_CONTEXT = 160
-_SAID = ("pred_sense", "pred_level1", "pred_level2", "pred_confidence", "pred_connective")
+_VERSION = 2
+_MISSED, _DESIGN = "missed", "design"
+#: Without these, a row cannot be found in the results.
+REQUIRED = ("document", "relation", "arg1", "arg2")
 #: What training needs to know where a row stands in its text.
 PLACE: tuple[str, ...] = ("arg1_start", "arg1_end", "arg2_start", "arg2_end")
 PLACE += ("connective_spans", "arg1_spans", "arg2_spans")
+_SAID = ("pred_sense", "pred_level1", "pred_level2", "pred_confidence", "pred_connective")
 _COLUMNS = (
     *("document", "relation", "language", "before", "arg1", "connective", "arg2", "after", "type"),
-    *(*_SAID, CORRECTION, "stretch", MISSED, "pred_type", *PLACE, WRITTEN_BY),
+    *(*_SAID, CORRECTION, "stretch", _MISSED, "pred_type", *PLACE, _DESIGN, WRITTEN_BY),
 )
+_CONTEXT = 160
+# A group with fewer checked rows in a stratum borrows those of its language, as so many in all.
+_ENOUGH_ROWS = 20
+
+#: A relation's id with its document's, and the letters of its Arg1, as a text and its translation
+#: may share an id.
+Key = tuple[str, str]
+#: The type and the sense for which a relation was asked for. All other relations have neither.
+Stratum = tuple[str, ...]
+
+
+class _Design(msgspec.Struct, frozen=True, omit_defaults=True):
+    """How a row was drawn. It outlasts sorting, and does not give a blind row's label away."""
+
+    row: int
+    of: int
+    types: tuple[str, ...] = ()
+    senses: tuple[str, ...] = ()
+
+
+def _stratum(kind: Kind, wanted: Selection) -> Stratum:
+    if not wanted.has(kind):
+        return ()
+    return *[kind.type] * bool(wanted.types), *wanted.senses_above(kind.sense)
 
 
 def sample(
-    documents: Iterable[Document], n: int, *, blind: bool, uncertain: bool, seed: int
+    documents: Iterable[Document],
+    n: int,
+    wanted: Selection,
+    *,
+    blind: bool,
+    uncertain: bool,
+    seed: int,
 ) -> Rows:
     """A random sample is in random order, so that its first rows are a random sample too."""
     if not isinstance(n, int) or n < 1:
         raise InputError(f"{option('n', n)} is no number of rows. Ask for 1 or more.")
-    chance = random.Random(seed)
-    kept: list[tuple[float, int, Record]] = []
-    senses, seen = set[str](), 0
+    chance, numbers = random.Random(seed), count()
+    kept: dict[Stratum, list[tuple[float, int, Record]]] = defaultdict(list)
+    senses, sizes = set[str](), Counter[Stratum]()
     for document in documents:
         for relation, stretch in stretches(document):
             senses.update(relation.senses)
-            if uncertain and (relation.checked or relation.confidence is None):
+            kind = kind_of(relation, document.language)
+            if uncertain and (
+                relation.checked or relation.confidence is None or not wanted.has(kind)
+            ):
                 continue
-            seen += 1
-            rank = -_certainty(relation) if uncertain else chance.random()
-            if len(kept) < n or rank > kept[0][0]:
-                push = heapq.heappush if len(kept) < n else heapq.heapreplace
-                push(kept, (rank, -seen, _row(document, relation, stretch)))
-    if not kept:
-        wanted = "unchecked relations with a model's confidence" if uncertain else "relations"
-        raise InputError(f"There are no {wanted} to choose from.")
-    if seen < n:
-        notify(f"There are only {seen:,} relations to choose from, so the sample has them all.")
+            sizes[stratum := () if uncertain else _stratum(kind, wanted)] += 1
+            best, rank = kept[stratum], -_certainty(relation) if uncertain else chance.random()
+            if len(best) < n or rank > best[0][0]:
+                push = heapq.heappush if len(best) < n else heapq.heapreplace
+                push(best, (rank, -next(numbers), _row(document, relation, stretch)))
+    by_strata = bool(wanted.types or wanted.senses) and not uncertain
+    if not (any(sizes) if by_strata else sizes):
+        which = "unchecked relations with a model's confidence" if uncertain else "relations"
+        raise InputError(f"There are no {which}{f' of {wanted}' if str(wanted) else ''} to draw.")
+    if sizes.total() < n:
+        notify(f"There are only {sizes.total():,} relations to draw, so the sample has them all.")
+    drawn = _interleaved({key: [row for *_, row in sorted(kept[key])[::-1]] for key in kept}, seed)[
+        :n
+    ]
+    if by_strata:
+        notify(
+            f"The sample has {sum(bool(stratum) for stratum, _ in drawn):,} of the "
+            f"{sizes.total() - sizes[()]:,} relations that the model takes for {wanted}. Its other "
+            "rows show how many such relations the model has overlooked, so check those too."
+        )
     left_out = {*_SAID, "pred_type"} if blind else set()
-    left_out |= {"stretch", MISSED} if uncertain else set()
-    columns = [name for name in _COLUMNS if name not in left_out]
+    left_out |= {"stretch", _MISSED, _DESIGN} if uncertain else set()
     fixed: Record = dict.fromkeys(("type", CORRECTION)) if blind else {}
-    fixed[WRITTEN_BY] = f"sample {SAMPLE_VERSION} {'uncertain' if uncertain else 'random'}"
-    rows = [{name: (row | fixed)[name] for name in columns} for *_, row in sorted(kept)[::-1]]
+    way = "uncertain" if uncertain else "strata" if by_strata else "random"
+    fixed[WRITTEN_BY] = f"sample {_VERSION} {way}"
+    rows = []
+    for place, (_, row) in enumerate(drawn, 1):
+        design = _Design(place, len(drawn), tuple(wanted.types), tuple(wanted.senses))
+        row |= fixed | {_DESIGN: msgspec.json.encode(design).decode()}
+        rows.append({name: row[name] for name in _COLUMNS if name not in left_out})
+    # Strata stay in sight, so that a copy of the visible cells is not taken for a plain sample.
+    hidden = {"pred_level1", "pred_level2", "pred_type", *PLACE, WRITTEN_BY}
     return Rows(
         **listed(rows),
-        _hidden=frozenset({"pred_level1", "pred_level2", "pred_type", *PLACE, WRITTEN_BY}),
+        _hidden=frozenset(hidden if by_strata else {*hidden, _DESIGN}),
         _choices={"type": RELATION_TYPES},
         _senses=senses_to_offer(senses),
     )
+
+
+def _interleaved(strata: Mapping[Stratum, list[Record]], seed: int) -> list[tuple[Stratum, Record]]:
+    """Down to any row, those asked for are half, in equal parts, for as long as each lasts."""
+    placed = []
+    for stratum, rows in strata.items():
+        chance = random.Random(f"{seed} {stratum}")
+        step = sum(map(bool, strata)) if stratum else 1
+        placed += [((n + chance.random()) * step, stratum, row) for n, row in enumerate(rows)]
+    return [(stratum, row) for _, stratum, row in sorted(placed, key=lambda each: each[0])]
 
 
 def senses_to_offer(found: Iterable[str]) -> list[str]:
@@ -99,86 +165,148 @@ def _row(document: Document, relation: Relation, stretch: tuple[int, int]) -> Re
         "connective": written,
         "after": " ".join(after.split()[: -1 if end + _CONTEXT < len(text) else None]),
         "stretch": " ".join(text[slice(*stretch)].split()),
-        MISSED: None,
+        _MISSED: None,
     }
 
 
-SAMPLE_VERSION = 1
-CHECKED_COLUMNS = ("document", "relation", "arg1", "arg2")
+class CheckedRow(NamedTuple):
+    """What a relation really is, and those that the model missed between it and the next."""
 
-#: A relation's id with its document's, and the letters of its Arg1, as a text and its translation
-#: may share an id.
-Key = tuple[str, str]
-
-
-@dataclass(frozen=True)
-class Check:
-    """What a relation really is, and those that the model missed between it and the next.
-
-    `missed` is None if the person did not look for them.
-    """
-
-    document: str
     place: str
-    kind: Kind
-    missed: tuple[Kind, ...] | None
+    true: Kind
+    missed: tuple[Kind, ...]
 
 
-def key_of(document: str, relation: Relation) -> Key:
-    return f"{document.strip()}:{relation.id}", fold(relation.arg1)
+class Check(NamedTuple):
+    """A checked row beside the relation in the results, which has the kind that was `said`."""
+
+    group: Group
+    said: Kind
+    place: str
+    true: Kind
+    missed: tuple[Kind, ...]
 
 
-def read_checks(table: Table, accept_predictions: bool) -> dict[Key, Check]:
-    _require_random(table)
-    document, relation, arg1 = map(table.column, CHECKED_COLUMNS[:3])
-    rows = {
-        (f"{row.text(document).strip()}:{row.text(relation).strip()}", fold(row.text(arg1))): row
-        for row in table
-        if row.text(arg1).strip()
-    }
-    column = table.find(MISSED) or ""
-    if not (looked := any(row.text(column).strip() for row in table)):
-        notify(
-            f"The column `{MISSED}` of {table.name} is empty, so the rates still leave out "
-            "the relations that the model did not find."
-        )
-    checks, confirmed = {}, 0
-    for checked in corpus_in(table, {}, accept_predictions).relations:
-        if (row := rows.get(key := (checked.id, fold(checked.arg1)))) is None:
-            raise InputError(f"{table.name} lacks columns that `sample` wrote. Restore them.")
-        with located_at(place := table.where(row.line)):
-            missed = tuple(_missed(row.text(column))) if looked else None
-        checks[key] = Check(checked.document, place, kind_of(checked), missed)
-        said = row.text(table.find("pred_level1") or "") or row.text(table.find("pred_type") or "")
-        confirmed += said in ("", checked.level1 or checked.type)
-    if not checks:
-        raise InputError(f"{table.name} has no checked rows. Give the sample as it was corrected.")
-    if blank := len(rows) - len(checks):
-        accepting = f"If an empty correction means right, add {option('accept_predictions', True)}."
-        if not confirmed:
-            raise InputError(
-                f"{table.name} has corrections only where the model was wrong, and {blank:,} rows "
-                f"with none. {accepting} Or else give the sense where it was right, too."
+class CheckedSample:
+    """The rows of a random sample that a person has checked."""
+
+    def __init__(self, table: Table, accept_predictions: bool) -> None:
+        document, relation, arg1 = map(table.column, REQUIRED[:3])
+        rows = {
+            _key(r.text(document), r.text(relation), r.text(arg1)): r
+            for r in table
+            if r.text(arg1).strip()
+        }
+        designs = dict(zip(rows, _designs(table, list(rows.values()))))
+        # Two samples in one table are a sample by the strata of both.
+        asked = dict.fromkeys((design.types, design.senses) for design in designs.values())
+        self._wanted = [Selection(*each) for each in asked]
+        self._documents = {row.text(document).strip() for row in rows.values()}
+        missed = table.find(_MISSED) or ""
+        self.has_missed = any(row.text(missed).strip() for row in rows.values())
+        self._rows: dict[Key, CheckedRow] = {}
+        confirming = 0
+        for checked in corpus_in(table, {}, accept_predictions).relations:
+            row = rows[key := (checked.id, fold(checked.arg1))]
+            with located_at(place := table.where(row.line)):
+                lacking = tuple(_missed(row.text(missed)))
+            self._rows[key] = CheckedRow(place, kind_of(checked, None), lacking)
+            said = row.text(table.find("pred_sense") or "") or row.text(
+                table.find("pred_type") or ""
             )
-        notify(f"{blank:,} rows of {table.name} have no correction, and are not used. {accepting}")
-    return checks
+            confirming += not said or is_under(said, checked.sense or checked.type)
+        if not self._rows:
+            raise InputError(
+                f"{table.name} has no checked rows. Give the sample as it was corrected."
+            )
+        languages = {key: row.text(table.find("language") or "") for key, row in rows.items()}
+        _require_unselected(table.name, designs, languages, {*self._rows}, confirming)
+        if not self.has_missed:
+            notify(
+                f"The column `{_MISSED}` of {table.name} is empty, so the rates still leave out "
+                "the relations that the model did not find."
+            )
+
+    def stratum(self, kind: Kind) -> tuple[object, ...]:
+        """Relations in one stratum were equally likely to be drawn, and have one language."""
+        return kind.language, *(_stratum(kind, wanted) for wanted in self._wanted)
+
+    def found_in(self, document: Document) -> Iterator[tuple[Key, Relation]]:
+        for relation in document.relations if document.id.strip() in self._documents else ():
+            if (key := _key(document.id, relation.id, relation.arg1)) in self._rows:
+                yield key, relation
+
+    def checks(self, found: Mapping[Key, tuple[Group, Kind]]) -> list[Check]:
+        if strays := [row for key, row in self._rows.items() if key not in found]:
+            raise InputError(
+                f"{strays[0].place} is no relation of these results ({len(strays):,} such rows). "
+                "Count the results from which the sample was drawn, and leave its cells "
+                "`document`, `relation` and `arg1` as they were."
+            )
+        checks = []
+        for key, (group, said) in found.items():
+            place, true, missed = self._rows[key]
+            true, *lacking = (kind._replace(language=said.language) for kind in (true, *missed))
+            checks.append(Check(group, said, place, true, tuple(lacking)))
+        return checks
 
 
-def _require_random(table: Table) -> None:
-    column = table.find(WRITTEN_BY) or ""
-    for mark in {row.text(column).strip() for row in table}:
-        match mark.split():
-            case ["sample", version, "random"] if version == str(SAMPLE_VERSION):
-                pass
-            case ["sample", _, "random"]:
-                raise InputError(f"{table.name} is from a later release. Upgrade explicitate.")
-            case []:
-                notify(f"{table.name} is not from `sample`. Its rows must be a random choice.")
-            case _:
-                raise InputError(
-                    f"The rows of {table.name} were not drawn at random, so they cannot correct "
-                    f"a rate. Draw them with `sample`, without {option('uncertain', True)}."
-                )
+def _key(document: str, relation: str, arg1: str) -> Key:
+    return f"{document.strip()}:{relation.strip()}", fold(arg1)
+
+
+def _designs(table: Table, rows: Sequence[Row]) -> Iterator[_Design]:
+    """Version 1 had no strata, and only the table's order says in which its rows were drawn."""
+    marks = [row.text(table.find(WRITTEN_BY) or "").split() for row in rows]
+    if not all(marks):
+        notify(f"{table.name} has rows that are not from `sample`. They must be a random choice.")
+    for number, (row, mark) in enumerate(zip(rows, marks), 1):
+        job, version, way = mark if len(mark) == 3 else ("", "", "")
+        if job == "sample" and version not in ("1", str(_VERSION)):
+            raise InputError(f"{table.name} is from a later release. Upgrade explicitate.")
+        if mark and (job != "sample" or way not in ("random", "strata")):
+            raise InputError(
+                f"The rows of {table.name} were not drawn at random, so they cannot correct "
+                f"a rate. Draw them with `sample`, without {option('uncertain', True)}."
+            )
+        cell = row.text(table.find(_DESIGN) or "") if version != "1" else ""
+        try:
+            is_plain = not cell and way != "strata"
+            yield (
+                _Design(number, len(rows)) if is_plain else msgspec.json.decode(cell, type=_Design)
+            )
+        except msgspec.DecodeError:
+            raise InputError(
+                f"{table.where(row.line)}: the cell `{_DESIGN}` no longer says how the row was "
+                "drawn, so it cannot be weighed. Restore it."
+            ) from None
+
+
+def _require_unselected(
+    name: str,
+    designs: Mapping[Key, _Design],
+    languages: Mapping[Key, str],
+    checked: set[Key],
+    confirming: int,
+) -> None:
+    """Rows that were picked for being wrong are no random sample. One may stop partway down, and
+    leave out a language."""
+    last: dict[str, int] = defaultdict(int)
+    for key in checked:
+        last[languages[key]] = max(last[languages[key]], designs[key].row)
+    blank = [key for key in designs if key not in checked and languages[key] in last]
+    skipped = sum(designs[key].row < last[languages[key]] for key in blank)
+    deleted = max(design.of for design in designs.values()) > len(designs)
+    accepting = f"If an empty correction means right, add {option('accept_predictions', True)}."
+    if skipped > confirming or (not confirming and (blank or deleted)):
+        raise InputError(
+            f"{name} seems to be checked only where the model was wrong: {confirming:,} of its "
+            f"{len(checked):,} checked rows confirm the model, and "
+            + (f"{len(blank):,} have no correction. {accepting}" if blank else "rows were deleted.")
+            + " For a rate, check all rows from the top, also those that are right."
+        )
+    if blank:
+        notify(f"{len(blank):,} rows of {name} have no correction, and are not used. {accepting}")
 
 
 def _missed(cell: str) -> Iterator[Kind]:
@@ -189,13 +317,102 @@ def _missed(cell: str) -> Iterator[Kind]:
             continue
         type = labels.relation_type(words.pop(0)) if labels.is_relation_type(words[0]) else None
         if type in labels.SENSELESS_TYPES:
-            yield type, None, None
+            yield Kind(type)
         elif words and (labels.pdtb_sense(sense := known_sense(words[0])) or type):
             connective = " ".join(words[1:]) or None
             type = type or ("Explicit" if connective else "Implicit")
-            yield type, sense, connective if type in labels.MARKED_TYPES else None
+            yield Kind(type, sense, connective if type in labels.MARKED_TYPES else None)
         else:
             raise InputError(
-                f"'{entry.strip():.60}' in `{MISSED}` names no sense. Write a type, a sense and "
+                f"'{entry.strip():.60}' in `{_MISSED}` names no sense. Write a type, a sense and "
                 "any connective, as in: Explicit Contingency because; Implicit Expansion"
             )
+
+
+def require_fine_enough(checks: Iterable[Check], said: Sequence[Kind], counted: Labels) -> None:
+    """A row checked as Contingency would count against Cause, though it may well be one."""
+    wanted, given = counted.selection, {kind.sense for kind in said}
+    found = {counted.cut_at(kind.sense) for kind in filter(wanted.has, said) if kind.sense}
+    told_apart = sorted({*found, *wanted.senses})
+    for check in checks:
+        for sense in {kind.sense for kind in (check.true, *check.missed)} - given:
+            if finer := next((each for each in told_apart if each.startswith(f"{sense}.")), None):
+                raise InputError(
+                    f"{check.place} has only {sense}, which does not say whether it is {finer}. "
+                    "Give senses as fine as those that you count."
+                )
+
+
+class Correction:
+    """By how much the counts are off in each stratum of each language that has checked rows.
+
+    A stratum's errors are scaled to its own size, which weighs its rows. `strata` has a row for
+    each kind of relation, with a 1 in the column of its stratum.
+    """
+
+    def __init__(self, sample: CheckedSample, checks: Sequence[Check], kinds: Sequence[Kind]):
+        self._kinds, self._has_missed = kinds, sample.has_missed
+        self._languages = {check.said.language for check in checks}
+        self._rows = Counter(check.group for check in checks)
+        of_kinds = [sample.stratum(kind) for kind in kinds]
+        strata = [each for each in dict.fromkeys(of_kinds) if each[0] in self._languages]
+        self.strata = np.array([[ours == each for each in strata] for ours in of_kinds], int)
+        self._checks = [[c for c in checks if sample.stratum(c.said) == each] for each in strata]
+
+    def rows_of(self, group: Group) -> int:
+        return self._rows[group]
+
+    def _of_group(
+        self, group: Group, kinds: Array
+    ) -> Iterator[tuple[int, list[Check], list[Check]]]:
+        """Each of its strata, with its own checks, and those that say how the model errs there."""
+        for stratum, size in enumerate(kinds @ self.strata):
+            own = [check for check in self._checks[stratum] if check.group == group]
+            if size:
+                is_enough = len(own) >= min(_ENOUGH_ROWS, size)
+                yield stratum, own, own if is_enough else self._checks[stratum]
+
+    def remark(self, groups: Iterable[tuple[Group, Array]]) -> None:
+        """`groups` come with their count of each kind."""
+        if unchecked := {kind.language for kind in self._kinds} - self._languages:
+            names = ", ".join(sorted(code or "an unknown language" for code in unchecked))
+            notify(
+                f"The sample has no checked row in {names}. One language is never corrected by "
+                "another, so those counts stay the model's, and are not set against corrected ones."
+            )
+        if any(own != used for each in groups for _, own, used in self._of_group(*each)):
+            notify(
+                f"Some groups have fewer than {_ENOUGH_ROWS} checked rows, so the model is taken "
+                "to err alike in all texts of their language, which draws their rates together. "
+                "Check more rows to correct each by itself."
+            )
+
+    def changes(
+        self,
+        group: Group,
+        kinds: Array,
+        marks: Callable[[Sequence[Kind]], Array],
+        random: np.random.Generator,
+    ) -> Iterator[tuple[int, tuple[Array, Array]]]:
+        """For each stratum, what to add to the group's sums of the `marks`, and draws of it."""
+        for stratum, own, used in self._of_group(group, kinds):
+            said, true, missed = _marked(used, marks)
+            worth = 1 if own == used else min(_ENOUGH_ROWS / len(used), 1)
+            errors = Errors(said, true, random, missed if self._has_missed else None, worth)
+            # The group's checked rows are known, and only the rest are estimated.
+            said, true, missed = (each.sum(axis=0) for each in _marked(own, marks))
+            found = kinds * self.strata[:, stratum]
+            best, drawn = errors.change(
+                found @ marks(self._kinds) - said, found.sum() - len(own), random
+            )
+            known = true + missed - said
+            yield stratum, (best + known, drawn + known)
+
+
+def _marked(checks: Sequence[Check], marks: Callable[[Sequence[Kind]], Array]) -> list[Array]:
+    """What was said, what is true and what was missed, each with a row for each check."""
+    owners = [row for row, check in enumerate(checks) for _ in check.missed]
+    missed = np.equal.outer(range(len(checks)), owners) @ marks(
+        [k for c in checks for k in c.missed]
+    )
+    return [marks([c.said for c in checks]), marks([c.true for c in checks]), missed]

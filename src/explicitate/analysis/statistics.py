@@ -61,16 +61,22 @@ class Errors:
     `said`, `true` and `missed` have a row for each checked one, and a column for each label.
     A label's count loses the relations that have it wrongly, and gains those that lack it wrongly
     and those that were missed: prediction-powered inference, stratified by the prediction.
+    Each row counts as `worth` of one, which is less for rows that are borrowed from other texts.
     """
 
     def __init__(
-        self, said: Array, true: Array, random: np.random.Generator, missed: Array = None
+        self,
+        said: Array,
+        true: Array,
+        random: np.random.Generator,
+        missed: Array = None,
+        worth: float = 1,
     ) -> None:
         said, true = sparse.csr_array(said), sparse.csr_array(true)
         # The first weights give the estimate. The others give its draws, and are shared by all
         # labels, since one label's loss is another's gain.
-        weights = random.exponential(size=(1 + RESAMPLES, said.shape[0]))
-        weights[0] = 1
+        weights = random.gamma(worth, size=(1 + RESAMPLES, said.shape[0]))
+        weights[0] = worth
         rows, with_label = weights.sum(axis=1, keepdims=True), weights @ said
         right = weights @ (said * true)
 
@@ -97,40 +103,52 @@ class Errors:
 
 @dataclass(frozen=True)
 class Sums:
-    """Columns summed over documents, and over draws of them. Index it to take some columns."""
+    """Columns summed over documents. Index it to take some columns.
+
+    `drawn` has the sums of draws of the documents, and `doubted` what a correction's draws make
+    of `best`.
+    """
 
     best: Array
     drawn: Array
+    doubted: Array
     documents: int
 
     def __getitem__(self, columns: slice | Sequence[int]) -> "Sums":
-        return Sums(self.best[columns], self.drawn[:, columns], self.documents)
+        drawn, doubted = self.drawn[:, columns], self.doubted[:, columns]
+        return Sums(self.best[columns], drawn, doubted, self.documents)
+
+    def __add__(self, other: "Sums") -> "Sums":
+        best, drawn = self.best + other.best, self.drawn + other.drawn
+        return Sums(best, drawn, self.doubted + other.doubted, self.documents)
 
     def corrected(self, changes: Iterable[tuple[Array, Array]], rows: "Sums") -> "Sums":
         """With each stratum's `Errors.change`. A draw that has more `rows` is changed more."""
-        best, drawn, scale = self.best, self.drawn, np.nan_to_num(ratio(rows.drawn, rows.best))
-        for change, draws in changes:
-            best, drawn = best + change, drawn + draws * scale
-        return Sums(best.clip(0), drawn.clip(0), self.documents)
+        scale = np.nan_to_num(ratio(rows.drawn, rows.best))
+        each = (Sums(best, best * scale, draws, self.documents) for best, draws in changes)
+        return sum(each, self)
 
 
 def summed(values: Array, random: np.random.Generator) -> Sums:
     """`values` has a row for each document."""
     best, documents = values.sum(axis=0), values.shape[0]
-    return Sums(best, resampled_sums(values, random) if documents > 1 else best[None], documents)
+    drawn = resampled_sums(values, random) if documents > 1 else best[None]
+    return Sums(best, drawn, best[None], documents)
 
 
 @dataclass(frozen=True)
 class Rate:
     """Counts against a whole: the amount of text or, for a share, the relations they are among.
 
-    `effect` is the design effect: how many times more the counts vary than those of independent
-    relations would. Intervals and tests divide counts and wholes by it, where it is over 1.
+    `effect` is the design effect: how many times more the counts vary between documents than
+    those of independent relations would. It is taken to be 1 at least, and `doubt` is what a
+    correction adds to it. Intervals and tests divide counts and wholes by the two together.
     """
 
     count: Array
     whole: Array
     effect: Array
+    doubt: Array
     documents: int
     is_share: bool
 
@@ -139,8 +157,8 @@ class Rate:
         best = ratio(self.count, self.whole)
         if self.documents < 2:
             return best, best * np.nan, best * np.nan
-        doubt = (special.stdtrit(self.documents - 1, 0.975) / special.ndtri(0.975)) ** 2
-        effect = np.maximum(self.effect * doubt, 1)
+        widening = (special.stdtrit(self.documents - 1, 0.975) / special.ndtri(0.975)) ** 2
+        effect = np.maximum(self.effect * widening, 1) + self.doubt
         count, whole = self.count / effect, self.whole / effect
         if self.is_share:
             low = np.where(best == 0, 0, special.betaincinv(count, whole - count + 1, 0.025))
@@ -152,15 +170,20 @@ class Rate:
 
 
 def rate(counts: Sums, wholes: Sums, *, is_share: bool = False) -> Rate:
-    count, whole = np.broadcast_arrays(counts.best, wholes.best)
-    count, effect = np.minimum(count, whole) if is_share else count, np.zeros(len(count))
-    if (documents := counts.documents) > 1:
-        drawn = np.ma.masked_invalid(ratio(counts.drawn, wholes.drawn))
-        drawn = drawn.clip(max=1) if is_share else drawn
-        usual, variance = drawn.mean(axis=0), drawn.var(axis=0) * documents / (documents - 1)
-        independent = usual * (1 - usual) if is_share else usual
-        effect = (whole * variance / independent).filled(0)
-    return Rate(count, whole, effect, documents, is_share)
+    count, whole = np.broadcast_arrays(counts.best.clip(0), wholes.best.clip(0))
+    documents = counts.documents
+
+    def effect(above: Array, below: Array) -> Array:
+        if len(above) < 2:
+            return np.zeros(len(count))
+        drawn = np.ma.masked_invalid(ratio(above, below).clip(0, 1 if is_share else None))
+        usual = drawn.mean(axis=0)
+        return (whole * drawn.var(axis=0) / (usual * (1 - usual) if is_share else usual)).filled(0)
+
+    between = effect(counts.drawn, wholes.drawn) * documents / max(documents - 1, 1)
+    doubt = effect(counts.doubted, wholes.doubted)
+    count = np.minimum(count, whole) if is_share else count
+    return Rate(count, whole, between, doubt, documents, is_share)
 
 
 def log_likelihood(counts: Array, wholes: Array) -> Array:
@@ -179,15 +202,16 @@ def p_alike(groups: Sequence[Rate]) -> Array:
     # A group that has few relations cannot show how much they bunch.
     effects = np.maximum(effects, 1)
     effects = np.fmax(effects, ratio((effects * counts).sum(axis=0), counts.sum(axis=0)))
-    counts, wholes = counts / effects, wholes / effects
+    effects += [group.doubt for group in groups]
+    counts, wholes = counts * (wholes > 0) / effects, wholes / effects
     g2 = log_likelihood(counts, wholes)
     if groups[0].is_share:
         g2 += log_likelihood(wholes - counts, wholes)
     size = (wholes > 0).sum(axis=0)
     freedom = np.array([[group.documents - 1] for group in groups])
-    doubt = ((wholes > 0) * (1 - ratio(wholes, wholes.sum(axis=0))) ** 2 / freedom).sum(axis=0)
-    f = ratio(g2, size - 1 + 2 * (size - 2) * doubt / (size + 1))
-    return np.where(size > 1, special.fdtrc(size - 1, ratio(size**2 - 1, 3 * doubt), f), np.nan)
+    welch = ((wholes > 0) * (1 - ratio(wholes, wholes.sum(axis=0))) ** 2 / freedom).sum(axis=0)
+    f = ratio(g2, size - 1 + 2 * (size - 2) * welch / (size + 1))
+    return np.where(size > 1, special.fdtrc(size - 1, ratio(size**2 - 1, 3 * welch), f), np.nan)
 
 
 def log_ratio(ours: Rate, theirs: Rate) -> tuple[Array, Array, Array]:

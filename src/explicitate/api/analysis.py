@@ -22,11 +22,11 @@ from explicitate.analysis.results import (
     with_sentences,
 )
 from explicitate.analysis.rows import Finding, Rows, format_for
-from explicitate.analysis.sampling import CHECKED_COLUMNS, read_checks
 from explicitate.api.corpora import read_corpus
 from explicitate.api.tables import Frame
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
+from explicitate.core.messages import option
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.documents.sources import sources_of
 from explicitate.io.files import AnyPath, user_path
@@ -47,26 +47,36 @@ def count(
     sense: Names = None,
     connective: Names = None,
     metadata: AnyPath | None = None,
+    wide: bool = False,
     checked: Any = None,
     accept_predictions: bool = False,
     encoding: str | None = None,
     seed: int = 0,
 ) -> counting.Counts:
-    """Counts, rates per 1,000 words and shares, with 95% intervals that resample documents.
+    """Counts, rates and shares, with 95% intervals and tests in which the document is the unit.
 
     `by` groups the documents: by `document`, `language`, `file` or a field of their `meta`, to
     which the table `metadata` adds. `of` is what is counted: `class`, `type`, `level2`, `sense`
     or `connective`. Either may be a list. `type`, `sense` and `connective` narrow the relations.
+    `wide` gives instead one row for each document, with all its fields.
 
     `checked` is a corrected `sample`, as a file or a data frame, by which the rates are corrected.
     With `accept_predictions`, its rows that have no correction count as right.
     """
-    selection, checks = Selection(type, sense, connective), {}
+    selection, checked_sample = Selection(type, sense, connective), None
+    if wide and checked is not None:
+        raise InputError(
+            "A sample says too little of any one document to correct its rates. "
+            f"Leave out {option('wide', True)} or {option('checked')}."
+        )
     if checked is not None:
-        with _table(checked, CHECKED_COLUMNS, encoding) as table:
-            checks = read_checks(table, accept_predictions)
+        with _table(checked, sampling.REQUIRED, encoding) as table:
+            checked_sample = sampling.CheckedSample(table, accept_predictions)
     documents = read_results(results, encoding, metadata, skimming=True)
-    found = counting.count(documents, names(by), names(of), selection, checks, seed)
+    if wide:
+        found = counting.wide(documents, names(of), selection)
+    else:
+        found = counting.count(documents, names(by), names(of), selection, checked_sample, seed)
     return _made_from(found, results, metadata, checked)
 
 
@@ -95,6 +105,8 @@ def sample(
     results: Results,
     n: int,
     *,
+    type: Names = None,
+    sense: Names = None,
     blind: bool = False,
     uncertain: bool = False,
     encoding: str | None = None,
@@ -102,11 +114,12 @@ def sample(
 ) -> Rows:
     """`n` relations drawn at random, for a person to check. `blind` hides the predictions.
 
+    With a `type` or a `sense`, half the rows have it. `count` weighs them accordingly.
     `uncertain` gives instead those of which the model is least sure, the least sure first. They
     are for training, and say nothing of a rate.
     """
-    documents = read_results(results, encoding)
-    found = sampling.sample(documents, n, blind=blind, uncertain=uncertain, seed=seed)
+    wanted, documents = Selection(type, sense), read_results(results, encoding)
+    found = sampling.sample(documents, n, wanted, blind=blind, uncertain=uncertain, seed=seed)
     return _made_from(found, results)
 
 
@@ -136,7 +149,7 @@ def write_vertical(
     """Whole texts, with the relations of the `wanted` types, senses and connectives marked."""
     selection = Selection(*wanted)
     documents = (
-        replace(d, relations=tuple(r for r in d.relations if selection.has(kind_of(r))))
+        replace(d, relations=tuple(r for r in d.relations if selection.has(kind_of(r, d.language))))
         for d in map(with_sentences, read_results(results, encoding))
     )
     Destination(target, "vertical", force=force, inputs=paths_in(results)).write(documents)

@@ -1,9 +1,10 @@
 """`count`, `concordance`, `sample` and `agree`: findings from results."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from math import inf
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -19,6 +20,9 @@ from explicitate.cli.terminal import (
 )
 from explicitate.core.errors import InputError
 
+if TYPE_CHECKING:
+    from explicitate.analysis.counting import Counts
+
 Results = Annotated[
     list[Path],
     Argument(metavar="RESULT...", help="What parse or annotate wrote, corrected or not; a corpus."),
@@ -31,6 +35,12 @@ Connectives = Annotated[list[str] | None, Option("--connective", help="Only this
 AcceptPredictions = Annotated[
     bool, Option("--accept-predictions", help="Take a row with no correction to be right.")
 ]
+
+_RATES = {
+    "per_1000": ("words", "per 1,000 words"),
+    "per_100_sentences": ("sentences", "per 100 sentences"),
+}
+_TESTS = {"p": "p, rate", "share_p": "p, share", "explicit_share_p": "p, explicit share"}
 
 
 def split(names: Sequence[str] | None) -> list[str]:
@@ -53,6 +63,9 @@ def count(
     metadata: Annotated[
         Path | None, Option(metavar="TABLE", help="A table with a row of facts for each document.")
     ] = None,
+    wide: Annotated[
+        bool, Option("--wide", help="One row for each document, with its measures as columns.")
+    ] = False,
     checked: Annotated[
         Path | None, Option(help="A corrected `sample`, by which to correct the rates.")
     ] = None,
@@ -65,14 +78,17 @@ def count(
     seed: options.Seed = 0,
     quiet: options.Quiet = False,
 ) -> None:
-    """Count relations: rates per 1,000 words and shares, with intervals.
+    """Count relations: rates per 1,000 words or 100 sentences, and shares, with intervals.
 
-    --by, --of and the three filters may each be repeated. Two groups are also compared.
+    --by, --of and the three filters may each be repeated. Groups are tested for a difference.
     """
     from explicitate.api import analysis
 
+    if wide and figure:
+        raise InputError("A wide table has no figure. Leave out --wide or --figure.")
     inputs = [*results, metadata, checked]
     place = reports.outputs(output, format, figure, inputs=inputs, force=force)
+    place.format = place.format or ("tsv" if wide else None)
     with showing_progress(quiet):
         counts = analysis.count(
             results,
@@ -82,6 +98,7 @@ def count(
             sense=split(sense),
             connective=connective,
             metadata=metadata,
+            wide=wide,
             checked=checked,
             accept_predictions=accept_predictions,
             encoding=encoding,
@@ -89,32 +106,47 @@ def count(
         )
     reports.deliver(counts, place, quiet)
     if not place.format:
-        _show_counts(list(counts), [*counts.columns[: counts.columns.index("label") + 1]])
+        _show_counts(counts)
     place.draw(counts)
 
 
-def _show_counts(rows: list[dict[str, Any]], names: list[str]) -> None:
-    lines = (
-        {name: row[name] or "(none)" for name in names}
-        | {"count": f"{row['count']:,.0f}", "words": f"{row['words']:,}"}
-        | {"per 1,000 words": with_interval(row, "per_1000", ".1f")}
-        | {"share": figure_of(row["share"], ".1%")}
-        | {"dispersion": figure_of(row["dispersion"], ".2f")}
-        for row in rows
-    )
-    reports.show(lines, text_columns=len(names))
-    if rows and "log_ratio" in rows[0]:
-        groups = [", ".join(row[name] or "(none)" for name in names[:-1]) for row in rows]
-        say(f"\n{reports.one_line(groups[0])} against {reports.one_line(groups[-1])}:")
-        reports.show(map(_contrast, rows[: len(rows) // 2]))
+def _show_counts(counts: "Counts") -> None:
+    rows, by = list(counts), counts.columns[: counts.columns.index("label")]
+    whole, unit = _RATES[counts.measure]
+
+    def line(row: dict[str, Any]) -> Iterator[tuple[str, str]]:
+        yield from ((name, row[name] or "(none)") for name in (*by, "label"))
+        if "model_count" in row:
+            yield "model's count", f"{row['model_count']:,}"
+            yield "checked rows", f"{row['checked']:,}" if row["corrected"] else "uncorrected"
+        yield from (("count", f"{row['count']:,.0f}"), (whole, f"{row[whole]:,}"))
+        yield unit, with_interval(row, counts.measure, ".1f")
+        for name in filter(row.__contains__, ("share", "explicit_share")):
+            yield name.replace("_", " "), figure_of(row[name], ".1%")
+        yield "dispersion", figure_of(row["dispersion"], ".2f")
+
+    if counts.only:
+        say(f"Only {one_line(counts.only)}:")
+    reports.show((dict(line(row)) for row in rows), text_columns=len(by) + 1)
+    if "p" in counts.columns and rows:
+        groups = list(dict.fromkeys(", ".join(row[x] or "(none)" for x in by) for row in rows))
+        tested = [row for row in rows if any(row[x] is not None for x in ("p", "share_p"))]
+        if "log_ratio" in counts.columns:
+            say(f"\n{one_line(groups[0])} against {one_line(groups[-1])}, {unit}:")
+            reports.show(map(_tests, rows[: len(rows) // 2]))
+        elif tested:
+            say(f"\nWhether the groups differ at all, {unit}:")
+            reports.show({row["label"]: _tests(row) for row in tested}.values())
 
 
-def _contrast(row: dict[str, Any]) -> dict[str, str]:
-    line = {"label": row["label"], "log ratio": with_interval(row, "log_ratio", ".2f")}
-    if "p" in row:
-        line["log-likelihood"] = figure_of(row["log_likelihood"], ".2f")
-        line["p"] = reports.p_value(row["p"])
-    return line
+def _tests(row: dict[str, Any]) -> dict[str, str]:
+    line = {"label": row["label"]}
+    if "log_ratio" in row:
+        low, high = row["log_ratio_low"], row["log_ratio_high"]
+        if (low is None) != (high is None):  # One group has none, which leaves that end open.
+            row = row | {"log_ratio_low": low or -inf, "log_ratio_high": high or inf}
+        line["log ratio"] = with_interval(row, "log_ratio", ".2f")
+    return line | {_TESTS[name]: reports.p_value(row[name]) for name in _TESTS if name in row}
 
 
 _NODE = 16
@@ -191,6 +223,12 @@ def _show_lines(lines: Iterable[dict[str, Any]], width: int) -> None:
 def sample(
     results: Results,
     n: Annotated[int, Option("--n", "-n", min=1, help="How many relations.")],
+    type: Annotated[
+        list[str] | None, Option("--type", help="Draw half the rows from this type.")
+    ] = None,
+    sense: Annotated[
+        list[str] | None, Option("--sense", help="Draw half the rows from this sense.")
+    ] = None,
     blind: Annotated[bool, Option("--blind", help="Leave the model's labels out.")] = False,
     uncertain: Annotated[
         bool,
@@ -218,7 +256,14 @@ def sample(
     place.format = place.format or "tsv"
     with showing_progress(quiet):
         rows = analysis.sample(
-            results, n, blind=blind, uncertain=uncertain, encoding=encoding, seed=seed
+            results,
+            n,
+            type=split(type),
+            sense=split(sense),
+            blind=blind,
+            uncertain=uncertain,
+            encoding=encoding,
+            seed=seed,
         )
     reports.deliver(rows, place, quiet)
     if uncertain:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeVar
 
 from explicitate.core.errors import InputError
@@ -161,6 +161,7 @@ def to_pdtb3(sense: str) -> str:
     return sense if sense in PDTB3 else look_up(_PDTB2_TO_PDTB3, sense) or sense
 
 
+@lru_cache(maxsize=1024)
 def roles(sense: str | None) -> tuple[str, str] | tuple[None, None]:
     """The roles of Arg1 and Arg2, such as `effect` and `cause` for `Contingency.Cause.Reason`.
 
