@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,7 @@ def scorers():
 
 @pytest.fixture(scope="session")
 def python2():
-    if not (found := shutil.which(os.environ.get("EXPLICITATE_PYTHON2") or "python2.7")):
+    found = shutil.which(os.environ.get("EXPLICITATE_PYTHON2") or "python2.7")
+    if not found or subprocess.run([found, "-c", "import numpy"], capture_output=True).returncode:
         pytest.skip("CoNLL's scorer needs Python 2.7 with NumPy; set EXPLICITATE_PYTHON2")
     return found

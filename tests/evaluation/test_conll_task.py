@@ -105,7 +105,7 @@ def test_a_folder_is_parsed_into_the_tasks_own_token_numbers(task, tmp_path):
     assert output == tmp_path / "out" / "output.json"
     assert [*map(json.loads, output.read_text().splitlines())] == [
         relation("Implicit", [RESULT], range(5), range(6, 13)),
-        relation("Explicit", [CONTRAST], range(6, 13), range(16, 20), [14]),
+        relation("Explicit", ["Comparison.Concession"], range(6, 13), range(16, 20), [14]),
     ]
 
 

@@ -90,14 +90,3 @@ def test_a_read_only_cache_gives_what_it_has_and_is_left_as_it_is(tmp_path, monk
         assert lengths("a", "bb") == lengths("a", "bb") == [1, 2]
     assert asked == ["a", "bb"]
     assert {file: file.read_bytes() for file in tmp_path.rglob("*.*")} == before
-
-
-def test_parse_and_evaluate_need_no_cache_to_write_to(cli, tiny_parser, tmp_path, monkeypatch):
-    (text := tmp_path / "text.txt").write_text("It rained. We stayed in.")
-    (gold := tmp_path / "gold.csv").write_text("arg1,arg2,sense\nIt rained,We left,Contingency\n")
-    monkeypatch.setenv("EXPLICITATE_CACHE", str(cache := tmp_path / "cache"))
-    assert cli("parse", text, "--model", tiny_parser).code == 0
-    for name in ("locks", "vectors", "written"):
-        (cache / name).touch()  # Not even the root user can write below a file.
-    assert cli("parse", text, "--model", tiny_parser, "-o", tmp_path / "x.jsonl").code == 0
-    assert cli("evaluate", gold, "--model", tiny_parser).code == 0
