@@ -70,7 +70,9 @@ def test_of_two_runs_on_one_workbook_each_names_its_own_result(cli, tiny_model, 
 
     def overtaken(workbook):
         command = ["parse", "other.txt", "-m", tiny_model, "-o", "x.xlsx"]
-        other.append(subprocess.run([sys.executable, "-m", "explicitate", *command]))
+        other.append(
+            subprocess.run([sys.executable, "-m", "explicitate", *command], capture_output=True)
+        )
         close(workbook)
 
     monkeypatch.setattr("xlsxwriter.Workbook.close", overtaken)

@@ -10,6 +10,7 @@ from typing import Any
 from explicitate.api.tables import Frame
 from explicitate.core.messages import notify
 from explicitate.io.corpora.corpus import Corpus as Corpus
+from explicitate.io.files import user_path
 
 #: A corpus, its path or downloaded name, a data frame, or a list of rows, relations or documents.
 CorpusSource = Any
@@ -37,7 +38,7 @@ def read_corpus(
     if is_frame(source):
         required = [(columns or {}).get(role, role) for role in ("arg1", "arg2")]
         source = Frame(source, required).table
-    elif isinstance(source, str | os.PathLike) and _holds_results(path := Path(source)):
+    elif isinstance(source, str | os.PathLike) and _holds_results(path := user_path(source)):
         from explicitate.io.results.inputs import read_documents
 
         how: dict[str, Any] = {

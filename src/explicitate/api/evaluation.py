@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from explicitate.api.corpora import CorpusSource, is_frame, read_corpus
@@ -14,6 +13,7 @@ from explicitate.core.messages import option
 from explicitate.core.relations import Prediction
 from explicitate.evaluation.evaluations import Evaluation, OfficialEvaluation, TextEvaluation
 from explicitate.io.corpora.corpus import Corpus
+from explicitate.io.files import AnyPath, user_path
 from explicitate.models.folder import DEFAULT_MODEL
 
 if TYPE_CHECKING:
@@ -21,10 +21,9 @@ if TYPE_CHECKING:
 
 __all__ = ["Evaluation", "OfficialEvaluation", "TextEvaluation", "evaluate"]
 
-_Path = str | os.PathLike[str]
 #: A function is called only once the corpus and the options have been checked.
-_Model = Labeller | _Path | Callable[[], Labeller]
-_Predictions = Iterable[Prediction | str] | _Path
+_Model = Labeller | AnyPath | Callable[[], Labeller]
+_Predictions = Iterable[Prediction | str] | AnyPath
 
 
 @overload
@@ -55,7 +54,7 @@ def evaluate(  # type: ignore[misc]
     types: str | Sequence[str] = (),
     context: bool = False,
     from_text: bool = False,
-    save_predictions: _Path | None = None,
+    save_predictions: AnyPath | None = None,
     force: bool = False,
     official: str | None = None,
     encoding: str | None = None,
@@ -126,7 +125,7 @@ def _loaded(model: _Model | None) -> Labeller:
 
 def _predictions(given: _Predictions) -> "System":
     if isinstance(given, str | os.PathLike):
-        return Path(given)
+        return user_path(given)
     if is_frame(given):
         return Frame(given, required=()).table
     if not isinstance(given, Iterable):
@@ -137,7 +136,7 @@ def _predictions(given: _Predictions) -> "System":
 def _second_system(given: _Model | _Predictions) -> "System":
     """A file holds predictions; any other name is a model's."""
     if isinstance(given, str | os.PathLike):
-        return Path(given) if Path(given).is_file() else load(given).model
+        return _predictions(given) if user_path(given).is_file() else load(given).model
     if isinstance(given, Labeller) or callable(given):
         return _loaded(given).model
     return _predictions(given)

@@ -27,7 +27,7 @@ _TAGGED = (".conllu", ".tok")
 
 def is_task_job(source: AnyPath, output: AnyPath | None, format: str | None = None) -> bool:
     """Whether this asks for a shared task's file with answers, rather than a table or a parse."""
-    path, wanted = Path(source), Path(output or "").suffix.lower()
+    path, wanted = user_path(source), Path(output or "").suffix.lower()
     if path.name.lower() in PARSES_FILES or (path.is_dir() and find_file(path, PARSES_FILES)):
         return format == "conll" or (not format and wanted in ("", ".json"))
     kind = path.suffix.lower()
@@ -89,8 +89,8 @@ def implied_task(corpus: object, predictions: object) -> str | None:
 
     if isinstance(corpus, str | os.PathLike) and Path(corpus).suffix.lower() in _TAGGED:
         return "disrpt"
-    if isinstance(predictions, str | os.PathLike) and Path(predictions).is_file():
-        line = first_line(Path(predictions))
+    if isinstance(predictions, str | os.PathLike) and user_path(predictions).is_file():
+        line = first_line(user_path(predictions))
         return "conll2016" if is_system_output(line) and '"ID"' not in line else None
     return None
 

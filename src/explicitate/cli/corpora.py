@@ -16,6 +16,7 @@ from explicitate.cli.options import ModelChoice, with_model_flags
 from explicitate.cli.reports import Destination, ReportFormat, check_outputs
 from explicitate.cli.terminal import print_json, print_table, say, showing_progress
 from explicitate.evaluation.evaluations import tables_of
+from explicitate.io.files import user_path
 
 
 @with_model_flags
@@ -92,7 +93,7 @@ def evaluate(
         )
     )
     named = getattr(command.get_parameter_source("model"), "name", "") == "COMMANDLINE"
-    second_model = against and not Path(against).is_file()
+    second_model = against and not user_path(against).is_file()
     with showing_progress(quiet):
         result = evaluation.evaluate(
             gold,

@@ -14,7 +14,7 @@ from explicitate.core.errors import ModelError
 from explicitate.core.messages import task
 from explicitate.encoders.checkpoint import Adapted, fetch
 from explicitate.encoders.spec import EncoderSpec
-from explicitate.io.files import cache_directory
+from explicitate.io.files import cache_directory, writable_cache
 
 GRAPH, WORDS, POSITIONS = "encoder.onnx", "words.npy", "positions.npy"
 
@@ -36,6 +36,7 @@ def prepared_words(spec: EncoderSpec) -> Path:
 def prepared(name: str, write: Callable[[Path], None]) -> Path:
     folder = cache_directory("encoders") / name
     if not folder.exists():
+        folder = writable_cache("encoders", name)
         try:
             with FileLock(folder.with_name(f"{name}.lock")):
                 if not folder.exists():

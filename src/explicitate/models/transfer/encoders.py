@@ -134,6 +134,6 @@ def open_encoder(name: str, runtime: Runtime, revision: str | None = None) -> Se
         )
     if name.lower().startswith(_LASER):
         return _Laser(user_path(name[len(_LASER) :]), runtime)
-    if name.lower().endswith(".npz") or Path(name).is_file():
+    if name.lower().endswith(".npz") or user_path(name).is_file():
         return Precomputed(user_path(name))
     return _SentenceTransformer(name, revision, runtime)

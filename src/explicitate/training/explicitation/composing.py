@@ -16,7 +16,7 @@ from explicitate.encoders.cache import VectorCache
 from explicitate.encoders.pretrained import Pretrained
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.lexicons import read_lexicon
-from explicitate.io.files import AnyPath
+from explicitate.io.files import AnyPath, user_path
 from explicitate.models.explicitation.candidates import (
     Connectives,
     paper_connectives,
@@ -53,7 +53,7 @@ def choose_lexicon(source: str | os.PathLike[str], encoding: str | None = None) 
     """A word that is listed with no sense gets those that it has in PDTB 2, if any."""
     if (name := str(source).lower()) in _NAMED:
         return Lexicon(name, _NAMED[name](), "en")
-    if not (path := Path(source).expanduser()).is_file():
+    if not (path := user_path(source)).is_file():
         raise InputError(
             f"There is no list of connectives '{source}'. Give {', '.join(_NAMED)}, or a file: "
             "a word list (.txt), a table, or a DiMLex lexicon (.xml)."
