@@ -1,4 +1,7 @@
-"""Our outputs are what the JSON Schemas in the package say."""
+"""Our outputs are what the JSON Schemas in the package say.
+
+`python -m tests.test_schemas` writes those that are made from `io.results.schema` anew.
+"""
 
 import json
 from dataclasses import replace
@@ -9,7 +12,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from explicitate.io.results.destination import write_documents
-from explicitate.io.results.schema import document_record
+from explicitate.io.results.schema import document_record, json_schemas
 from tests.io.documents.samples import ALL, POOL, reviewed
 
 ROOT = Path(__file__).parents[1]
@@ -57,12 +60,13 @@ def test_counts_shifts_and_agreement_are_valid(cli, tiny_model, tmp_path):
     validate("agree", [agreed.out])
 
 
-def test_the_schema_describes_every_field_that_is_written():
-    described = schema("parse").schema
-    for record in map(document_record, [*ALL, reviewed()]):
-        assert record.keys() <= described["properties"].keys()
-        for relation in record["relations"]:
-            assert relation.keys() <= described["$defs"]["relation"]["properties"].keys()
+def test_the_schemas_in_the_package_are_those_of_the_structs():
+    for name, made in json_schemas().items():
+        assert schema(name).schema == made
+
+
+def test_a_corrected_document_is_valid():
+    validate("parse", [json.dumps(document_record(reviewed()))])
 
 
 @pytest.mark.parametrize("change", [{"confidence": 2}, {"type": "Obvious"}, {"arg1": {"start": 0}}])
@@ -70,3 +74,17 @@ def test_the_schema_refuses_a_wrong_relation(change):
     record = document_record(POOL)
     record["relations"][0] |= change
     assert not schema("parse").is_valid(record)
+
+
+def laid_out(value, indent=""):
+    """JSON with a line for each field that is described."""
+    if not isinstance(value, dict) or len(json.dumps(value)) < 300:
+        return json.dumps(value)
+    lines = (f'{indent}  "{name}": {laid_out(value[name], indent + "  ")}' for name in value)
+    return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+
+
+if __name__ == "__main__":
+    for name, made in json_schemas().items():
+        file = ROOT / f"src/explicitate/schemas/{name}.schema.json"
+        file.write_text(laid_out(made) + "\n", "utf-8")

@@ -28,8 +28,9 @@ def test_a_file_gives_a_file(model, pairs):
     with pytest.warns(Notice, match="1 row unlabelled"):
         assert model.predict_table(str(pairs), output) == output
     assert [row["pred_confidence"] for row in cells(output.read_bytes())] == CONFIDENCES
-    last = [cell.value for cell in openpyxl.load_workbook(output).active[1]][-4:]
-    assert last == ["p_temporal", "correction", "pred_written_connective", "pred_model"]
+    last = [cell.value for cell in openpyxl.load_workbook(output).active[1]][-7:]
+    assert last[:4] == ["p_temporal", "correction", "pred_written_connective", "pred_model"]
+    assert last[4:] == ["arg1_role", "stored", "arg2_role"]
 
 
 def test_a_file_alone_gives_rows(model, pairs):

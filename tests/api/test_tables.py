@@ -4,7 +4,7 @@ from explicitate.api.tables import label_table
 from explicitate.core.errors import InputError
 from explicitate.core.messages import noticing
 from explicitate.core.relations import Gap
-from explicitate.io.results.pairs import LABEL_COLUMNS, LATER_COLUMNS, prediction_columns
+from explicitate.io.results.pairs import LABEL_COLUMNS, prediction_columns
 from tests.io.tables.fakes import LengthModel, opened
 
 
@@ -29,11 +29,11 @@ def test_another_models_columns_are_replaced():
     with opened(",".join(header) + "\n") as table:
         columns = label_table(table, LengthModel()).columns
     ours = prediction_columns(LengthModel().classes)
-    assert columns == ("p_value", "arg1", "arg2", "correction", *ours, *LATER_COLUMNS)
+    assert columns == ("p_value", "arg1", "arg2", "correction", *ours)
 
 
 def test_a_users_own_classes_get_distinct_columns():
-    assert prediction_columns(["Karşı çıkma", "A", "a"])[6:] == ["p_karşı_çıkma", "p_a", "p_a_2"]
+    assert prediction_columns(["Karşı çıkma", "A", "a"])[6:9] == ["p_karşı_çıkma", "p_a", "p_a_2"]
 
 
 def test_the_arguments_must_be_two_columns():
@@ -49,7 +49,8 @@ def labelled(data, model=None, **options):
         return [dict(row.cells) for row in result], " ".join(told)
 
 
-OURS = ",".join(prediction_columns(LengthModel().classes))
+# Those of the first release.
+OURS = ",".join(prediction_columns(LengthModel().classes)[:10])
 ANSWER = "Temporal.Synchronous,Temporal,Temporal.Synchronous,0.7,while,ok,0.1,0.1,0.1,0.7"
 
 
@@ -69,21 +70,11 @@ def test_options_override_the_columns():
     assert model.gaps == [Gap("B.", "C.", language="de"), Gap("A.", "B.")]
 
 
-def test_the_released_form_reads_and_adds_nothing_new():
-    model = LengthModel()
-    with opened("before,arg1,arg2,language\nA.,B.,C.,lt\n") as table:
-        [row] = label_table(table, model, as_released=True)
-    assert (model.gaps, ",".join(row.cells)) == (
-        [Gap("B.", "C.")],
-        f"{','.join(table.columns)},{OURS}",
-    )
-
-
-def test_the_last_columns_give_a_written_connective_and_the_model_that_answered():
+def test_the_last_columns_give_a_written_connective_the_model_and_the_roles():
     rows, _ = labelled("arg1,arg2\nIt rained.,However we left.\nAsk another.,b\n")
-    assert [list(row.items())[-2:] for row in rows] == [
-        [("pred_written_connective", "However"), ("pred_model", "length")],
-        [("pred_written_connective", None), ("pred_model", "another@1")],
+    assert [list(row.values())[-4:] for row in rows] == [
+        ["However", "length", "cause", "effect"],
+        [None, "another@1", "cause", "effect"],
     ]
 
 
@@ -97,19 +88,19 @@ def test_a_users_p_value_after_our_probabilities_is_kept():
     [
         ("", "", "EntRel"),
         (",Correction", ",", "EntRel"),
-        (",correction", ",Expansion", "Expansion"),
+        (",correction", ",entrel", "EntRel"),
     ],
 )
 def test_a_label_typed_over_the_prediction_becomes_a_correction(heading, cell, expected):
     typed = ANSWER.replace("Temporal.Synchronous", "EntRel", 1)
     rows, told = labelled(f"arg1,arg2,{OURS}{heading}\na,b,{typed}{cell}\nc,d,{ANSWER}\n")
-    assert [row[heading[1:] or "correction"] for row in rows] == [expected, None]
-    assert "line 2: pred_sense has been typed over (1 row in all)" in told
+    assert [row[heading[1:] or "correction"] or None for row in rows] == [expected, None]
+    assert "The labels of 1 checked row are kept in" in told
 
 
 def test_a_users_own_column_of_corrections_is_not_the_one_for_labels():
     [row], told = labelled("arg1,arg2,Correction\nHe go.,b,He goes.\n")
     assert (row["Correction"], row["correction"]) == ("He goes.", None)
-    assert "'Correction' holds texts that are not senses" in told
+    assert "'Correction' holds no labels" in told
     [row], told = labelled("arg1,arg2,Correction\na,b,temporal.synchronous\n")
     assert ("correction" in row, told) == (False, "")

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import explicitate
-from explicitate.io.results.table_writer import relation_row
+from explicitate.io.results.relation_table import relation_row
 
 
 def rows(folder):

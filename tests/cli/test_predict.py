@@ -16,6 +16,7 @@ ROOT = Path(__file__).parents[2]
 ADDED = (
     "pred_sense,pred_level1,pred_level2,pred_confidence,pred_connective,pred_status,"
     "p_comparison,p_contingency,p_expansion,p_temporal,pred_written_connective,pred_model"
+    ",arg1_role,arg2_role,stored"
 )
 IN_A_PROCESS = """
 from explicitate.cli import main
@@ -45,11 +46,12 @@ def pairs(tmp_path):
 
 def test_returns_every_row_with_the_added_columns(cli, model, pairs):
     result = cli("predict", pairs)
-    assert result.out.splitlines()[:3] == [
+    header, *rows = result.out.splitlines()
+    assert [header, *(row.partition(',"{')[0] for row in rows[:2])] == [
         f"id,arg1,arg2,{ADDED}",
         "007,Ice formed on roads.,It was late.,Contingency.Cause.Result,Contingency,"
-        "Contingency.Cause,0.6,so,ok,0.133333,0.6,0.133333,0.133333,,length",
-        "008,,b,,,,,,empty,,,,,,length",
+        "Contingency.Cause,0.6,so,ok,0.133333,0.6,0.133333,0.133333,,length,cause,effect",
+        "008,,b,,,,,,empty,,,,,,length,,",
     ]
     assert "1 row unlabelled" in result.err
     assert cli("predict", pairs, "--quiet").err == ""
@@ -94,7 +96,9 @@ def test_a_corrected_workbook_is_labelled_again_with_its_corrections(cli, model,
 
     assert cli("predict", first, "-o", second).code == 0
     [row] = cells(second.read_bytes())
-    assert ",".join(row) == f"No,ARG 1,ARG 2,correction,{ADDED}"
+    assert ",".join(row) == f"No,ARG 1,ARG 2,correction,{ADDED}".replace(
+        "arg2_role,stored", "stored,arg2_role"
+    )
     assert (row["No"], row["correction"], row["pred_level1"]) == ("007", "Temporal", "Contingency")
     [rule] = openpyxl.load_workbook(second).active.data_validations.dataValidation
     assert str(rule.sqref) == "D2"
@@ -114,7 +118,7 @@ def edit(path, *, copy_sheet=False, **texts):
     [
         {"N4": "Temporal"},
         {"D4": "Temporal"},
-        {"O1": "correction", "O4": "Temporal"},
+        {"E4": "Temporal"},
         {"N4": "Temporal", "copy_sheet": True},
     ],
 )
@@ -196,9 +200,9 @@ def test_corrections_that_the_input_brings_back_are_not_at_risk(cli, model, pair
 def test_says_that_a_label_was_typed_over_a_prediction(cli, model, pairs):
     first = pairs.with_name("first.xlsx")
     cli("predict", pairs, "-o", first)
-    assert "typed over" not in cli("predict", first).err
+    assert "are kept in" not in cli("predict", first).err
     edit(first, D3="Temporal", D4="Contingency.Purpose")
-    assert "row 3: pred_sense has been typed over (2 rows in all)" in cli("predict", first).err
+    assert "The labels of 2 checked rows are kept in 'correction'" in cli("predict", first).err
 
 
 def test_a_read_only_folder_is_named_before_labelling(cli, model, pairs, monkeypatch):

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from explicitate.analysis import figures
 from explicitate.analysis.labels import label_at
-from explicitate.analysis.rows import WRITTEN_BY, Finding, Record, Rows, listed, number
+from explicitate.analysis.rows import Finding, Record, Rows, listed, number
 from explicitate.analysis.sampling import PLACE, senses_to_offer
 from explicitate.analysis.statistics import Array, interval, ratio, resampled_sums
 from explicitate.core.errors import InputError
@@ -19,8 +19,8 @@ from explicitate.core.relations import RELATION_TYPES, Relation
 from explicitate.core.senses import CLASSES, is_under
 from explicitate.core.text import clean
 from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.results.corrections import CORRECTION
-from explicitate.io.results.table_writer import relation_row
+from explicitate.io.results.columns import CORRECTION, WRITTEN_BY
+from explicitate.io.results.relation_table import relation_row
 from explicitate.io.tables.table import fold
 
 LEVELS = ("type", "level1", "level2", "level3")

@@ -17,7 +17,7 @@ from explicitate.core.messages import option
 from explicitate.core.relations import Relation
 from explicitate.core.senses import CLASSES, at_level, is_under
 from explicitate.core.text import Mended, clean, fold
-from explicitate.io.results.corrections import Inventory
+from explicitate.io.results.columns import Inventory
 
 Names = str | Iterable[str] | None
 #: A part for each aspect that is counted, as in `("Explicit", "Contingency")`.

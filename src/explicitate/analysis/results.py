@@ -6,10 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
-from explicitate.analysis.skimming import skim
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError, unworded
 from explicitate.core.messages import noticing, notify, task
@@ -21,8 +19,9 @@ from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.formats import find_files, read_corpus
 from explicitate.io.documents.metadata import Metadata
 from explicitate.io.documents.sources import AnyPath, Source, sources_of
-from explicitate.io.results.inputs import Inputs
-from explicitate.io.tables.formats import open_table
+from explicitate.io.results.columns import WRITTEN_BY
+from explicitate.io.results.inputs import Inputs, with_bulk_outputs
+from explicitate.io.results.pairs import open_pairs
 from explicitate.io.tables.table import MissingColumnsError
 from explicitate.models import parsing
 
@@ -54,7 +53,7 @@ def read_results(
     skimming: bool = False,
 ) -> Iterator[Document]:
     """A file that cannot be read is an error, since leaving it out would change every figure."""
-    documents = read_any(given, Inputs(encoding=encoding), metadata, skimming=skimming)
+    documents = read_any(given, Inputs(encoding=encoding, skimming=skimming), metadata)
     seen: set[int] = set()
     repeated: list[str] = []
     with task("Reading documents") as advance:
@@ -83,7 +82,6 @@ def read_any(
     reading: Inputs,
     leaving_out: AnyPath | None = None,
     *,
-    skimming: bool = False,
     lenient: bool = False,
 ) -> Iterator[Document]:
     """If `lenient`, a file of a folder that cannot be read is only reported."""
@@ -97,31 +95,20 @@ def read_any(
         elif is_corpus(each):
             yield from corpus_documents(read_corpus(each, encoding=reading.encoding))
         else:
-            sources = sources_of(each, leaving_out=leaving_out)
+            sources = with_bulk_outputs(sources_of(each, leaving_out=leaving_out))
             on_error = _report if lenient and sources[1:] else _raise
             for source in sources:
-                yield from _in_file(source, reading, on_error, skimming)
+                yield from _in_file(source, reading, on_error)
 
 
 def _in_file(
-    source: Source, reading: Inputs, on_error: Callable[[InputError], None], skimming: bool
+    source: Source, reading: Inputs, on_error: Callable[[InputError], None]
 ) -> Iterator[Document]:
     if _holds_pairs(source, reading.encoding):
         corpus = read_corpus(source.path, encoding=reading.encoding, accept_predictions=True)
         return corpus_documents(corpus)
     documents = reading.documents([source], on_error)
-    documents = _skimmed(source, documents) if skimming else documents
     return (replace(d, meta={"file": source.id, **d.meta}) for d in documents)
-
-
-def _skimmed(source: Source, in_full: Iterator[Document]) -> Iterator[Document]:
-    """From a line that cannot be skimmed, the full reader takes over, or says what is wrong."""
-    if source.format != "jsonl" or not source.path.is_file():
-        yield from in_full
-        return
-    with source.open() as file:
-        for done, document in enumerate(skim(file)):
-            yield from [document] if document else islice(in_full, done, None)
 
 
 def is_raw(document: Document) -> bool:
@@ -137,15 +124,15 @@ def is_corpus(path: AnyPath) -> bool:
 
 
 def _holds_pairs(source: Source, encoding: str | None) -> bool:
-    """Whether it is a table of pairs that have no place in a text, such as `predict` writes."""
+    """Whether it is a table of pairs without their texts, such as `predict` and `sample` write."""
     if source.format != "table":
         return False
     with (
         suppress(MissingColumnsError),
         noticing(lambda _: None),
-        open_table(source.path, required=("arg1", "arg2"), encoding=encoding) as table,
+        open_pairs(source.path, {}, encoding=encoding) as table,
     ):
-        return not table.find("arg1_start")
+        return not table.find("arg1_start") or bool(table.find(WRITTEN_BY))
     return False
 
 

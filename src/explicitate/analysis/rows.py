@@ -18,9 +18,6 @@ from explicitate.io.tables.table import Row, Table
 
 Record = dict[str, Any]
 
-#: The column that names the job which wrote a workbook, and the version of its format.
-WRITTEN_BY = "written_by"
-
 
 def format_for(path: AnyPath | None, format: str | None, formats: Sequence[str]) -> str:
     """The format that is asked for, or else that of the extension."""

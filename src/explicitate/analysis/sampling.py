@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from explicitate.analysis.labels import Group, Kind, Labels, Selection, kind_of, known_sense
-from explicitate.analysis.rows import WRITTEN_BY, Record, Rows, listed
+from explicitate.analysis.rows import Record, Rows, listed
 from explicitate.analysis.statistics import Array, Errors
 from explicitate.core import labels
 from explicitate.core.documents import Document, anchor
@@ -21,8 +21,8 @@ from explicitate.core.relations import RELATION_TYPES, Relation
 from explicitate.core.senses import CLASSES, PDTB3, at_level, is_under
 from explicitate.core.spans import hull
 from explicitate.io.corpora.labelled_table import corpus_in
-from explicitate.io.results.corrections import CORRECTION
-from explicitate.io.results.table_writer import relation_row
+from explicitate.io.results.columns import CORRECTION, STORED, WRITTEN_BY
+from explicitate.io.results.relation_table import relation_row, stored_relation
 from explicitate.io.tables.table import Row, Table, fold
 
 _VERSION = 2
@@ -35,7 +35,7 @@ PLACE += ("connective_spans", "arg1_spans", "arg2_spans")
 _SAID = ("pred_sense", "pred_level1", "pred_level2", "pred_confidence", "pred_connective")
 _COLUMNS = (
     *("document", "relation", "language", "before", "arg1", "connective", "arg2", "after", "type"),
-    *(*_SAID, CORRECTION, "stretch", _MISSED, "pred_type", *PLACE, _DESIGN, WRITTEN_BY),
+    *(*_SAID, CORRECTION, "stretch", _MISSED, "pred_type", *PLACE, _DESIGN, STORED, WRITTEN_BY),
 )
 _CONTEXT = 160
 # A group with fewer checked rows in a stratum borrows those of its language, as so many in all.
@@ -106,7 +106,7 @@ def sample(
             f"{sizes.total() - sizes[()]:,} relations that the model takes for {wanted}. Its other "
             "rows show how many such relations the model has overlooked, so check those too."
         )
-    left_out = {*_SAID, "pred_type"} if blind else set()
+    left_out = {*_SAID, "pred_type", STORED} if blind else set()
     left_out |= {"stretch", _MISSED, _DESIGN} if uncertain else set()
     fixed: Record = dict.fromkeys(("type", CORRECTION)) if blind else {}
     way = "uncertain" if uncertain else "strata" if by_strata else "random"
@@ -160,6 +160,7 @@ def _row(document: Document, relation: Relation, stretch: tuple[int, int]) -> Re
     start, end = hull((*relation.arg1_spans, *relation.arg2_spans, *relation.connective_spans))
     before, after = text[max(start - _CONTEXT, 0) : start], text[end : end + _CONTEXT]
     return relation_row(relation) | {
+        STORED: stored_relation(relation),
         "document": document.id,
         "before": " ".join(before.split()[start > _CONTEXT :]),
         "connective": written,

@@ -213,11 +213,4 @@ def _names_of(people: Sequence[Any]) -> Sequence[str]:
 
 
 def _labels_of(given: Any, **how: Any) -> Corpus:
-    if isinstance(given, Document) or (_format_of(given) == "jsonl" and _holds_documents(given)):
-        given = list(read_results(given))
-    return read_corpus(given, **how)
-
-
-def _holds_documents(path: AnyPath) -> bool:
-    with user_path(path).open("rb") as file:
-        return b'"format_version"' in file.read(200)
+    return read_corpus([given] if isinstance(given, Document) else given, **how)

@@ -1,16 +1,12 @@
 """Reading corpora, and counting what they hold."""
 
-import json
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from explicitate.api.tables import Frame
 from explicitate.core.messages import notify
 from explicitate.io.corpora.corpus import Corpus as Corpus
-from explicitate.io.files import user_path
 
 #: A corpus, its path or downloaded name, a data frame, or a list of rows, relations or documents.
 CorpusSource = Any
@@ -38,14 +34,6 @@ def read_corpus(
     if is_frame(source):
         required = [(columns or {}).get(role, role) for role in ("arg1", "arg2")]
         source = Frame(source, required).table
-    elif isinstance(source, str | os.PathLike) and _holds_results(path := user_path(source)):
-        from explicitate.io.results.inputs import read_documents
-
-        how: dict[str, Any] = {
-            "split_scheme": split_scheme,
-            "accept_predictions": accept_predictions,
-        }
-        return replace(read_corpus(read_documents(path), **how), name=path.name)
     return formats.read_corpus(
         source,
         corpus_format=corpus_format,
@@ -55,20 +43,6 @@ def read_corpus(
         columns=columns,
         accept_predictions=accept_predictions,
     )
-
-
-def _holds_results(path: Path) -> bool:
-    """Whether it is JSON Lines from `parse` or `annotate`, with a document on each line."""
-    from explicitate.io.results.schema import is_result
-
-    if path.suffix.lower() != ".jsonl" or not path.is_file():
-        return False
-    try:
-        with path.open("rb") as file:
-            first = json.loads(file.readline())
-    except (OSError, ValueError, RecursionError):
-        return False  # The reader of tables says what is wrong with it.
-    return isinstance(first, dict) and is_result(first)
 
 
 def is_frame(source: object) -> bool:

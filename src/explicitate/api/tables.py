@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from io import BufferedIOBase
 from itertools import tee
@@ -14,22 +14,22 @@ from explicitate.core.errors import InputError
 from explicitate.core.messages import notify, option, task
 from explicitate.core.tabular import Tabular
 from explicitate.core.text import normalise_language
-from explicitate.io.edits import corrections_guard
 from explicitate.io.files import AnyPath
 from explicitate.io.outputs import SafeFile
-from explicitate.io.results.corrections import CORRECTION, typed_label
+from explicitate.io.results.columns import CORRECTION, STORED, argument_columns
+from explicitate.io.results.corrections import corrections_guard, stored_cell
 from explicitate.io.results.pairs import (
-    LATER_COLUMNS,
-    correction_column,
     earlier_predictions,
     for_review,
     gap_reader,
     holds_probability,
+    kept_corrections,
+    open_pairs,
     prediction_columns,
     prediction_row,
     uncertain_first,
 )
-from explicitate.io.tables.formats import FORMATS, format_of, open_table, write_table
+from explicitate.io.tables.formats import FORMATS, format_of, write_table
 from explicitate.io.tables.table import Row, Table, counted, fold, survey, unique_names
 from explicitate.models.base import Model
 
@@ -46,32 +46,25 @@ def label_table(
     before: str | None = None,
     after: str | None = None,
     language: str | None = None,
-    as_released: bool = False,
+    stored: bool = False,
 ) -> Table:
     """The user's columns, then the prediction's. The model runs as the rows are iterated over.
 
-    An earlier run's predictions are replaced. Any other column that has the name of one of ours
-    is kept, with a number after its name. `as_released` reads only the arguments and adds only
-    `prediction_columns`, as bulk's stored format has it.
+    An earlier run's predictions are replaced, and what a person made of them goes to `correction`.
+    Any other column that has the name of one of ours is kept, with a number after its name.
+    A table that a person may correct needs the column `stored`.
     """
     first, second = table.column(arg1), table.column(arg2)
     if first == second:
         raise InputError(f"Both arguments are the column '{first}'. Name two different columns.")
+    gap_in = gap_reader(table, first, second, before, after, language)
+    earlier = earlier_predictions(table, model.classes)
+    correction, checked = kept_corrections(table, first, second, model.classes)
     added = prediction_columns(model.classes)
-    earlier = earlier_predictions(table, added)
-    correction, typed = None, []
-    if as_released:
-        gap_in = gap_reader(table, first, second, "", "", language, own_languages=False)
-    else:
-        gap_in = gap_reader(table, first, second, before, after, language)
-        typed = [row.line for row in table if typed_label(row)] if earlier else []
-        correction = correction_column(table, model.classes, bool(earlier), typed)
-        added += [CORRECTION] * (correction not in (None, *table.columns)) + [*LATER_COLUMNS]
+    added += [CORRECTION] * (correction not in (None, *table.columns)) + [STORED] * stored
     kept = {c: heading for c, heading in zip(table.columns, table.headings) if c not in earlier}
     names = dict(zip(kept, unique_names(list(kept), taken=added)))
-    if not as_released:
-        _tell_of_columns(table, earlier, names)
-
+    _tell_of_columns(table, earlier, names)
     version = model.name if isinstance(model, Model) else model.version
 
     def read() -> Iterator[Row]:
@@ -82,13 +75,16 @@ def label_table(
                 cells = {names[c]: cell for c, cell in row.cells.items() if c in names}
                 predicted = prediction_row(prediction, model.classes, version)
                 cells.update((name, predicted.get(name)) for name in added)
-                if typed and correction and not row.text(correction).strip():
-                    cells[correction] = typed_label(row)
+                if (person := checked.get(row.line)) and correction:
+                    cells[correction] = person.as_correction()
+                if stored:
+                    arguments = {names[column]: row.text(column) for column in (first, second)}
+                    cells[STORED] = stored_cell(row.line, arguments, prediction.sense, person)
                 advance(1)
                 yield Row(row.line, cells)
 
     # A column that was empty has no type, or a wrong one, for the labels that move into it.
-    texts = [*added, *([correction] if typed and correction else [])]
+    texts = [*added, *([correction] if checked and correction else [])]
     return replace(
         table,
         headings=(*(names[c] if name in added else name for c, name in kept.items()), *added),
@@ -142,6 +138,8 @@ class Frame:
             for line, values in enumerate(zip(*cells), 1):
                 yield Row(line, dict(zip(self._names, values)))
 
+        # A table of ours says which columns hold its arguments.
+        required = () if STORED in headings else required
         self.table = survey(
             read, name="The data frame", format="frame", headings=headings, required=required
         )
@@ -154,14 +152,12 @@ class Frame:
         frame = self._frame
         if (order := [row.line - 1 for row in rows]) != sorted(order):
             frame = frame[order]
-        earlier = earlier_predictions(self.table, prediction_columns(classes))
+        earlier = earlier_predictions(self.table, classes)
         kept = dict(zip((c for c in self.table.columns if c not in earlier), labelled.columns))
         frame = frame.drop([self._names[column] for column in earlier])
         frame = frame.rename({self._names[old]: new for old, new in kept.items() if old != new})
         # Labels that were typed over predictions may have moved into a column of the user's.
-        changed = [
-            c for c in kept.values() if fold(c) == CORRECTION and any(map(typed_label, self.table))
-        ]
+        changed = [c for c in kept.values() if earlier and fold(c) == CORRECTION]
         added = (
             nw.new_series(
                 name,
@@ -204,7 +200,7 @@ class TableJob:
     settings: Mapping[str, Any]
 
     def labelled(self, labeller: "Labeller") -> Table:
-        labelled = label_table(self.table, labeller, **self.settings)
+        labelled = label_table(self.table, labeller, **self.settings, stored=True)
         labelled = _counting(labelled)
         return uncertain_first(labelled) if self.sort == "uncertain" else labelled
 
@@ -248,13 +244,11 @@ def table_job(
             f"The name {output} gives no format that can be written. "
             f"End it in one of {', '.join(f'.{name}' for name in FORMATS)}."
         )
-    required = [settings.get(name, name) for name in ("arg1", "arg2")]
-    with ExitStack() as stack:
-        table = source
-        if not isinstance(source, Table):
-            opening = open_table(source, required=required, sheet=sheet, encoding=encoding)
-            table = stack.enter_context(opening)
-        for name in filter(None, (*required, settings.get("before"), settings.get("after"))):
+    named = {role: settings[role] for role in ("arg1", "arg2") if settings.get(role, role) != role}
+    opening = open_pairs(source, named, sheet=sheet, encoding=encoding)
+    with nullcontext(source) if isinstance(source, Table) else opening as table:
+        settings |= argument_columns(table, named)
+        for name in filter(None, map(settings.get, ("arg1", "arg2", "before", "after"))):
             table.column(name)
         place = None
         if output:

@@ -23,8 +23,8 @@ from explicitate.core.errors import InputError
 from explicitate.core.spans import Sentence
 from explicitate.io.documents.entries import Entry, entries_of, ids_of
 from explicitate.io.results.inputs import Inputs
+from explicitate.io.results.relation_table import relation_row
 from explicitate.io.results.schema import document_from_record, document_record
-from explicitate.io.results.table_writer import relation_row
 from explicitate.io.tables.parquet import write_parquet
 from explicitate.io.tables.table import Row, Table
 

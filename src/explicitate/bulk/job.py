@@ -20,11 +20,10 @@ from explicitate.core import __version__
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.io.files import exclusive, writable_cache
+from explicitate.io.results.inputs import DOCUMENTS, ERRORS, JOB, RELATIONS, SUCCESS, WAITING
 
 # Format 2 added documents, and gives pairs all the columns of `predict`. A job keeps its format.
 FORMAT_VERSION = 2
-JOB, ERRORS, SUCCESS, WAITING = "_job.json", "_errors.jsonl", "_SUCCESS", "_unlabelled"
-DOCUMENTS, RELATIONS = "documents", "relations"
 #: An empty table with the columns of all inputs, which each shard is widened to.
 SCHEMA = f"{WAITING}/schema.parquet"
 _IN_FORMAT_1 = ("model", "shard_rows", "arg1", "arg2", "language", "encoding")

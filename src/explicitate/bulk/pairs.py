@@ -76,6 +76,5 @@ def label(
             arg1=table.column(settings.arg1),
             arg2=table.column(settings.arg2),
             language=settings.language,
-            as_released=job.format == 1,
         )
         write_parquet(labelled, part)

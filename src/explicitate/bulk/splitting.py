@@ -19,10 +19,11 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from explicitate.bulk.job import ERRORS, SCHEMA, WAITING, InputFile, Job, OutputFolder
+from explicitate.bulk.job import SCHEMA, InputFile, Job, OutputFolder
 from explicitate.bulk.storage import Location
 from explicitate.core.errors import InputError, unworded
 from explicitate.core.messages import Advance, option, task, worded
+from explicitate.io.results.inputs import ERRORS, WAITING
 from explicitate.io.tables.parquet import write_parquet
 from explicitate.io.tables.table import BrokenRow, Table
 

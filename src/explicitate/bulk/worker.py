@@ -14,11 +14,12 @@ from explicitate.api.labeller import Labeller
 from explicitate.api.loading import Source
 from explicitate.bulk import documents, pairs
 from explicitate.bulk.documents import Outcome
-from explicitate.bulk.job import DOCUMENTS, RELATIONS, SCHEMA, WAITING, Job, OutputFolder
+from explicitate.bulk.job import SCHEMA, Job, OutputFolder
 from explicitate.core.documents import Document
 from explicitate.core.errors import ExplicitateError, InputError, ModelError, ServerError, unworded
 from explicitate.core.messages import option
 from explicitate.core.runtime import Runtime
+from explicitate.io.results.inputs import DOCUMENTS, RELATIONS, WAITING
 from explicitate.models.folder import builtin_versions, find_folder, unversioned
 
 _ATTEMPTS = 5

@@ -48,10 +48,11 @@ def bulk(
 ) -> None:
     """Label folders of pairs, or parse folders of documents, on Ray. Run it again to resume."""
     require_extra("ray", "ray", "pandas", purpose="Bulk labelling")
-    from explicitate.bulk.job import DOCUMENTS, ERRORS, OutputFolder
+    from explicitate.bulk.job import OutputFolder
     from explicitate.bulk.run import Hardware, complete, count_rows, prepared
     from explicitate.bulk.storage import Location
     from explicitate.core.text import normalise_language
+    from explicitate.io.results.inputs import DOCUMENTS, ERRORS
 
     parse = parse or bool(text_field or id_field)
     if parse and (arg1, arg2) != ("arg1", "arg2"):

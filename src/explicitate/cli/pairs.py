@@ -181,7 +181,7 @@ def predict(
         labeller = choice.load()
         labelled = job.labelled(labeller)
         if format == "table":
-            print_pairs(labelled, job.table.column(arg1), job.table.column(arg2))
+            print_pairs(labelled, *(job.table.column(job.settings[x]) for x in ("arg1", "arg2")))
         else:
             job.save(labelled, labeller, standard_output())
     if output:

@@ -54,7 +54,8 @@ class Relation(_HasLevels):
 
     Of a relation that a model found, `existence` is the probability that it is there at all,
     `confidence` that of its class, and `prediction` holds the alternatives that the model weighed.
-    A relation is `checked` once a person has confirmed or corrected it.
+    A relation is `checked` once a person has confirmed or corrected it. Its `notes` are what
+    a user has written in columns of their own.
     """
 
     arg1: str
@@ -75,6 +76,7 @@ class Relation(_HasLevels):
     existence: float | None = None
     prediction: "Prediction | None" = field(default=None, repr=False, compare=False)
     checked: bool = False
+    notes: Mapping[str, object] = field(default_factory=dict, repr=False, hash=False)
 
     @property
     def sense_confidence(self) -> float | None:

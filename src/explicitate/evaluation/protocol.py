@@ -22,14 +22,15 @@ from explicitate.evaluation.signatures import fields, fingerprints, signature
 from explicitate.evaluation.systems import Answers, System, answers_of, predictions_of
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.gaps import gaps_of
-from explicitate.io.edits import corrections_guard
 from explicitate.io.files import AnyPath
 from explicitate.io.outputs import SafeFile
+from explicitate.io.results.columns import STORED
+from explicitate.io.results.corrections import corrections_guard, stored_cell
 from explicitate.io.results.pairs import (
     for_review,
     holds_probability,
     prediction_columns,
-    prediction_values,
+    prediction_row,
 )
 from explicitate.io.tables.formats import FORMATS, format_of, write_table
 from explicitate.io.tables.table import Row, Table
@@ -254,6 +255,7 @@ class ScoredTable:
         classes, senses = (
             (system.classes, system.senses) if isinstance(system, Model) else ((), labels)
         )
+        version = system.name if isinstance(system, Model) else None
         texts = ("arg1", "arg2", *("before", "after") * protocol.context)
         columns = (
             "id",
@@ -263,13 +265,19 @@ class ScoredTable:
             *texts,
             "sense",
             *prediction_columns(classes),
+            STORED,
         )
 
         def read() -> Iterator[Row]:
             for line, (r, gap, answer) in enumerate(zip(relations, protocol.gaps, answers), 2):
                 own = [r.id, r.document, r.language, r.type, *(getattr(gap, t) for t in texts)]
-                said = [answer] if isinstance(answer, str) else prediction_values(answer, classes)
-                yield Row(line, dict(zip(columns, [*own, ";".join(r.senses), *said])))
+                cells: dict[str, object] = dict(zip(columns, [*own, ";".join(r.senses)]))
+                if isinstance(answer, str):
+                    cells["pred_sense"] = answer
+                else:
+                    cells |= prediction_row(answer, classes, version)
+                    cells[STORED] = stored_cell(line, dict(zip(texts, gap.pair)), answer.sense)
+                yield Row(line, cells)
 
         types = {c: frozenset([float if holds_probability(c) else str]) for c in columns}
         table = Table("predictions", "csv", columns, columns, read, size=len(answers), types=types)

@@ -18,10 +18,9 @@ from explicitate.evaluation.selection import Selection
 from explicitate.evaluation.signatures import fields, model_fields, short_hash
 from explicitate.io.corpora.disrpt import as_table
 from explicitate.io.corpora.order import in_text_order
-from explicitate.io.corpora.table_cells import Cells, read_cells
-from explicitate.io.results.corrections import typed_label
+from explicitate.io.results.corrections import Corrections, Entry
 from explicitate.io.tables.formats import open_table
-from explicitate.io.tables.table import Row, Table
+from explicitate.io.tables.table import Table
 from explicitate.models.base import Model
 
 #: A model, a table of predictions, or one answer for each relation in order.
@@ -101,9 +100,6 @@ _LABEL_COLUMNS = (
 )
 
 
-_Line = tuple[Row, Cells]
-
-
 def read_predictions(
     table: Table, selection: Selection, gaps: Sequence[Gap], is_gold: bool
 ) -> tuple[list[Answer], list[str]]:
@@ -118,11 +114,14 @@ def read_predictions(
             f"{', '.join(f'{name:.40}' for name in table.headings[:20]) or 'nothing'}. "
             "Give it a header, and name that column pred_sense, prediction or label."
         )
-    lines, how = _line_up(table, selection.relations, gaps)
+    # Beside pairs, other columns of senses are the gold. A table of `parse` or `sample` has none.
+    others, known = bool(table.find("arg1_spans")), selection.label_set.labels
+    corrections = Corrections(table, others=others, known=known)
+    lines, how = _line_up(corrections, selection.relations, gaps)
     confidence = table.find("pred_confidence")
     speller = Speller(selection.label_set, selection.relations)
     notes = [f"the column {column} is scored, matched to the corpus {how}."]
-    if edited := sum(bool(cells["correction"]) for _, cells in lines):
+    if edited := sum(bool(entry.person) for entry in lines):
         notes.append(
             "it is the corpus too, so its corrections are the gold and not its answers."
             if is_gold
@@ -130,13 +129,14 @@ def read_predictions(
             f"{len(lines):,} rows. `agree` lists where two people's corrections differ."
         )
     answers: list[Answer] = []
-    for row, cells in lines:
-        where = table.where(row.line)
-        if cells["correction"] and not is_gold:
-            answers.append(speller.spell(cells["correction"], where))
+    for entry in lines:
+        row, where = entry.row, table.where(entry.row.line)
+        if entry.person and not is_gold:
+            answers.append(speller.spell([*entry.person.senses] or entry.person.type, where))
             continue
-        overwritten = typed_label(row) and (row.text("pred_level2") or row.text("pred_level1"))
-        said = overwritten or row.cells.get(column)
+        said = row.cells.get(column)
+        if entry.person or entry.edited:  # The cell may no longer be the model's answer.
+            said = entry.model and ([*entry.model.senses] or entry.model.type)
         senses = speller.spell(said, where)
         if senses and confidence and (stated := row.text(confidence).strip()):
             probabilities = {at_level(senses, 1): _probability(stated, where)}
@@ -173,17 +173,17 @@ class Speller:
 
 
 def _line_up(
-    table: Table, relations: Sequence[Relation], gaps: Sequence[Gap]
-) -> tuple[list[_Line], str]:
-    rows = read_cells(table, {})
+    corrections: Corrections, relations: Sequence[Relation], gaps: Sequence[Gap]
+) -> tuple[list[Entry], str]:
+    table, rows = corrections.table, list(corrections)
     # A data frame writes the id 7 as 7.0 once its column has held a gap.
     ids = [[relation.id.removesuffix(".0")] for relation in relations]
-    their_ids = [cells["id"].removesuffix(".0") for _, cells in rows]
+    their_ids = [row.cells["id"].removesuffix(".0") for row in rows]
     # A row may have its connective or not, and a corpus's Arg2 can come first in the text.
     texts = [[frozenset(map(clean, x.pair)) for x in both] for both in zip(gaps, relations)]
-    their_texts = [frozenset(map(clean, (cells["arg1"], cells["arg2"]))) for _, cells in rows]
+    their_texts = [frozenset(map(clean, (x.cells["arg1"], x.cells["arg2"]))) for x in rows]
     keys: dict[str, tuple[Sequence[Sequence[Hashable]], Sequence[Hashable]]] = {}
-    if table.find("arg1") and table.find("arg2"):
+    if {"arg1", "arg2"} <= corrections.columns.keys():
         keys["id and text"] = (
             [[*product(*x)] for x in zip(ids, texts)],
             [*zip(their_ids, their_texts)],
@@ -213,10 +213,10 @@ def _line_up(
 
 
 def _look_up(
-    wanted: Sequence[Sequence[Hashable]], keys: Sequence[Hashable], rows: Sequence[_Line]
-) -> list[_Line | None]:
+    wanted: Sequence[Sequence[Hashable]], keys: Sequence[Hashable], rows: Sequence[Entry]
+) -> list[Entry | None]:
     """Rows that share a key go, in order, to the relations that have it among theirs."""
-    waiting: dict[Hashable, deque[_Line]] = defaultdict(deque)
+    waiting: dict[Hashable, deque[Entry]] = defaultdict(deque)
     for key, row in zip(keys, rows):
         waiting[key].append(row)
     return [next((waiting[k].popleft() for k in its if waiting[k]), None) for its in wanted]

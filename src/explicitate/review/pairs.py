@@ -7,21 +7,19 @@ from dataclasses import replace
 from typing import Any
 
 from explicitate.api.sharing import SharedLabeller
-from explicitate.core import labels as spelling
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Gap, Prediction
-from explicitate.core.senses import canonical
-from explicitate.io.results.corrections import CORRECTION, typed_label
+from explicitate.io.results.columns import CORRECTION, LEVELS, STORED, Label, is_ours
+from explicitate.io.results.corrections import Corrections, Entry, stored_cell
 from explicitate.io.results.pairs import (
-    correction_column,
     earlier_predictions,
     for_review,
     gap_reader,
-    prediction_columns,
     prediction_row,
+    share_columns,
 )
 from explicitate.io.tables.formats import write_table
-from explicitate.io.tables.table import Row, Table, as_json, survey, unique_names
+from explicitate.io.tables.table import Row, Table, as_json, as_text, survey, unique_names
 from explicitate.review.store import Item, Labels, Record, Review, added_id
 
 MAX_ROWS = 20_000
@@ -43,20 +41,21 @@ def review_of_table(
         raise InputError(
             f"{table.name} has {table.size:,} rows, and the page takes from 1 to {MAX_ROWS:,}."
         )
-    earlier = earlier_predictions(table, prediction_columns(model.classes))
-    typed = [row.line for row in table if typed_label(row)]
-    correction = correction_column(table, model.classes, bool(earlier), typed)
+    earlier, named = earlier_predictions(table, model.classes), {"arg1": first, "arg2": second}
+    corrections = Corrections(table, named, others=is_ours(table), known=model.classes)
+    correction = corrections.columns.get(CORRECTION)
     own = [column for column in table.columns if column not in (*earlier, correction)]
     gap_in = gap_reader(table, first, second, None, None, None)
     items = []
-    for number, row in enumerate(table, 1):
+    for number, entry in enumerate(corrections, 1):
+        row, person = entry.row, entry.person
         gap = gap_in(row)
         gap = replace(gap, language=gap.language or language)
-        label = (row.text(correction).strip() if correction else "") or typed_label(row)
-        found = _found_earlier(row, [c for c in table.columns if c in earlier], gap, model)
+        labels = Labels(person.type or None, person.senses) if person else None
+        found = _found_earlier(entry, [c for c in table.columns if c in earlier], gap, model)
         is_due = not found or row.text("pred_model") in ("", model.version)
         stored = _row([row.cells.get(column) for column in own], gap)
-        items.append(Item(str(number), found, _labels(label), row=stored, due=is_due))
+        items.append(Item(str(number), found, labels, row=stored, due=is_due))
     head = {"columns": own, "arg1": first, "arg2": second}
     return Review(name, "table", head, items)
 
@@ -97,13 +96,16 @@ def table_bytes(review: Review, format: str, model: SharedLabeller, senses: Sequ
     names = [name for answer in answers for name in answer] or prediction_row(
         Prediction(), model.classes, model.version
     )
-    added = [*dict.fromkeys(names), CORRECTION]
+    added = [*dict.fromkeys(names), CORRECTION, STORED]
     own = unique_names(review.head["columns"], taken=added)
     rows = []
     for line, (item, answer) in enumerate(zip(items, answers), 2):
-        label = item.labels and ("; ".join(item.labels.senses) or item.labels.type)
+        person = Label(item.labels.type or "", item.labels.senses) if item.labels else None
         cells = dict(zip(own, map(_cell, item.row["cells"] if item.row else ())))
-        rows.append(Row(line, dict.fromkeys([*own, *added]) | cells | answer | {CORRECTION: label}))
+        arguments = {c: as_text(cells.get(c)) for c in (review.head["arg1"], review.head["arg2"])}
+        cells[STORED] = stored_cell(line, arguments, answer.get("pred_sense"), person)
+        cells[CORRECTION] = person.as_correction() if person else None
+        rows.append(Row(line, dict.fromkeys([*own, *added]) | cells | answer))
     table = survey(
         rows.__iter__, name=review.name, format=format, headings=[*own, *added], required=()
     )
@@ -129,34 +131,29 @@ def _found(prediction: Prediction, cells: Record, gap: Gap) -> Record:
     }
 
 
-def _found_earlier(row: Row, columns: list[str], gap: Gap, model: SharedLabeller) -> Record | None:
-    """The answer that a row's cells give. One that was typed over is left to the model."""
-    if not row.text("pred_status") or not columns or typed_label(row):
+def _found_earlier(
+    entry: Entry, columns: list[str], gap: Gap, model: SharedLabeller
+) -> Record | None:
+    """The answer that a row's cells gave. A pair that has been edited is left to the model."""
+    row = entry.row
+    if not row.text("pred_status") or not columns or entry.edited:
         return None
-    cells = {column: as_json(row.cells.get(column)) or None for column in columns}
+    cells = {c: as_json(row.cells.get(c)) or None for c in columns if c != STORED}
     for column in (c for c in columns if c == "pred_confidence" or c.startswith("p_")):
         try:
             cells[column] = float(row.text(column).replace(",", ".")) if row.text(column) else None
         except ValueError:
             return None
-    shares = zip(model.classes, prediction_columns(model.classes)[-len(model.classes) :])
+    shares = zip(model.classes, share_columns(model.classes))
     prediction = Prediction(
-        sense=row.text("pred_sense") or None,
+        sense=next(iter(entry.model.senses), None) if entry.model else None,
         connective=row.text("pred_connective") or None,
         probabilities={name: p for name, c in shares if (p := cells.get(c)) is not None},
         written_connective=row.text("pred_written_connective") or None,
     )
+    cells |= zip(LEVELS, (prediction.sense, prediction.level1, prediction.level2))
     found = _found(prediction, cells, gap)
     return found | {"confidence": cells["pred_confidence"], "status": row.text("pred_status")}
-
-
-def _labels(written: str | None) -> Labels | None:
-    if not written:
-        return None
-    if spelling.is_relation_type(written):
-        return Labels(spelling.relation_type(written))
-    parts = filter(None, map(str.strip, written.split(";")))
-    return Labels(senses=tuple(canonical(part) or part for part in parts))
 
 
 def _row(cells: Sequence[object], gap: Gap) -> Record:

@@ -9,9 +9,10 @@ from explicitate.api.sharing import SharedLabeller
 from explicitate.core.errors import InputError, unworded
 from explicitate.core.messages import noticing, notify, option
 from explicitate.io.documents.sources import INPUT_FORMATS, without_suffix
+from explicitate.io.results.columns import argument_columns
 from explicitate.io.results.inputs import read_documents
-from explicitate.io.results.table_reader import RESULT_COLUMNS
-from explicitate.io.tables.formats import open_table
+from explicitate.io.results.pairs import open_pairs
+from explicitate.io.results.relation_table import RESULT_COLUMNS
 from explicitate.io.tables.table import MissingColumnsError
 from explicitate.review.pairs import review_of_table
 from explicitate.review.store import Review
@@ -75,8 +76,9 @@ class Upload:
     def _pairs(self, data: bytes, model: SharedLabeller) -> Review | None:
         file = io.BytesIO(data)
         file.name = self.name
-        arg1, arg2 = self.arg1 or "arg1", self.arg2 or "arg2"
-        with open_table(file, required=[arg1, arg2], sheet=self.sheet, encoding=self.encoding) as t:
+        named = {"arg1": self.arg1, "arg2": self.arg2}
+        with open_pairs(file, named, sheet=self.sheet, encoding=self.encoding) as t:
+            arg1, arg2 = argument_columns(t, named).values()
             if all(map(t.find, RESULT_COLUMNS)):
                 return None
             if t.left_out:

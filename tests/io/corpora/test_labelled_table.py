@@ -59,7 +59,7 @@ def test_an_inventory_of_ones_own_is_kept(read):
         (RESULT, "Expansion.Conjuction", "Did you mean Expansion.Conjunction"),
         (RESULT, "Expansion.Whatever", "Did you mean Expansion"),
         ("cause", "contrst", "Did you mean Comparison.Contrast"),
-        (RESULT, "ask Rasa", "no other row has it"),
+        (RESULT, "ask Rasa", "write it once as 'own: ask Rasa'"),
     ],
 )
 def test_a_slip_among_pdtb_labels_names_its_row(read, others, slip, complaint):

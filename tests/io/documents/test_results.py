@@ -123,11 +123,9 @@ def test_an_emptied_correction_gives_the_models_answer_back(tmp_path):
     assert document.relations[:2] == POOL.relations[:2]
 
 
-def test_deleted_rows_are_gone_and_the_words_stay_counted(tmp_path):
-    with pytest.warns(Notice, match="lacks part of the text of 1 of its 1"):
-        [document] = edited(tmp_path, lambda rows: [rows.pop(4), rows.pop(0)])
-    assert document.relations == (*POOL.relations[1:4], *POOL.relations[5:])
-    assert (document.words, len(document.text)) == (POOL.words, len(POOL.text))
+def test_deleted_rows_are_gone_and_the_text_stays(tmp_path):
+    [document] = edited(tmp_path, lambda rows: [rows.pop(4), rows.pop(0)])
+    assert document == replace(POOL, relations=(*POOL.relations[1:4], *POOL.relations[5:]))
 
 
 def test_a_users_column_is_meta_if_it_has_one_value_for_the_document(tmp_path):
@@ -159,8 +157,8 @@ def test_a_bad_cell_is_named_with_its_line(tmp_path, cells, message):
     [
         ({"format_version": 2}, "Upgrade explicitate"),
         ({"text": "Short."}, "is not within 6 characters"),
-        ({"relations": [{}]}, "lacks the field 'arg1'"),
-        ({"meta": [1]}, "not the kind of value"),
+        ({"relations": [{}]}, "missing required field `type`"),
+        ({"meta": [1]}, "got `array` - at `..meta`"),
     ],
 )
 def test_a_damaged_line_is_named(change, message):

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from explicitate.analysis import figures, statistics
-from explicitate.analysis.rows import WRITTEN_BY, Finding, Record, Rows, listed, number
+from explicitate.analysis.rows import Finding, Record, Rows, listed, number
 from explicitate.analysis.statistics import Array, interval, mcnemar, ratio, resampled_sums
 from explicitate.analysis.translation.judging import SHIFTS
 from explicitate.analysis.translation.shifts import COLUMNS
 from explicitate.core.errors import InputError
 from explicitate.core.relations import RELATION_TYPES
 from explicitate.core.senses import CLASSES, at_level
-from explicitate.io.results.corrections import CORRECTION
+from explicitate.io.results.columns import CORRECTION, WRITTEN_BY
 
 ALL = "All"
 _ABSENT = "(none)"

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from explicitate.analysis.labels import known_sense
 from explicitate.analysis.results import with_sentences
-from explicitate.analysis.rows import WRITTEN_BY, Record
+from explicitate.analysis.rows import Record
 from explicitate.analysis.translation.judging import SHIFTS, judge, shift_of_types
 from explicitate.analysis.translation.links import Link, align_relations
 from explicitate.analysis.translation.pairing import Parallel, Passage, passages
@@ -13,7 +13,7 @@ from explicitate.core import labels
 from explicitate.core.documents import anchor
 from explicitate.core.errors import InputError, located_at
 from explicitate.core.messages import notify
-from explicitate.io.results.corrections import CORRECTION
+from explicitate.io.results.columns import CORRECTION, WRITTEN_BY
 from explicitate.io.tables.table import Table, fold
 
 _VERSION = 1

@@ -29,9 +29,10 @@ from explicitate.io.corpora.in_memory import corpus_of
 from explicitate.io.corpora.labelled_table import corpus_in, read_pairs
 from explicitate.io.corpora.pcc import read_pcc
 from explicitate.io.corpora.splits import default_scheme, with_scheme
-from explicitate.io.corpora.table_cells import ROLES
+from explicitate.io.results.columns import ROLES
+from explicitate.io.results.inputs import holds_documents, read_documents
+from explicitate.io.results.pairs import open_pairs
 from explicitate.io.tables.delimited import find_separator
-from explicitate.io.tables.formats import open_table
 
 _READERS = {
     "annotator": read_annotator,
@@ -68,9 +69,11 @@ def read_corpus(
     else:
         path = locate(source)
         corpus_format, files = find_files(path, _known_format(corpus_format))
-        if corpus_format == "table":
-            required = [columns.get(role, role) for role in ("arg1", "arg2")]
-            with open_table(path, required=required, sheet=sheet, encoding=encoding) as table:
+        if corpus_format == "table" and holds_documents(path):
+            corpus = corpus_of(read_documents(path, encoding=encoding), columns, accept_predictions)
+            corpus = replace(corpus, name=path.name, _file=path.resolve())
+        elif corpus_format == "table":
+            with open_pairs(path, columns, sheet=sheet, encoding=encoding) as table:
                 corpus = corpus_in(table, columns, accept_predictions)
             corpus = replace(corpus, name=path.name, _file=path.resolve())
         else:

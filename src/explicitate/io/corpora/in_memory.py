@@ -8,6 +8,7 @@ from explicitate.core.errors import InputError
 from explicitate.core.relations import Relation
 from explicitate.io.corpora.corpus import Collector, Corpus
 from explicitate.io.corpora.labelled_table import corpus_in
+from explicitate.io.results.columns import argument_columns
 from explicitate.io.tables.table import Row, Table
 
 _NAME = "data"
@@ -15,6 +16,8 @@ _NAME = "data"
 
 def corpus_of(source: object, columns: Mapping[str, str], accept_predictions: bool) -> Corpus:
     if isinstance(source, Table):
+        for heading in argument_columns(source, columns).values():
+            source.column(heading)
         return replace(corpus_in(source, columns, accept_predictions), name=_NAME)
     if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping):
         raise InputError(
@@ -22,10 +25,7 @@ def corpus_of(source: object, columns: Mapping[str, str], accept_predictions: bo
         )
     items = list(source)
     if not all(isinstance(item, Relation | Document) for item in items):
-        table = _table_of(items)
-        for role in ("arg1", "arg2"):
-            table.column(columns.get(role, role))
-        return corpus_of(table, columns, accept_predictions)
+        return corpus_of(_table_of(items), columns, accept_predictions)
     collector = Collector()
     for number, item in enumerate(items, 1):
         if isinstance(item, Relation):

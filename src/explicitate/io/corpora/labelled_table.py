@@ -1,4 +1,4 @@
-"""A user's own table of labelled pairs, or a table of predictions that they have corrected."""
+"""A user's own table of labelled pairs, or a table of ours that they have corrected."""
 
 import re
 from collections import Counter
@@ -9,16 +9,15 @@ from pathlib import Path
 
 from explicitate.core import labels
 from explicitate.core.errors import InputError, located_at
-from explicitate.core.messages import noticing, option
+from explicitate.core.messages import notify, option
 from explicitate.core.relations import Gap, Relation
 from explicitate.core.spans import parse_spans, without
 from explicitate.io.corpora.corpus import Collector, Corpus
-from explicitate.io.corpora.table_cells import Cells, labels_in, read_cells
-from explicitate.io.results.corrections import Inventory
-from explicitate.io.results.table_reader import documents_in
-from explicitate.io.results.table_writer import STORED
-from explicitate.io.tables.formats import open_table
-from explicitate.io.tables.table import Table
+from explicitate.io.results.columns import STORED, WRITTEN_BY, Cells, Label
+from explicitate.io.results.corrections import Corrections, Entry
+from explicitate.io.results.pairs import open_pairs
+from explicitate.io.results.relation_table import RESULT_COLUMNS, documents_of
+from explicitate.io.tables.table import Table, counted
 
 _SPLITS = {
     "training": "train",
@@ -27,64 +26,60 @@ _SPLITS = {
 
 
 def corpus_in(table: Table, columns: Mapping[str, str], accept_predictions: bool) -> Corpus:
-    rows = read_cells(table, columns)
-    given = [_labels(cells, accept_predictions) for _, cells in rows]
-    if rows and not any(given):
+    corrections = Corrections(table, columns)
+    entries = list(corrections)
+    given = [
+        each.person or (each.model if accept_predictions and not each.unsure else None)
+        for each in entries
+    ]
+    if entries and not any(given):
         advice = f" Predictions count as labels only with {option('accept_predictions', True)}."
         raise InputError(
-            f"{table.name} has no labels. Put them in a column named sense, label or correction."
-            + advice * any(cells["pred_sense"] for _, cells in rows)
+            f"{table.name} has no labels. Put them in a column named correction or sense."
+            + advice * any(entry.model for entry in entries)
         )
-    inventory = Inventory([x for row in given for x in row if not labels.is_placeholder(x)])
-    collector = Collector(texts=_texts(table))
-    for (row, cells), its_labels in zip(rows, given):
-        with located_at(table.where(row.line)):
-            relation = _relation(cells, its_labels, inventory, row.line)
+    collector = Collector(texts=_texts(corrections))
+    for entry, label in zip(entries, given):
+        with located_at(table.where(entry.row.line)):
+            relation = _relation(entry, label or Label())
+        cells = entry.cells
         written = replace(relation, arg2=cells["arg2"]).pair
         collector.add(relation, Gap(*written, cells["before"], cells["after"]))
-    settles = any(cells["written_by"].startswith("agree ") for _, cells in rows)
+    if edited := [each.row.line for each in entries if each.edited and not each.person]:
+        notify(
+            f"{table.where(edited[0])}: an argument has been edited, so the model's label is "
+            f"void ({counted(len(edited), 'row')} in all). Correct it, or label the table again."
+        )
+    settles = any(entry.cells[WRITTEN_BY].startswith("agree ") for entry in entries)
     return replace(collector.corpus(table.name, "table"), _settles=settles)
 
 
 def read_pairs(file: Path) -> Corpus:
     """Every row of a table of pairs, labelled or not, with no sense."""
-    relations, no_labels = [], Inventory([])
-    with open_table(file, required=["arg1", "arg2"]) as table:
-        for row, cells in read_cells(table, {}):
-            with located_at(table.where(row.line)):
-                relations.append(_relation(cells, [], no_labels, row.line))
+    relations = []
+    with open_pairs(file, {}) as table:
+        column = table.find("type") or ""
+        for entry in Corrections(table, others=False):
+            with located_at(table.where(entry.row.line)):
+                kind = entry.row.text(column)
+                kind = labels.relation_type(kind) if labels.is_relation_type(kind) else ""
+                relations.append(_relation(entry, Label(kind)))
     return Corpus(file.name, "table", tuple(relations))
 
 
-def _texts(table: Table) -> dict[str, str]:
-    """Those that a table of `parse` or `annotate` stores. The labels can be used without them."""
-    with suppress(InputError), noticing(lambda _: None):
-        texts = [(d.id, d.text) for d in documents_in(table)] if table.find(STORED) else []
-        uses = Counter(name for name, _ in texts)
-        return {name: text for name, text in texts if uses[name] == 1}
-    return {}
+def _texts(corrections: Corrections) -> dict[str, str]:
+    """Those that a table of `parse` or `annotate` stores. The labels can do without part of one."""
+    table = corrections.table
+    if table.find(WRITTEN_BY) or not all(map(table.find, (*RESULT_COLUMNS, STORED))):
+        return {}
+    texts = {(d.id, d.text): None for d in documents_of(corrections, whole=False)}
+    uses = Counter(name for name, _ in texts)
+    return {name: text for name, text in texts if uses[name] == 1}
 
 
-def _labels(cells: Cells, accept_predictions: bool) -> list[str]:
-    senseless = cells["pred_type"] * labels.is_placeholder(cells["pred_type"])
-    accepted = (cells["pred_sense"] or senseless) * accept_predictions
-    return labels_in(cells["correction"] or cells["label"] or accepted)
-
-
-def _type(cells: Cells, given: list[str]) -> str:
-    """A label outranks a predicted type, and a correction outranks any."""
-    if given and (senseless := labels.type_in_place_of_sense(given[0])):
-        return senseless
-    # A sample to label blind has no types, but it marks the connectives that are written.
-    usual = "Explicit" if cells["connective"] and cells["connective_spans"] else "Implicit"
-    kind = labels.relation_type(cells["type"] or cells["pred_type"] or usual)
-    overruled = cells["correction"] or not cells["type"]
-    return "Implicit" if kind in labels.SENSELESS_TYPES and overruled else kind
-
-
-def _relation(cells: Cells, given: list[str], inventory: Inventory, line: int) -> Relation:
-    kind = _type(cells, given)
-    senses = [inventory.sense(label) for label in given if not labels.is_placeholder(label)]
+def _relation(entry: Entry, label: Label) -> Relation:
+    cells, line = entry.cells, entry.row.line
+    kind = label.type or "Implicit"
     arg1_spans, arg2_spans, marker = (
         parse_spans(cells[f"{part}_spans"]) if cells["arg1_start"] else ()
         for part in ("arg1", "arg2", "connective")
@@ -103,7 +98,7 @@ def _relation(cells: Cells, given: list[str], inventory: Inventory, line: int) -
         cells["arg1"],
         arg2,
         kind,
-        () if kind in labels.SENSELESS_TYPES else tuple(dict.fromkeys(senses)),
+        label.senses,
         labels.connectives(connective),
         id=cells["id"] or str(line),
         # Without a document each row stands alone, so that a split by document still works.
@@ -114,7 +109,7 @@ def _relation(cells: Cells, given: list[str], inventory: Inventory, line: int) -
         arg2_spans=arg2_spans,
         connective_spans=marker,
         arg2_first=_arg2_first(cells),
-        checked=bool(cells["correction"] or cells["label"]) or not given,
+        checked=entry.person is not None,
     )
 
 

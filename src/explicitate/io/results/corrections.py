@@ -1,67 +1,397 @@
-"""The one rule for what a person corrected in a table."""
+"""The one rule for what a person corrected in a table, as docs/corrections.md gives it."""
 
-import difflib
-from collections import Counter
-from collections.abc import Sequence
+import re
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
 
-from explicitate.core.errors import InputError
-from explicitate.core.labels import SHORT_NAMES, mostly_pdtb, pdtb_sense
-from explicitate.core.senses import CLASSES, PDTB2, PDTB3, at_level, canonical
-from explicitate.io.tables.table import Row
+from explicitate.core import labels
+from explicitate.core.errors import InputError, located_at
+from explicitate.core.messages import noticing, notify
+from explicitate.core.senses import at_level, canonical, depth, is_under
+from explicitate.core.text import composed
+from explicitate.io.results.columns import (
+    CORRECTION,
+    LEVELS,
+    ROLES,
+    STORED,
+    Cells,
+    Inventory,
+    Label,
+    Mark,
+    columns_by_role,
+    is_ours,
+    labels_in,
+    mark_in,
+    stored_in,
+)
+from explicitate.io.results.schema import (
+    STORED_VERSION,
+    Stored,
+    as_record,
+    json_line,
+    listed,
+)
+from explicitate.io.tables.formats import format_of, open_table
+from explicitate.io.tables.table import Row, Table, counted, fold, without_surrogates
 
-#: The column of a workbook in which a person chooses the right sense.
-CORRECTION = "correction"
-
-_SENSE_BY_NAME = {**SHORT_NAMES, **{sense.lower(): sense for sense in (*PDTB2, *PDTB3)}}
-# Looking for near misses is slow, and so many strange labels are no slips.
-_MOST_SLIPS = 100
+_LETTERS = re.compile(r"[^\W_]+")
+# Rows that agree in these, in their arguments and in `stored` are copies of one.
+_PLACE = ("document", "document_number", "id", "arg1_start", "arg2_start", "connective_spans")
 
 
-class Inventory:
-    """Built from every label in a table, with its repeats."""
+@dataclass(frozen=True)
+class Entry:
+    """A row, with its cells by role, the label that we wrote, and a person's if it is checked."""
 
-    def __init__(self, labels: Sequence[str]) -> None:
-        self._uses = Counter(map(str.casefold, labels))
-        self._first_spelling = {label.casefold(): label for label in reversed(labels)}
-        in_full = mostly_pdtb(labels, level=3)
-        strange = [label for label in self._uses if not _as_pdtb(label)]
-        self._meant = {label: _near_miss(label) for label in strange[:_MOST_SLIPS]}
-        # Short names alone, such as `cause` and `contrast`, may well be part of another inventory.
-        only_slips = len(strange) < len(self._uses) and all(self._meant.values())
-        self._is_pdtb = in_full or only_slips
+    row: Row
+    cells: Cells
+    stored: Stored | None
+    #: None also where the arguments are `edited`, since the model never saw these.
+    model: Label | None
+    person: Label | None
+    edited: bool
+    #: Whether a person has looked at it and left it open.
+    unsure: bool
 
-    def sense(self, label: str) -> str:
-        key = label.casefold()
-        if not self._is_pdtb:
-            return canonical(label) or self._first_spelling[key]
-        if sense := _as_pdtb(key):
-            return sense
-        if meant := self._meant.get(key):
-            raise InputError(f"'{label[:80]}' is not a PDTB sense. Did you mean {meant}?")
-        if self._uses[key] == 1:
-            raise InputError(
-                f"'{label[:80]}' is not a PDTB sense, as the other labels are, and no other row "
-                "has it. Correct it, or empty the cell."
+    @property
+    def confirms(self) -> bool:
+        """Whether a person gave the model's label, or a level of it."""
+        if not (self.model and self.person) or self.model.type != self.person.type:
+            return False
+        return is_under("".join(self.model.senses[:1]), "".join(self.person.senses[:1]))
+
+
+def letters_of(text: str) -> str:
+    """What stays of a text when a spreadsheet has changed its spaces and quotation marks."""
+    return "".join(_LETTERS.findall(composed(without_surrogates(text))))
+
+
+def checksum(arg1: str, arg2: str) -> int:
+    return zlib.crc32(f"{letters_of(arg1)} {letters_of(arg2)}".encode())
+
+
+def stored_cell(
+    row: int,
+    arguments: Mapping[str, str],
+    sense: str | None,
+    person: Label | None = None,
+    *,
+    type: str = "",
+) -> str:
+    """The cell `stored` of a pair, by which `Corrections` sees what is typed over its row.
+
+    `arguments` are Arg1 and Arg2 by their headings. `sense` and `type` are the model's.
+    """
+    first, second = arguments
+    stored = Stored(
+        version=STORED_VERSION,
+        row=row,
+        check=checksum(*arguments.values()),
+        columns=None if (first, second) == ("arg1", "arg2") else (first, second),
+        own=tuple(label for label in (person or Label()).senses if not canonical(label)),
+    )
+    return json_line(as_record(stored) | {"relation": {"type": type, "sense": sense}})
+
+
+@dataclass(frozen=True)
+class _Edits:
+    """The cells of a row that are not as we wrote them, by column, and what they replace."""
+
+    cells: Cells
+    model: Label | None
+    #: The type that stands unless a cell names another.
+    type: str
+    #: Whether the relation was already checked when we wrote it.
+    was_checked: bool
+
+
+class Corrections:
+    """A table's relations, each once, with what a person made of them.
+
+    Making it reads the table, and refuses what is unclear. `named` gives roles other headings.
+    Without `others`, labels are read only from our own columns, since a column such as `sense`
+    may be the gold beside a prediction. `known` are a model's labels, which need not be the PDTB's.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        named: Mapping[str, str] | None = None,
+        *,
+        others: bool = True,
+        known: Iterable[str] = (),
+    ) -> None:
+        self.table, self._is_ours = table, is_ours(table)
+        #: The column of each role that the table has.
+        self.columns = columns_by_role(table, named or {}, others, set(known))
+        #: A person's labels by their lines, which may be those of repeated rows.
+        self.checked: dict[int, Label] = {}
+        self._skipped: set[int] = set()
+        self._unsure: set[int] = set()
+        self._edited: set[int] = set()
+        self._known = set(known)
+        edits, repeats = self._survey()
+        self._judge(edits)
+        self._drop(repeats)
+        if self._unsure:
+            notify(
+                f"{table.name} has {counted(len(self._unsure), 'row')} marked with ? or -, "
+                "which count as not checked."
             )
-        return self._first_spelling[key]
+
+    def __iter__(self) -> Iterator[Entry]:
+        rows, is_placed = self.every_row(), "arg1_start" in self.columns
+        return (each for each in rows if not is_placed or each.cells["arg1"] or each.cells["arg2"])
+
+    def every_row(self) -> Iterator[Entry]:
+        """Also those that have no relation, and stand for a document."""
+        for row in self.table:
+            if (line := row.line) not in self._skipped:
+                cells = self._cells(row)
+                stored, is_edited = stored_in(cells[STORED]), line in self._edited
+                model = None if is_edited else self._as_written(cells, stored)[0]
+                person, is_unsure = self.checked.get(line), line in self._unsure
+                yield Entry(row, cells, stored, model, person, is_edited, is_unsure)
+
+    def _cells(self, row: Row) -> Cells:
+        found = {role: row.text(column).strip() for role, column in self.columns.items()}
+        if found.get("arg1_spans") and found.get("relation"):
+            found["id"] = f"{found.get('document', '')}:{found['relation']}"
+        return dict.fromkeys(ROLES, "") | found
+
+    def _survey(self) -> tuple[dict[int, _Edits], list[list[int]]]:
+        """The rows that a person has touched, and the lines of each row that is there again."""
+        edits, checks, changed = {}, set(), {}
+        is_placed, has_arguments = "arg1_start" in self.columns, "arg1" in self.columns
+        first: dict[int, int] = {}
+        repeats: dict[int, list[int]] = defaultdict(list)
+        for row in self.table:
+            cells = self._cells(row)
+            if is_placed and not any(map(cells.get, ("arg1", "arg2", "type", "model", STORED))):
+                self._skipped.add(row.line)
+                notify(f"{self.table.where(row.line)} holds no relation, and is not read.")
+                continue
+            with located_at(self.table.where(row.line)):
+                stored = stored_in(cells[STORED])
+                if stored and _has_another_confidence(stored, cells):
+                    raise InputError(_SORTED_APART)
+                # A mark that is filled down a column also reaches rows that hold no pair.
+                is_pair = not has_arguments or (cells["arg1"] and cells["arg2"])
+                if not is_pair and self._is_ours and mark_in(cells[CORRECTION]):
+                    cells[CORRECTION] = ""
+                if found := self._edits(cells, stored):
+                    edits[row.line] = found
+            if stored or is_placed:
+                check = checksum(cells["arg1"], cells["arg2"])
+                if stored and stored.check is not None and has_arguments:
+                    checks.add(stored.check)
+                    if check != stored.check:
+                        changed[row.line] = check
+                key = hash((check, stored and (stored.number, stored.row), *map(cells.get, _PLACE)))
+                if first.setdefault(key, row.line) != row.line:
+                    repeats[first[key]].append(row.line)
+        if strays := [line for line, check in changed.items() if check in checks]:
+            raise InputError(f"{self.table.where(strays[0])}: {_SORTED_APART}")
+        self._edited = set(changed)
+        return edits, [[line, *again] for line, again in repeats.items()]
+
+    def _as_written(self, cells: Cells, stored: Stored | None) -> tuple[Label | None, str]:
+        """The model's label, and the cell `pred_sense` that we wrote for it."""
+        kind, sense = cells["pred_type"], cells["pred_sense"]
+        if stored and (found := stored.relation):
+            if not (answer := found.predicted if found.checked else found):
+                return None, ""
+            kind, sense = answer.type or kind, answer.sense or ""
+            senses = listed(answer.sense, answer.senses)
+        else:
+            if all(role in self.columns for role in LEVELS):
+                sense = "" if kind in labels.SENSELESS_TYPES else _likeliest(cells)
+            senses = tuple(canonical(each) or each for each in labels_in(sense))
+        if not kind and "pred_type" not in self.columns and "pred_sense" in self.columns:
+            # The first tables of `annotate` had only `type`, which was corrected in place.
+            kind = cells["type"] and labels.relation_type(cells["type"])
+            kind = "Implicit" if sense and kind in labels.SENSELESS_TYPES else kind
+        kind = labels.type_in_place_of_sense(sense) or (kind and labels.relation_type(kind))
+        senses = tuple(sense for sense in senses if not labels.is_placeholder(sense))
+        return Label(kind, senses) if kind or senses else None, sense
+
+    def _edits(self, cells: Cells, stored: Stored | None) -> _Edits | None:
+        model, sense = self._as_written(cells, stored)
+        found = stored and stored.relation
+        self._known.update(model.senses if model else (), stored.own if stored else ())
+        self._known.update(listed(found.sense, found.senses) if found else ())
+        written = {"pred_sense": sense}
+        if found or all(role in self.columns for role in LEVELS):
+            written["pred_level1"] = at_level(sense, 1)
+            written["pred_level2"] = at_level(sense, 2) if depth(sense) > 1 else ""
+        if model:
+            written |= dict.fromkeys(("type", "pred_type"), model.type)
+        said = {
+            role: cells[role]
+            for role, cell in written.items()
+            if cells[role] not in ("", cell) and fold(cells[role]) != fold(cell)
+        }
+        for role in said.keys() & {"type", "pred_type"}:
+            labels.relation_type(said[role])
+        # A sample to label blind has no types, but it marks the connectives that are written.
+        marked = "Explicit" if cells["connective"] and cells["connective_spans"] else ""
+        kind = (
+            model.type
+            if model
+            else (cells["type"] and labels.relation_type(cells["type"])) or marked
+        )
+        # With no prediction, a type such as EntRel is a label, which a correction outranks.
+        unpredicted = kind if not model and kind in labels.SENSELESS_TYPES else ""
+        if cells[CORRECTION]:
+            said[CORRECTION] = cells[CORRECTION]
+        elif unpredicted:
+            said["type"] = unpredicted
+        elif cells["label"]:
+            said["label"] = cells["label"]
+        elif found and found.checked and not model:  # A person added it.
+            said[STORED] = Label(kind, listed(found.sense, found.senses)).as_correction(kind)
+        by_column = {self.columns[role]: cell for role, cell in said.items()}
+        return _Edits(by_column, model, kind, bool(found and found.checked)) if said else None
+
+    def _judge(self, edits: Mapping[int, _Edits]) -> None:
+        levels = (at_level(x, n + 1) for x in sorted(self._known) for n in range(depth(x)))
+        known = {label.casefold(): label for label in levels}
+
+        def mark_of(cell: str) -> Mark | None:
+            return mark_in(cell) if self._is_ours and cell.casefold() not in known else None
+
+        given: list[str] = []
+        for each in edits.values():
+            for cell in each.cells.values():
+                if not (mark := mark_of(cell)):
+                    given += labels_in(cell)
+                elif mark == "right" and each.model:
+                    given += each.model.senses
+        inventory = Inventory(given, known.values(), corrections=self._is_ours)
+        for line, each in edits.items():
+            marks = {mark: c for c, cell in each.cells.items() if (mark := mark_of(cell))}
+            with located_at(self.table.where(line)):
+                if label := _verdict(each, marks, inventory):
+                    self.checked[line] = label
+                elif "unsure" in marks:
+                    self._unsure.add(line)
+
+    def _drop(self, repeats: Iterable[list[int]]) -> None:
+        """Of a row's copies the one that is checked stays, or else the first."""
+        dropped = set()
+        for lines in repeats:
+            kept, *others = sorted(
+                lines, key=lambda n: (n not in self.checked, n not in self._unsure)
+            )
+            dropped.update(others)
+            for line in others:
+                if self.checked.get(line) not in (None, self.checked.get(kept)):
+                    raise InputError(
+                        f"{self.table.where(line)} repeats {kept} with another label. Keep one."
+                    )
+        self._skipped |= dropped
+        self._unsure -= dropped
+        if dropped:
+            notify(
+                f"{self.table.where(min(dropped))} is there twice, and counts once. "
+                f"Repeated rows in all: {len(dropped):,}."
+            )
 
 
-def _as_pdtb(label: str) -> str | None:
-    # Upper-casing a label under a Turkish locale gives it dotted capitals.
-    return pdtb_sense(label.replace("i\u0307", "i").replace("ı", "i"))
+_SORTED_APART = (
+    f"the hidden cell `{STORED}` belongs to another row, as when only some columns were sorted. "
+    "Undo the sort, and sort whole rows. If all other columns moved together, delete that one."
+)
 
 
-def _near_miss(label: str) -> str | None:
-    if close := difflib.get_close_matches(label[:80], _SENSE_BY_NAME, n=1, cutoff=0.85):
-        return _SENSE_BY_NAME[close[0]]
-    first_level, _, rest = label.partition(".")
-    return next((name for name in CLASSES if rest and first_level == name.lower()), None)
+def _has_another_confidence(stored: Stored, cells: Cells) -> bool:
+    """Version 1 has no checksum. A spreadsheet may have rounded the cell to two places."""
+    if stored.check is None and stored.relation and (written := stored.relation.confidence):
+        shown = cells["pred_confidence"].replace(",", ".")
+        return bool(re.fullmatch(r"0\.\d+", shown)) and abs(float(shown) - written) > 0.01
+    return False
 
 
-def typed_label(row: Row) -> str | None:
-    """The row's `pred_sense`, if it no longer agrees with the levels beside it."""
-    if not {"pred_sense", "pred_level1", "pred_level2"} <= row.cells.keys():
+def _likeliest(cells: Cells) -> str:
+    """Where nothing is stored, the levels of a sense tell which of them has been typed over."""
+    sense, first, second = (cells[role] for role in LEVELS)
+    if fold(at_level(sense, 2)) == fold(second or first) or not (second or first):
+        return sense
+    return second or first if not second or is_under(second, first) else ""
+
+
+def _verdict(edits: _Edits, marks: Mapping[Mark, str], inventory: Inventory) -> Label | None:
+    """`marks` has the column of each mark. The other cells must agree, and the finest is taken."""
+    model, said = edits.model or Label(), dict[str, Label]()
+    for column, cell in edits.cells.items():
+        if column not in marks.values() and any(label := inventory.label(cell, column)):
+            said[column] = label
+    if "wrong" in marks and not said:
+        raise InputError(
+            f"'{edits.cells[marks['wrong']]}' in `{marks['wrong']}` does not say what is right. "
+            "Give the sense, or NoRel; `ok` if the model is right; or `?` to leave it open."
+        )
+    if "right" in marks:
+        if not edits.model:
+            raise InputError(f"there is no prediction for `{marks['right']}` to confirm. Label it.")
+        keeps_senses = not any(label.type in labels.SENSELESS_TYPES for label in said.values())
+        said[marks["right"]] = Label("", model.senses if keeps_senses else ())
+    for (one, a), (other, b) in combinations(said.items(), 2):
+        if _contradict(a, b):
+            raise InputError(
+                f"'{edits.cells[one]:.60}' in `{one}` contradicts '{edits.cells[other]:.60}' in "
+                f"`{other}`. Make them agree, or undo one."
+            )
+    if not said:
         return None
-    sense = row.text("pred_sense").strip()
-    predicted = row.text("pred_level2") or row.text("pred_level1")
-    return sense if sense and at_level(sense, 2) != predicted else None
+    kind = next((label.type for label in said.values() if label.type), None)
+    finest = max(said.values(), key=lambda label: [*map(depth, label.senses)]).senses
+    if not kind:
+        kind = "Implicit" if finest and edits.type in labels.SENSELESS_TYPES else edits.type
+    if kind in labels.SENSELESS_TYPES:
+        return Label(kind)
+    if not (finest or model.senses or edits.was_checked) and model.type in labels.SENSELESS_TYPES:
+        raise InputError(f"a relation of the type {kind} needs a sense. Put it in `{CORRECTION}`.")
+    return Label(kind, finest or model.senses)
+
+
+def _contradict(one: Label, other: Label) -> bool:
+    if one.type and other.type and one.type != other.type:
+        return True
+    if one.senses and other.senses:
+        coarser, finer = sorted((one.senses[0], other.senses[0]), key=len)
+        return not is_under(finer, coarser)
+    return any(
+        a.senses and b.type in labels.SENSELESS_TYPES for a, b in ((one, other), (other, one))
+    )
+
+
+def corrections_guard(source: Table | None = None) -> Callable[[Path, bool], str | None]:
+    """A `SafeFile`'s objection to the loss of corrections.
+
+    Those in an untouched output came from an input, and a corrected `source` supersedes them.
+    """
+
+    def objection(output: Path, untouched: bool) -> str | None:
+        if (untouched and not source) or format_of(output) not in ("csv", "tsv", "xlsx"):
+            return None
+        sheet = "1" if zipfile.is_zipfile(output) else None
+        # An edited file that cannot be read is kept too, for not being as we wrote it.
+        with (
+            suppress(InputError),
+            noticing(lambda _: None),
+            open_table(output, required=[], sheet=sheet) as old,
+        ):
+            lines = sorted(Corrections(old, others=not untouched).checked) if is_ours(old) else []
+            if lines and not (source and Corrections(source, others=False).checked):
+                where = f"{len(lines):,}, the first in row {lines[0]}"
+                return f"holds corrections that would be lost: {where}"
+        return None
+
+    return objection

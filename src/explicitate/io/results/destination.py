@@ -19,15 +19,15 @@ from explicitate.core.errors import InputError
 from explicitate.core.messages import notify, option
 from explicitate.core.senses import PDTB3
 from explicitate.io.documents.sources import UNFINISHED, AnyPath
-from explicitate.io.edits import corrections_guard
 from explicitate.io.files import exclusive, real
 from explicitate.io.outputs import SafeFile, SafeFolder
 from explicitate.io.results import schema as records
+from explicitate.io.results.corrections import corrections_guard
 from explicitate.io.results.exports import readable, shared_tasks, standoff
 from explicitate.io.results.exports.vertical import vertical_lines
 from explicitate.io.results.pairs import for_review, uncertain_first
+from explicitate.io.results.relation_table import relation_table
 from explicitate.io.results.schema import document_from_record, document_record, json_line
-from explicitate.io.results.table_writer import relation_table
 from explicitate.io.tables.formats import write_table
 from explicitate.io.tables.table import counted
 

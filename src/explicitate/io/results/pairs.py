@@ -1,50 +1,63 @@
 """A table of pairs: the columns that a prediction adds, and what a user's own columns mean."""
 
 import re
-from collections.abc import Callable, Container, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import cache
 from itertools import takewhile
+from typing import Any
+
+from msgspec.structs import asdict
 
 from explicitate.core.errors import InputError
 from explicitate.core.messages import notify
-from explicitate.core.relations import RELATION_TYPES, Gap, Prediction
-from explicitate.core.senses import CLASSES, at_level, canonical, depth
+from explicitate.core.relations import Gap, Prediction
+from explicitate.core.senses import CLASSES, at_level, depth, roles
 from explicitate.core.text import normalise_language
-from explicitate.io.results.corrections import CORRECTION
-from explicitate.io.tables.table import Row, Table, counted, unique_names
-
-LABEL_COLUMNS = (
-    "pred_sense",
-    "pred_level1",
-    "pred_level2",
-    "pred_confidence",
-    "pred_connective",
-    "pred_status",
+from explicitate.io.results.columns import (
+    CORRECTION,
+    STORED,
+    Label,
+    argument_columns,
+    columns_by_role,
+    is_ours,
 )
-#: These come last, so that every other column stands where the first release put it.
-LATER_COLUMNS = ("pred_written_connective", "pred_model")
+from explicitate.io.results.corrections import Corrections
+from explicitate.io.results.schema import PairRecord
+from explicitate.io.tables.formats import Source, open_table
+from explicitate.io.tables.table import MissingColumnsError, Row, Table, counted, fold, unique_names
+
+#: A table that has these is one that we labelled.
+LABEL_COLUMNS = PairRecord.__struct_fields__[:6]
 _SENSELESS = ("EntRel", "NoRel")
 
 
+def share_columns(classes: Sequence[str]) -> tuple[str, ...]:
+    """The column of each class's probability."""
+    return _share_columns(tuple(classes))
+
+
+@cache
+def _share_columns(classes: tuple[str, ...]) -> tuple[str, ...]:
+    return unique_names(["p_" + re.sub(r"\s+", "_", name.lower()) for name in classes])
+
+
+def prediction_row(
+    prediction: Prediction, classes: Sequence[str], version: str | None
+) -> dict[str, object]:
+    """The cells that a prediction adds to a row, by column."""
+    p = prediction
+    record = PairRecord(
+        *(p.sense, p.level1, p.level2, rounded(p.confidence), p.connective, p.status),
+        *(p.written_connective, p.answered_by or version, *roles(p.sense)),
+    )
+    shares = (rounded(p.probabilities.get(name, 0)) if p.sense else None for name in classes)
+    return dict.fromkeys(LABEL_COLUMNS) | dict(zip(share_columns(classes), shares)) | asdict(record)
+
+
 def prediction_columns(classes: Sequence[str]) -> list[str]:
-    """The `pred_` columns, then a `p_` column for each level-1 class."""
-    names = ["p_" + re.sub(r"\s+", "_", name.lower()) for name in classes]
-    return [*LABEL_COLUMNS, *unique_names(names)]
-
-
-def prediction_values(prediction: Prediction, classes: Sequence[str]) -> list[str | float | None]:
-    """A value for each of `prediction_columns(classes)`, in order; None where there is none."""
-    empty = prediction.sense is None
-    return [
-        prediction.sense,
-        prediction.level1,
-        prediction.level2,
-        _rounded(prediction.confidence),
-        prediction.connective,
-        prediction.status,
-        *(None if empty else _rounded(prediction.probabilities.get(name, 0)) for name in classes),
-    ]
+    return list(prediction_row(Prediction(), classes, None))
 
 
 def holds_probability(column: str) -> bool:
@@ -52,19 +65,35 @@ def holds_probability(column: str) -> bool:
     return column == "pred_confidence" or column.startswith("p_")
 
 
-def _rounded(probability: float | None) -> float | None:
+def rounded(probability: float | None) -> float | None:
     return None if probability is None else round(float(probability), 6)
 
 
-def earlier_predictions(table: Table, own: Container[str] = ()) -> set[str]:
-    """The columns that labelling added, if the table is our output. `own` are a model's."""
+def earlier_predictions(table: Table, classes: Sequence[str] = ()) -> set[str]:
+    """The columns that labelling added, if the table is our output. `classes` are a model's."""
     if not set(LABEL_COLUMNS) <= set(table.columns):
         return set()
     following = table.columns[table.columns.index(LABEL_COLUMNS[-1]) + 1 :]
     shares = list(takewhile(lambda column: column.startswith("p_"), following))
     # A user's `p_value` may follow them. Only another model's own classes cannot be told from it.
-    known = [c for c in shares if c in own or c in prediction_columns(CLASSES)] or shares
-    return {*LABEL_COLUMNS, *known, *(c for c in LATER_COLUMNS if c in table.columns)}
+    known = {*shares} & {*share_columns(classes), *share_columns(CLASSES)} or {*shares}
+    return known | {*PairRecord.__struct_fields__, STORED} & {*table.columns}
+
+
+@contextmanager
+def open_pairs(source: Source, named: Mapping[str, str | None], **how: Any) -> Iterator[Table]:
+    """A table with the arguments that `argument_columns` gives. `how` is as in `open_table`."""
+    with ExitStack() as stack:
+        try:
+            required = [named.get(role) or role for role in ("arg1", "arg2")]
+            table = stack.enter_context(open_table(source, required=required, **how))
+        except MissingColumnsError as error:
+            if STORED not in map(fold, error.headings) or str(source) == "-":
+                raise
+            table = stack.enter_context(open_table(source, required=[STORED], **how))
+        for heading in argument_columns(table, named).values():
+            table.column(heading)
+        yield table
 
 
 def for_review(table: Table, format: str, senses: Sequence[str]) -> Table:
@@ -79,8 +108,12 @@ def for_review(table: Table, format: str, senses: Sequence[str]) -> Table:
             columns.insert(max(map(columns.index, numbers or columns)) + 1, correction)
         levels = {at_level(sense, level + 1) for sense in senses for level in range(depth(sense))}
         choices = {correction: [*sorted(levels - {*_SENSELESS}), *_SENSELESS]} | choices
+    hidden = {STORED} & {*columns} if is_ours(table) else set()
+    if columns[-1] in hidden:  # Between others, it is sorted with the columns that one can see.
+        columns.insert(-1, columns.pop())
     return replace(
         table,
+        hidden=table.hidden | hidden,
         columns=tuple(columns),
         headings=tuple(headings.get(column, column) for column in columns),
         choices=choices,
@@ -149,35 +182,22 @@ def _language_codes(table: Table, column: str) -> dict[str, str | None]:
     return codes
 
 
-def correction_column(
-    table: Table, classes: Sequence[str], is_ours: bool, typed: list[int]
-) -> str | None:
-    """The column for a person's labels, if the result needs one. It may be a new one."""
-    column = _optional(table, CORRECTION)
-    if typed:
+def kept_corrections(
+    table: Table, first: str, second: str, classes: Sequence[str]
+) -> tuple[str | None, Mapping[int, Label]]:
+    """For a table to label anew: its column of corrections, and what goes there by line.
+
+    The column may be a new one, or None if none is needed. `first` and `second` are the arguments.
+    """
+    named = {"arg1": first, "arg2": second}
+    if not earlier_predictions(table):
+        if not _optional(table, CORRECTION):
+            return None, {}
+        return columns_by_role(table, named, False, classes).get(CORRECTION, CORRECTION), {}
+    found = Corrections(table, named, others=False, known=classes)
+    column = found.columns.get(CORRECTION, CORRECTION)
+    if found.checked:
         notify(
-            f"{table.where(typed[0])}: pred_sense has been typed over "
-            f"({counted(len(typed), 'row')} in all). Such a label moves to the column "
-            f"{column or CORRECTION}, unless that has one."
+            f"The labels of {counted(len(found.checked), 'checked row')} are kept in '{column}'."
         )
-    if is_ours or not column:
-        return column or (CORRECTION if typed else None)
-    known = {name.casefold() for name in (*classes, *RELATION_TYPES)}
-    values = {row.text(column).strip() for row in table} - {""}
-    if not values or any(canonical(v) or at_level(v, 1).casefold() in known for v in values):
-        return column
-    if column == CORRECTION:
-        advice = "Training will take them for labels of your own; rename the column if they are not"
-    else:
-        advice = f"It is kept, and labels belong in the new column '{CORRECTION}'"
-    notify(f"The column '{column}' holds texts that are not senses. {advice}.")
-    return CORRECTION
-
-
-def prediction_row(
-    prediction: Prediction, classes: Sequence[str], version: str
-) -> dict[str, object]:
-    """The cells that a prediction adds to a row, by column."""
-    cells = zip(prediction_columns(classes), prediction_values(prediction, classes))
-    later = (prediction.written_connective, prediction.answered_by or version)
-    return {**dict(cells), **dict(zip(LATER_COLUMNS, later))}
+    return column if found.checked or table.find(CORRECTION) else None, found.checked
