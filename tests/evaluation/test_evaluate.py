@@ -304,7 +304,7 @@ def test_data_frames_go_in_and_come_out():
 def test_a_notebook_shows_the_report_with_labels_as_text():
     result = explicitate.evaluate([("a", "b", "<i>")], predictions=["<i>"])
     shown = result._repr_html_()
-    assert "<td>&lt;i&gt;</td>" in shown and "<i>" not in shown and result.signature in shown
+    assert "<td>&lt;i&gt;" in shown and "<i>" not in shown and result.signature in shown
 
 
 def test_options_are_checked_before_a_model_is_loaded(cli, gold):

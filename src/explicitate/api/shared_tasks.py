@@ -85,7 +85,7 @@ def _place(
 
 def implied_task(corpus: object, predictions: object) -> str | None:
     """The task of files that can be scored in no other way."""
-    from explicitate.io.corpora.formats import first_line
+    from explicitate.io.corpora.annotation_files import first_line
 
     if isinstance(corpus, str | os.PathLike) and Path(corpus).suffix.lower() in _TAGGED:
         return "disrpt"

@@ -24,6 +24,7 @@ def evaluate(
     command: Context,
     corpus: options.Source,
     choice: ModelChoice,
+    reading: options.CorpusChoice,
     predictions: Annotated[
         Path | None, Option(help="Score this table of any system's answers, not a model.")
     ] = None,
@@ -63,14 +64,6 @@ def evaluate(
     output: options.Output = None,
     report_format: ReportFormat = None,
     as_json: options.Json = False,
-    corpus_format: options.CorpusFormat = None,
-    split_scheme: options.SplitScheme = None,
-    arg1: options.Arg1 = None,
-    arg2: options.Arg2 = None,
-    label: options.Label = None,
-    sheet: options.Sheet = None,
-    accept_predictions: options.AcceptPredictions = False,
-    encoding: options.Encoding = None,
     seed: options.Seed = 0,
     force: options.Force = False,
     quiet: options.Quiet = False,
@@ -79,19 +72,7 @@ def evaluate(
     check_outputs([output, save_predictions], [corpus, predictions, against, *(dev or [])])
     destination = Destination(output, report_format, as_json, force)
     official = official or implied_task(corpus, predictions)
-    gold = (
-        corpus
-        if official
-        else read_corpus(
-            corpus,
-            corpus_format=corpus_format,
-            split_scheme=split_scheme,
-            encoding=encoding,
-            sheet=sheet,
-            columns=options.named_columns(arg1, arg2, label),
-            accept_predictions=accept_predictions,
-        )
-    )
+    gold = corpus if official else read_corpus(corpus, **reading.keywords)
     named = getattr(command.get_parameter_source("model"), "name", "") == "COMMANDLINE"
     second_model = against and not user_path(against).is_file()
     with showing_progress(quiet):
@@ -112,34 +93,20 @@ def evaluate(
             save_predictions=save_predictions,
             force=force,
             official=official,
-            encoding=encoding,
+            encoding=reading.encoding,
         )
     destination.write(tables_of(result), asdict(result))
 
 
+@with_model_flags
 def stats(
     corpus: options.Source,
+    reading: options.CorpusChoice,
     as_json: options.Json = False,
-    corpus_format: options.CorpusFormat = None,
-    split_scheme: options.SplitScheme = None,
-    arg1: options.Arg1 = None,
-    arg2: options.Arg2 = None,
-    label: options.Label = None,
-    sheet: options.Sheet = None,
-    accept_predictions: options.AcceptPredictions = False,
-    encoding: options.Encoding = None,
     quiet: options.Quiet = False,
 ) -> None:
     """Count a corpus's relations by type and class, and those dropped by reason."""
-    read = read_corpus(
-        corpus,
-        corpus_format=corpus_format,
-        split_scheme=split_scheme,
-        encoding=encoding,
-        sheet=sheet,
-        columns=options.named_columns(arg1, arg2, label),
-        accept_predictions=accept_predictions,
-    )
+    read = read_corpus(corpus, **reading.keywords)
     record = corpus_stats(read)
     if as_json:
         print_json(record)

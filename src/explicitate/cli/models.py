@@ -75,14 +75,15 @@ def training_command(
 
     def attach(settings: Settings) -> Settings:
         own = inspect.signature(settings).parameters
-        _, _, sources, output, *shared = inspect.signature(_train).parameters.values()
+        _, _, sources, output, reading, *shared = inspect.signature(_train).parameters.values()
+        flags = [sources, output, reading, *own.values(), *shared]
 
         def command(**given: Any) -> None:
             chosen = settings(**{flag: given.pop(flag) for flag in own})
             _train(method, {**chosen, **fixed}, **given)
 
-        command.__signature__ = inspect.Signature([sources, output, *own.values(), *shared])  # type: ignore[attr-defined]
-        train.command(name, help=summary)(command)
+        command.__signature__ = inspect.Signature(flags)  # type: ignore[attr-defined]
+        train.command(name, help=summary)(options.with_model_flags(command))
         return settings
 
     return attach
@@ -93,14 +94,7 @@ def _train(
     settings: Mapping[str, Any],
     sources: options.Sources,
     output: options.OutputFolder,
-    accept_predictions: options.AcceptPredictions = False,
-    arg1: options.Arg1 = None,
-    arg2: options.Arg2 = None,
-    label: options.Label = None,
-    sheet: options.Sheet = None,
-    split_scheme: options.SplitScheme = None,
-    corpus_format: options.CorpusFormat = None,
-    encoding: options.Encoding = None,
+    reading: options.CorpusChoice,
     as_json: options.Json = False,
     seed: options.Seed = 0,
     seeds: Annotated[
@@ -111,15 +105,10 @@ def _train(
     threads: options.Threads = None,
     quiet: options.Quiet = False,
 ) -> None:
-    reading = {
-        "columns": options.named_columns(arg1, arg2, label),
-        **{"corpus_format": corpus_format, "split_scheme": split_scheme, "encoding": encoding},
-        **{"sheet": sheet, "accept_predictions": accept_predictions},
-    }
     runtime = Runtime(device, threads)
     with showing_progress(quiet):
         found = run_training(
-            sources, output, method, settings, reading, seed, seeds, runtime, force
+            sources, output, method, settings, reading.keywords, seed, seeds, runtime, force
         )
     if as_json or seeds > 1 or not found.summary:
         Destination(None, None, as_json).write(found.tables, found.record)

@@ -69,18 +69,29 @@ SplitScheme = Annotated[
     str | None,
     Option("--split-scheme", help="A named split of the PDTB, such as ji or lin, or seeded."),
 ]
-AcceptPredictions = Annotated[
-    bool, Option("--accept-predictions", help="Count an uncorrected prediction as a label.")
-]
-Arg1 = Annotated[str | None, Option("--arg1", help="A table's column of first texts.")]
-Arg2 = Annotated[str | None, Option("--arg2", help="A table's column of second texts.")]
-Label = Annotated[str | None, Option("--label", help="A table's column of labels.")]
-Sheet = Annotated[str | None, Option("--sheet", help="The sheet of a labelled workbook.")]
 
 
-def named_columns(arg1: str | None, arg2: str | None, label: str | None) -> dict[str, str]:
-    named = {"arg1": arg1, "arg2": arg2, "label": label}
-    return {role: heading for role, heading in named.items() if heading}
+@dataclass(frozen=True)
+class CorpusChoice:
+    """The flags that say how a corpus is read."""
+
+    corpus_format: CorpusFormat = None
+    split_scheme: SplitScheme = None
+    arg1: Annotated[str | None, Option("--arg1", help="A table's column of first texts.")] = None
+    arg2: Annotated[str | None, Option("--arg2", help="A table's column of second texts.")] = None
+    label: Annotated[str | None, Option(help="A table's column of labels.")] = None
+    sheet: Annotated[str | None, Option(help="The sheet of a labelled workbook.")] = None
+    accept_predictions: Annotated[
+        bool, Option("--accept-predictions", help="Count an uncorrected prediction as a label.")
+    ] = False
+    encoding: Encoding = None
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """Those of `read_corpus`."""
+        given = dict(vars(self))
+        named = {role: given.pop(role) for role in ("arg1", "arg2", "label")}
+        return given | {"columns": {role: heading for role, heading in named.items() if heading}}
 
 
 def file_named(output: Path | None) -> Path | None:

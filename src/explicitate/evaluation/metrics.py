@@ -20,6 +20,9 @@ Numbers = NDArray[np.float64]
 # The second-to-last axis of counts.
 HITS, PREDICTED, GOLD = range(3)
 
+RESAMPLES = 10_000
+Metric = Callable[[Numbers], Numbers]
+
 
 def outcomes(gold: Flags, predicted: Flags) -> Flags:
     """What each relation adds to the counts: shape (..., relations, 3, labels)."""
@@ -69,11 +72,6 @@ def best_threshold(gold: Flags, scores: Numbers) -> float:
 
 def _percent(part: Numbers, whole: Numbers) -> Numbers:
     return 100 * part / np.where(whole > 0, whole, 1)
-
-
-RESAMPLES = 10_000
-
-Metric = Callable[[Numbers], Numbers]
 
 
 def estimate(metric: Metric, parts: Sequence[Flags], seed: int) -> Estimate:

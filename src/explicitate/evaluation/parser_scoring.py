@@ -29,6 +29,8 @@ LEAST_OVERLAP = 0.7
 #: The lesser overlap of the two arguments, and the indices of a found and of a gold relation.
 Candidate = tuple[float, int, int]
 
+_LEFT_OUT = ("NoRel", "Hypophora")
+
 
 @dataclass(frozen=True)
 class Place:
@@ -121,9 +123,6 @@ def overlap(one: Place, other: Place) -> float:
         2 * (_size(a) - _size(without(a, b))) / max(_size(a) + _size(b), 1)
         for a, b in zip(one.arguments, other.arguments)
     )
-
-
-_LEFT_OUT = ("NoRel", "Hypophora")
 
 
 def gold_documents(corpus: Corpus, split: str | None = None) -> list[Document]:

@@ -32,6 +32,8 @@ NO_LABEL = "(none)"
 #: A model's prediction, or bare senses joined by semicolons.
 Answer = Prediction | str
 
+BANDS = 10
+
 
 @dataclass(frozen=True)
 class Judgement:
@@ -199,9 +201,6 @@ def _confusion(parts: Sequence[Judgement]) -> dict[str, dict[str, int]]:
     rows = {name: row for name, row in zip(names, matrix) if row.any()}
     columns = [i for i, name in enumerate(names) if name in rows or matrix[:, i].any()]
     return {name: {names[i]: int(row[i]) for i in columns} for name, row in rows.items()}
-
-
-BANDS = 10
 
 
 def calibration(

@@ -178,7 +178,7 @@ def test_a_missing_raw_file_is_named(tmp_path):
 
 def test_another_encoding_must_be_named(tmp_path):
     annotator(tmp_path, [standoff_line()], (TEXT + "vėlavo").encode("cp1257"))
-    with pytest.raises(InputError, match=r"line 2: .*`encoding`"):
+    with pytest.raises(InputError, match=r"line 2 .*`encoding`"):
         read_corpus(tmp_path)
     assert read_corpus(tmp_path, encoding="cp1257").texts["bus"].endswith("vėlavo")
 

@@ -249,3 +249,9 @@ def test_names_in_capitals(tmp_path):
     write(tmp_path / "conll/RELATIONS-NO-SENSES.JSON", conll_line(Type="", Sense=[]))
     write(tmp_path / "conll/RAW/WSJ_2200", TEXT)
     assert read_corpus(tmp_path / "conll").texts == {"wsj_2200": TEXT}
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-8"])
+def test_a_file_of_the_journal_is_read_as_published_or_as_an_editor_saves_it(tmp_path, encoding):
+    file = write(tmp_path / "wsj_0207.pipe", pdtb2_line(more={24: "Café shut"}).encode(encoding))
+    assert read_corpus(file).relations[0].arg1 == "Café shut"

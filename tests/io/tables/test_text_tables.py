@@ -32,6 +32,7 @@ SAVED = {
     "sep line": "sep=;\r\n" + rows(";", end="\r\n"),
     "old Mac line ends": rows(",", end="\r"),
     "title": 'My pairs, "first" draft;;\n;;\n"Second" title\n' + rows(";"),
+    "in a code fence": "```csv\n" + rows(",") + "```\n",
     "empty rows": rows(",", end="\n\n,\n  \n"),
     "trailing separators": rows(";", end=";;\n"),
     "spelled otherwise": rows(",", [" Arg 1 ", "ARG_2"]),

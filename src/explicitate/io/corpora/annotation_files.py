@@ -17,6 +17,8 @@ from explicitate.io.tables.delimited import find_separator
 Lines = list[tuple[int, list[str]]]
 _RAW_FOLDER = re.compile(r"(.*[ _-]|genia)?raw|comments?", re.IGNORECASE)
 
+Record = dict[str, str]
+
 
 def read_text(file: Path, encoding: str | None) -> str:
     """The text with LF line ends. A byte-order mark stays, because annotators' offsets count it.
@@ -28,18 +30,11 @@ def read_text(file: Path, encoding: str | None) -> str:
         encoding = "utf-16"
     elif data.startswith(codecs.BOM_UTF8):
         encoding = "utf-8"
-    elif encoding is None:
-        encoding = "latin-1" if file.name.lower().startswith("wsj_") else "utf-8"
-    try:
-        return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
-    except LookupError:
-        raise InputError(f"There is no encoding '{encoding}'. Try utf-8 or cp1252.") from None
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{file}, line {line}: the text is not {encoding}. "
-            f"Name its encoding with {option('encoding')}."
-        ) from None
+    elif not encoding and file.name.lower().startswith("wsj_"):
+        # The Wall Street Journal's files are Latin-1, until an editor saves them again.
+        encoding = "latin-1" if "\ufffd" in data.decode(errors="replace") else "utf-8"
+    text = decode(data, encoding=encoding or "utf-8", name=str(file))
+    return "\ufeff" * data.startswith(codecs.BOM_UTF8) + re.sub("\r\n?", "\n", text)
 
 
 def find_inside(folder: Path, *names: str) -> Path | None:
@@ -136,9 +131,6 @@ def _misfits(text: str, spans: Spans) -> int:
     return sum(
         (cuts(start) or blank(start)) + (cuts(end) or blank(end - 1)) for start, end in spans
     )
-
-
-Record = dict[str, str]
 
 
 def records(

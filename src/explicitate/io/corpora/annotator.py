@@ -22,7 +22,6 @@ from explicitate.io.corpora.annotation_files import (
     Lines,
     aligned,
     check_within,
-    entries,
     find_inside,
     numbered_lines,
     pipe_lines,
@@ -30,6 +29,7 @@ from explicitate.io.corpora.annotation_files import (
 )
 from explicitate.io.corpora.corpus import Collector, Corpus, located, refuse_copies
 from explicitate.io.corpora.tokenised import detokenise, is_tokenised, without_stray_commas
+from explicitate.io.files import entries
 from explicitate.io.results.exports.standoff import (
     ARG1_SPANS,
     ARG2_SPANS,
@@ -39,6 +39,32 @@ from explicitate.io.results.exports.standoff import (
     SENSES,
     TYPE,
 )
+
+ANNOTATION_FOLDERS = ("ann", "gold")
+# Some files of TED-MDB have more fields than the tool writes.
+_FIELD_COUNTS = range(FIELDS, 48)
+_ADJUDICATION = 27
+_LANGUAGES = {"gdtb": "en", "pdtb3": "en", "ted-cdb": "zh"}
+_TALK = re.compile(r"talk_(?:1927|1971|1976|1978|2009|2150)_([a-z]{2})(?![a-z])")
+_ALSO_IN_TED_MDB = ("token1971", "token1978", "token2009", "token2150")
+BIODRB_FIELDS = range(27, 28)
+_TEST_ARTICLES = ("1421503", "1513057")
+# The senses that PDTB 2 names otherwise, or lacks. The others are its names without the class.
+_IN_PDTB2 = {
+    "background": "Expansion",
+    "cause.claim": "Contingency.Pragmatic cause",
+    "cause.justification": "Contingency.Pragmatic cause.Justification",
+    "circumstance": "Expansion",
+    "condition.factual": "Contingency.Condition",
+    "condition.non-factual": "Contingency.Condition",
+    "continuation": "Expansion",
+    "purpose": "Contingency",
+    "reinforcement": "Expansion",
+    "similarity": "Expansion",
+    "temporal.precedence": "Temporal.Asynchronous.Precedence",
+    "temporal.succession": "Temporal.Asynchronous.Succession",
+    "temporal.synchronous": "Temporal.Synchrony",
+}
 
 
 @dataclass(frozen=True)
@@ -117,13 +143,6 @@ def trimmed(text: str, spans: Iterable[Span]) -> Spans:
         if piece.strip():
             kept.append((end - len(piece.lstrip()), start + len(piece.rstrip())))
     return tuple(kept)
-
-
-ANNOTATION_FOLDERS = ("ann", "gold")
-# Some files of TED-MDB have more fields than the tool writes.
-_FIELD_COUNTS = range(FIELDS, 48)
-_ADJUDICATION = 27
-_LANGUAGES = {"gdtb": "en", "pdtb3": "en", "ted-cdb": "zh"}
 
 
 def read_annotator(name: str, files: Sequence[Path], encoding: str | None) -> Corpus:
@@ -220,10 +239,6 @@ def _gum_splits(annotation: Path) -> dict[str, str]:
     return splits
 
 
-_TALK = re.compile(r"talk_(?:1927|1971|1976|1978|2009|2150)_([a-z]{2})(?![a-z])")
-_ALSO_IN_TED_MDB = ("token1971", "token1978", "token2009", "token2150")
-
-
 def ted_language(document: str) -> str | None:
     """The language of a TED-MDB talk, or None if the document is not one."""
     talk = _TALK.search(document.lower())
@@ -237,27 +252,6 @@ def _reason_to_skip(corpus: str | None, document: str, documents: Collection[str
     if corpus == "ted-mdb" and f"{document}_inter" in documents:
         return "second copy of a talk"
     return None
-
-
-BIODRB_FIELDS = range(27, 28)
-_TEST_ARTICLES = ("1421503", "1513057")
-
-# The senses that PDTB 2 names otherwise, or lacks. The others are its names without the class.
-_IN_PDTB2 = {
-    "background": "Expansion",
-    "cause.claim": "Contingency.Pragmatic cause",
-    "cause.justification": "Contingency.Pragmatic cause.Justification",
-    "circumstance": "Expansion",
-    "condition.factual": "Contingency.Condition",
-    "condition.non-factual": "Contingency.Condition",
-    "continuation": "Expansion",
-    "purpose": "Contingency",
-    "reinforcement": "Expansion",
-    "similarity": "Expansion",
-    "temporal.precedence": "Temporal.Asynchronous.Precedence",
-    "temporal.succession": "Temporal.Asynchronous.Succession",
-    "temporal.synchronous": "Temporal.Synchrony",
-}
 
 
 def read_biodrb(name: str, files: Sequence[Path], encoding: str | None) -> Corpus:

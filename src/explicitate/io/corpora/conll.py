@@ -18,7 +18,6 @@ from explicitate.core.text import Span
 from explicitate.io.corpora.annotation_files import (
     aligned,
     check_within,
-    entries,
     find_file,
     find_inside,
     numbered_lines,
@@ -27,6 +26,7 @@ from explicitate.io.corpora.annotation_files import (
 from explicitate.io.corpora.corpus import Collector, Corpus, located
 from explicitate.io.corpora.splits import split_in_name
 from explicitate.io.corpora.tokenised import Tokenised, Written, detokenise, joined, written
+from explicitate.io.files import entries
 from explicitate.io.results.exports.shared_tasks import CONLL_PARTS, ORIGINAL_SENSES, TokenRelation
 
 PARSES_FILES = ("parses.json", "pdtb-parses.json")
@@ -37,6 +37,8 @@ _ESCAPES = {
     **{"-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]"},
     **{"``": '"', "''": '"', "`": "'"},
 }
+
+GOLD_FILES = ("relations.json", "pdtb-data.json")
 
 
 def is_system_output(line: str) -> bool:
@@ -110,9 +112,6 @@ def _sentence(words: Sequence[tuple[str, int, int]], language: str | None) -> Wr
     spaces = (" " * (after[1] > before[2]) for before, after in pairwise(words))
     original = "".join(space + word for space, (word, _, _) in zip(["", *spaces], words))
     return written([word for word, _, _ in words], language, original)
-
-
-GOLD_FILES = ("relations.json", "pdtb-data.json")
 
 
 def read_conll(name: str, files: Sequence[Path], encoding: str | None) -> Corpus:

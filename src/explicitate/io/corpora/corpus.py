@@ -15,6 +15,9 @@ from explicitate.core.labels import SENSELESS_TYPES
 from explicitate.core.relations import Gap, Relation
 from explicitate.core.tabular import Tabular
 
+MASKED = "masked text"
+_MASK = re.compile(r"\s*_[_\s]*")
+
 
 @dataclass(frozen=True)
 class Corpus(Tabular):
@@ -76,10 +79,6 @@ class Corpus(Tabular):
         for r in self.relations:
             digest.update(json.dumps([r.type, r.arg1, r.arg2, r.senses, r.split]).encode())
         return digest.hexdigest()[:12]
-
-
-MASKED = "masked text"
-_MASK = re.compile(r"\s*_[_\s]*")
 
 
 @dataclass

@@ -9,8 +9,9 @@ from sentencex import segment
 from explicitate.core import labels
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Gap, Relation
-from explicitate.io.corpora.annotation_files import Record, entries, records
+from explicitate.io.corpora.annotation_files import Record, records
 from explicitate.io.corpora.corpus import Collector, Corpus, located
+from explicitate.io.files import entries
 
 # The columns of version 2.0, and of the wide and the narrow files of version 1.0.
 LAYOUTS = (

@@ -42,6 +42,16 @@ _FIRSTS = re.compile(r"(?<![-\d])\d{1,9}")
 # Up to four words: no longer than a connective.
 _LEAD_IN = re.compile(r"[\W\d]*+((?:\S{1,15}(?: |$)){1,4})")
 
+COLUMNS = (*UNIT_COLUMNS, "orig_label", "label")
+_WORD_FIELDS = 10
+_TAG = re.compile(r"(?:Conn|Seg)=([BI])-conn|Conn=O", re.IGNORECASE)
+_NEW_DOCUMENT = re.compile(r"#\s*newdoc(?:[ _]id\s*=\s*(.*))?")
+_TEXT = re.compile(r"#\s*text\s*=(.*)")
+_RANGE = re.compile(r"(\d{1,9})-(\d{1,9})")
+_TAGS = {"B": "Conn=B-conn", "I": "Conn=I-conn", "O": "Conn=O"}
+_TAGS_UNTIL_2023 = {"B": "Seg=B-Conn", "I": "Seg=I-Conn", "O": ""}
+_DISRPT_SUFFIXES = (".rels", ".conllu", ".tok")
+
 
 @dataclass(frozen=True)
 class Passage:
@@ -174,9 +184,6 @@ def _find(row: Record, unit: int, sentences: Sequence[str]) -> Spans:
     return tuple(sorted(spans))
 
 
-COLUMNS = (*UNIT_COLUMNS, "orig_label", "label")
-
-
 def read_disrpt(name: str, files: Sequence[Path], encoding: str | None) -> Corpus:
     collector = Collector()
     for file in files:
@@ -239,16 +246,6 @@ def _is_reversed(row: Record) -> bool:
 def _type(row: Record) -> str:
     written = row.get("rel_type", "").strip()
     return labels.UNTYPED if written.lower() in ("", "_", "none") else labels.relation_type(written)
-
-
-_WORD_FIELDS = 10
-_TAG = re.compile(r"(?:Conn|Seg)=([BI])-conn|Conn=O", re.IGNORECASE)
-_NEW_DOCUMENT = re.compile(r"#\s*newdoc(?:[ _]id\s*=\s*(.*))?")
-_TEXT = re.compile(r"#\s*text\s*=(.*)")
-_RANGE = re.compile(r"(\d{1,9})-(\d{1,9})")
-
-_TAGS = {"B": "Conn=B-conn", "I": "Conn=I-conn", "O": "Conn=O"}
-_TAGS_UNTIL_2023 = {"B": "Seg=B-Conn", "I": "Seg=I-Conn", "O": ""}
 
 
 @dataclass
@@ -341,9 +338,6 @@ def _cells(line: str, where: str) -> list[str]:
             "between them. Write _ for one that is empty."
         )
     return cells
-
-
-_DISRPT_SUFFIXES = (".rels", ".conllu", ".tok")
 
 
 def read_disrpt_file(file: Path, encoding: str | None) -> Rels | Tagged:

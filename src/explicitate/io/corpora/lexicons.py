@@ -69,7 +69,7 @@ def _read_words(path: Path, encoding: str | None) -> Iterator[Entry]:
     lines = decode(path.read_bytes(), encoding=encoding, name=str(path)).splitlines()
     if any("\t" in line.strip() for line in lines):
         return _read_table(path, encoding)
-    return (_entry(line, {}) for line in lines)
+    return (_entry(line, {}) for line in lines if not line.startswith("```"))
 
 
 def _read_table(path: Path, encoding: str | None) -> Iterator[Entry]:

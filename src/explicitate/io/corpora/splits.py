@@ -25,6 +25,8 @@ TED_MDB_LANGUAGES = {
 _SECTIONS = 25
 _WSJ = re.compile(r"wsj_(\d\d)\d\d", re.IGNORECASE)
 
+NO_SENSE = "none"
+
 
 def _scheme(train: Iterable[int], dev: Iterable[int], test: Iterable[int]) -> dict[int, str]:
     named = {"unused": range(_SECTIONS), "train": train, "dev": dev, "test": test}
@@ -108,9 +110,6 @@ def _section_splits(
             )
         splits[document] = scheme[int(section[1])]
     return splits
-
-
-NO_SENSE = "none"
 
 
 def count_relations(corpus: Corpus) -> dict[str, dict[str, dict[str, int]]]:

@@ -37,6 +37,8 @@ _JOINS = {
     "pt": re.compile(r"#? (?=-\w)"),
 }
 
+_LONGEST_WORD = 100
+
 
 def is_tokenised(text: str) -> bool:
     """Whether most commas and full stops stand between spaces."""
@@ -98,9 +100,6 @@ def _closes_unopened(before: str, quote: str, after: str, to_come: int) -> bool:
 def without_stray_commas(argument: str) -> str:
     """An argument rid of the commas that set off its connective, as in `However, it ...`."""
     return _STRAY_COMMAS.sub("", argument).lstrip(",，、;:； ")
-
-
-_LONGEST_WORD = 100
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,7 @@ from pathlib import Path, PurePath
 from typing import IO
 
 from explicitate.core.errors import InputError
-from explicitate.io.corpora.annotation_files import entries
-from explicitate.io.files import user_path
+from explicitate.io.files import entries, user_path
 from explicitate.io.tables.table import unique_names
 
 AnyPath = str | os.PathLike[str]

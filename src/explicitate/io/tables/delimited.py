@@ -140,7 +140,8 @@ def read_delimited(
             )
         if record.lines[1:] and not doubtful and _reads_as_several_rows(cells, separator):
             doubtful.append(line)
-        if all(map(is_blank, cells)):
+        # A table that was copied from Markdown ends in a code fence.
+        if all(map(is_blank, cells)) or cells == ["```"]:
             return None
         texts = map(unguard_formula, cells) if guarded else cells
         return Row(line, dict(zip(columns, chain(texts, repeat("")))))

@@ -19,6 +19,19 @@ from explicitate.io.tables.table import (
     without_surrogates,
 )
 
+# A group waits in memory as Python objects, at some 6 kB a row.
+_ROW_GROUP = 2_000
+_ARROW_TYPES: dict[frozenset[type], Any] = {
+    frozenset({bool}): pa.bool_(),
+    frozenset({int}): pa.int64(),
+    frozenset({float}): pa.float64(),
+    frozenset({int, float}): pa.float64(),
+    frozenset({datetime.date}): pa.date32(),
+    frozenset({datetime.datetime}): pa.timestamp("us"),
+    frozenset({datetime.time}): pa.time64("us"),
+    frozenset({datetime.timedelta}): pa.duration("us"),
+}
+
 
 def read_parquet(file: IO[bytes], name: str, required: Sequence[str]) -> Table:
     def read() -> Iterator[Row]:
@@ -38,20 +51,6 @@ def read_parquet(file: IO[bytes], name: str, required: Sequence[str]) -> Table:
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(f"{name} cannot be read as Parquet: {error} Write it again.") from error
     return replace(table, arrow_types=dict(zip(columns, schema.types)))
-
-
-# A group waits in memory as Python objects, at some 6 kB a row.
-_ROW_GROUP = 2_000
-_ARROW_TYPES: dict[frozenset[type], Any] = {
-    frozenset({bool}): pa.bool_(),
-    frozenset({int}): pa.int64(),
-    frozenset({float}): pa.float64(),
-    frozenset({int, float}): pa.float64(),
-    frozenset({datetime.date}): pa.date32(),
-    frozenset({datetime.datetime}): pa.timestamp("us"),
-    frozenset({datetime.time}): pa.time64("us"),
-    frozenset({datetime.timedelta}): pa.duration("us"),
-}
 
 
 def write_parquet(table: Table, file: IO[bytes]) -> None:
