@@ -1,13 +1,15 @@
 """How each built-in model is made. The sizes are what two cores can train in a few hours."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from explicitate.encoders.choosing import NAMED
-from explicitate.encoders.spec import SENTENCEPIECE, EncoderSpec
+from explicitate.encoders.spec import DEBERTA_PIECES, SENTENCEPIECE, EncoderSpec
 from explicitate.models.connectives import translations
 from explicitate.models.parser.readout import SENSES
 from recipes import mixtures
+from recipes.labels import DATA
 from recipes.lessons import Item
 from recipes.passages import Entry
 
@@ -44,14 +46,30 @@ class Design:
     parser: Adapter | None = None
     parser_steps: int = 0
     open: bool = False
+    #: If there are any, `gap` learns from these too, and is the parser.
+    passages: Mapping[str, float] = field(default_factory=dict)
+    start: Path | None = None
 
     def allows(self, example: Entry | Item) -> bool:
         return example.open or not self.open
 
     def spec(self, adapter: Adapter, file: object) -> EncoderSpec:
-        return EncoderSpec(*self.encoder, adapter.layers, MAX_TOKENS, SENTENCEPIECE, str(file))
+        pieces = DEBERTA_PIECES if self.encoder == DEBERTA else SENTENCEPIECE
+        return EncoderSpec(
+            *self.encoder,
+            adapter.layers,
+            MAX_TOKENS,
+            pieces,
+            str(file),
+            as_text=bool(self.passages),
+        )
 
 
+DEBERTA = (
+    "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
+    "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
+)
+TEACHER = DATA / "teacher.safetensors"
 _XLM_R = NAMED["base"].source, NAMED["base"].revision
 _XLM_R_LARGE = NAMED["large"].source, NAMED["large"].revision
 _MINI_LM = (
@@ -78,5 +96,19 @@ DESIGNS = {
         Adapter((6, 8), 96, 0, 8e-4, mixtures.LESSONS, start="small-parser"),
         Adapter((8,), 96, 0, 1.2e-3, mixtures.PASSAGES),
         2200,
+    ),
+}
+ONE_PASS = {
+    "base": Design(
+        DEBERTA,
+        Adapter((11,), 48, 2, 6e-4, mixtures.LONG_LESSONS),
+        passages=mixtures.LONG_PASSAGES,
+        start=TEACHER,
+    ),
+    "open": Design(
+        _XLM_R,
+        Adapter((9,), 48, 2, 8e-4, mixtures.LESSONS),
+        passages=mixtures.OPEN_PASSAGES | {"*, gaps": 0.35},
+        open=True,
     ),
 }

@@ -20,14 +20,18 @@ SETS = {
     "discogem": lambda item: item.group == "discogem: implicit",
     "pcc": lambda item: item.group == "pcc: implicit",
     "ted-cdb": lambda item: item.group == "ted-cdb: implicit",
-    "talks": lambda item: fnmatch(item.group, "talks, *: implicit"),
+    "talks": lambda item: _is_model_labelled(item) and item.group.startswith("talks"),
     "other English": lambda item: _is_ours(item) and item.lesson.gap.language == "en",
     "other languages": lambda item: _is_ours(item) and item.lesson.gap.language != "en",
 }
 
 
 def _is_ours(item: Item) -> bool:
-    return fnmatch(item.group, "*, *: implicit") and not item.group.startswith("talks")
+    return _is_model_labelled(item) and not item.group.startswith("talks")
+
+
+def _is_model_labelled(item: Item) -> bool:
+    return fnmatch(item.group, "*, *: implicit") and "taught" not in item.group
 
 
 def dev_items(items: Sequence[Item]) -> list[Item]:

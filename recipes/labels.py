@@ -2,11 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
+from random import Random
 from typing import Any
 
 from explicitate.core.relations import Relation
@@ -44,6 +47,7 @@ SENSES = {
     "syn": "Temporal.Synchronous",
 }
 _TYPES = {"x": "Explicit", "ent": "EntRel", "non": "NoRel", "hyp": "Hypophora"}
+_CODES = {name: code for code, name in SENSES.items()} | {"EntRel": "ent", "NoRel": "non"}
 
 
 @dataclass(frozen=True)
@@ -86,34 +90,43 @@ def read_texts(texts: Path, source: str) -> dict[str, dict[str, list[str]]]:
     }
 
 
+def records_of(file: Path) -> list[Any]:
+    return [*map(json.loads, file.read_bytes().splitlines())] if file.exists() else []
+
+
 def read_labels(
     texts: Path, skipped: list[str] | None = None, kinds: Sequence[str] = ("gaps", "relations")
 ) -> Iterator[Labelled]:
-    """A passage whose text is missing ends the program, unless `skipped` is there to note it."""
     for file in sorted(f for kind in kinds for f in (DATA / "labels" / kind).glob("*.jsonl")):
-        source, language = file.stem.split("-")
-        for record in map(json.loads, file.read_bytes().splitlines()):
-            name, blocks, first = record["document"], record.get("blocks"), 0
-            if not blocks:
-                whole = read_texts(texts, source).get(language, {}).get(name, [])
-                known, wanted = list(map(checksum, whole)), record["checksums"]
-                if not set(wanted) <= set(known):
-                    if skipped is None:
-                        raise SystemExit(f"{file}: {texts / source} lacks a paragraph of {name}.")
-                    skipped.append(name)
-                    continue
-                blocks, first = [whole[known.index(c)] for c in wanted], known.index(wanted[0])
-            sentences = tuple(map(tuple, record["sentences"]))
-            text = "\n".join(blocks)[: sentences[-1][1]]
-            exact = source in ("ntrex", "written")
-            passage = _passage(record, text, language, sentences, exact)
-            yield Labelled(source, name, passage, sentences, first)
+        yield from read_file(file, texts, skipped)
+
+
+def read_file(file: Path, texts: Path, skipped: list[str] | None = None) -> Iterator[Labelled]:
+    """A passage whose text is missing ends the program, unless `skipped` is there to note it."""
+    source, language = file.stem.split("-")
+    for record in records_of(file):
+        name, blocks, first = record["document"], record.get("blocks"), 0
+        if not blocks:
+            whole = read_texts(texts, source).get(language, {}).get(name, [])
+            known, wanted = list(map(checksum, whole)), record["checksums"]
+            if not set(wanted) <= set(known):
+                if skipped is None:
+                    raise SystemExit(f"{file}: {texts / source} lacks a paragraph of {name}.")
+                skipped.append(name)
+                continue
+            blocks, first = [whole[known.index(c)] for c in wanted], known.index(wanted[0])
+        sentences = tuple(map(tuple, record["sentences"]))
+        text = "\n".join(blocks)[: sentences[-1][1]]
+        passage = _passage(record, text, language, sentences, source in ("ntrex", "written"))
+        yield Labelled(source, name, passage, sentences, first)
 
 
 def _passage(
     record: dict[str, Any], text: str, language: str, sentences: tuple[Span, ...], exact: bool
 ) -> Passage:
     starts = tuple(start for start, _ in sentences)
+    if "taught" in record:
+        return Passage(text, language, starts, exact, (), "gaps")
     if "gaps" in record:
         relations = tuple(
             _relation(_TYPES.get(codes.split()[0], "Implicit"), codes, [], [one], [other], text)
@@ -140,3 +153,38 @@ def _relation(kind: str, codes: str, marker: Any, arg1: Any, arg2: Any, text: st
         connective_spans=marker,
         arg2_first=arg2[0] < arg1[0],
     )
+
+
+def coded(probabilities: Mapping[str, float]) -> str:
+    """In percent, likeliest first, as in `res:61 and:30 ent:12 det:8`."""
+    ranked = sorted(probabilities.items(), key=lambda each: -each[1])
+    return " ".join(f"{_CODES[n]}:{100 * p:.0f}" for n, p in ranked if n in _CODES and p > 0.005)
+
+
+def read_taught(texts: Path) -> Iterator[Labelled]:
+    """The passages that both teachers have labelled, with the mean of their probabilities."""
+    random = Random(0)
+    for file in sorted((DATA / "labels" / "large").glob("*.jsonl")):
+        answers = records_of(file), records_of(second_opinions(file))
+        for found, first, second in zip(read_file(file, texts), *answers):
+            gaps = zip(first["taught"], second, pairwise(found.sentences), strict=True)
+            text = found.passage.text
+            relations = tuple(_mean([a, b], *spans, text, random) for a, b, spans in gaps if a)
+            yield replace(found, passage=replace(found.passage, relations=relations))
+
+
+def second_opinions(file: Path) -> Path:
+    """For each line of a file of `large`, it has a line with the DeBERTa's labels."""
+    return DATA / "labels" / "deberta" / file.name
+
+
+def _mean(answers: Sequence[str], one: Span, other: Span, text: str, random: Random) -> Relation:
+    """The type is drawn by its probability, so that rare types keep their share."""
+    mean: Counter[str] = Counter()
+    for code, percent in re.findall(r"(\w+):(\d+)", " ".join(answers)):
+        mean[code] += int(percent) / len(answers)
+    odds = mean["ent"], mean["non"], max(100 - mean["ent"] - mean["non"], 0)
+    [kind] = random.choices(("EntRel", "NoRel", "Implicit"), odds)
+    senses = {SENSES[code]: percent for code, percent in mean.most_common() if code in SENSES}
+    relation = _relation(kind, "", [], [one], [other], text)
+    return replace(relation, senses=tuple(senses)[:1], distribution=senses)

@@ -59,15 +59,14 @@ def _in_context(pair: Sequence[str], passage: Passage, start: int, end: int) -> 
 
 
 def _senses(relation: Relation) -> dict[str, float]:
-    weights = {in_text_order(s, relation): 0.5**rank for rank, s in enumerate(relation.senses)}
-    return {sense: weight / sum(weights.values()) for sense, weight in weights.items()}
+    return {in_text_order(s, relation): weight for s, weight in relation.sense_weights.items()}
 
 
 def _of_passage(entry: Entry) -> Iterator[Item]:
     passage, text = entry.passage, entry.passage.text
     if entry.group.endswith("tokenised") or entry.group.startswith("trap"):
         return
-    source = OURS if "," in entry.group else entry.group
+    source = "teachers" if "taught" in entry.group else OURS if "," in entry.group else entry.group
 
     def item(kind: str, gap: Gap, **targets: dict[str, float]) -> Item:
         lesson = Lesson(gap, source if kind == "implicit" else f"{source}, {kind}", targets)

@@ -11,6 +11,7 @@ from recipes.passages import Entry
 
 #: How often each pair of a group is seen.
 LESSONS = {
+    "*, taught: *": 0,
     "gdtb: implicit": 2,
     "discogem: implicit": 1.5,
     "pcc: implicit": 1.5,
@@ -30,6 +31,7 @@ LESSONS = {
 #: For a model that goes on from `open`: mostly what that was not allowed to see.
 #: `large` has it too, as it is half as long.
 FURTHER_LESSONS = {
+    "*, taught: *": 0,
     "gdtb: implicit": 1.4,
     "discogem: implicit": 1.3,
     "pcc: implicit": 1.3,
@@ -68,6 +70,10 @@ PASSAGES = {
 }
 #: Less than half of GDTB is open, and the parser learns its conventions there.
 OPEN_PASSAGES = PASSAGES | {"gdtb": 1.4, "gdtb, tokenised": 1.2, "traps": 0.55}
+
+#: For the long runs of one network, in which the teachers' labels have their turn.
+LONG_LESSONS = LESSONS | {"*, taught: *": 0.15}
+LONG_PASSAGES = PASSAGES | {"*, gaps": 0.35, "*, taught": 0.25}
 
 
 def weight_of(group: str, weights: Mapping[str, float]) -> float:

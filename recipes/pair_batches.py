@@ -118,10 +118,12 @@ def columns_of(labels: Labels) -> dict[str, slice]:
     return {task: slice(end - len(labels[task]), end) for task, end in zip(labels, ends)}
 
 
-def gap_loss(network: Network, labels: Labels, batch: Batch) -> Tensor:
+def gap_loss(
+    network: Network, labels: Labels, batch: Batch, columns: Mapping[str, slice] | None = None
+) -> Tensor:
     """The sense head learns evidence alone, as the prior of each source is added to it."""
     logits, losses = network.readout(mask_vectors(network, batch)).float(), []
-    for task, own in columns_of(labels).items():
+    for task, own in (columns or columns_of(labels)).items():
         odds = logits[:, own] + (batch["prior"] if task == "sense" else 0)
         loss = -(batch[task] * odds.log_softmax(-1)).sum(-1)
         if task == "sense":  # Half of the weight is for the class, and half for the finest label.

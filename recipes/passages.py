@@ -10,7 +10,7 @@ from random import Random
 
 from explicitate.core.spans import hull
 from explicitate.training.parser.passages import Passage
-from recipes.labels import DATA, read_labels, read_texts, split_of
+from recipes.labels import DATA, read_labels, read_taught, read_texts, split_of
 
 #: The genres of GDTB whose texts allow commercial use, by its LICENSE.txt.
 OPEN_GENRES = ("academic", "bio", "court", "interview", "news", "voyage")
@@ -32,7 +32,7 @@ class Entry:
 def gather_passages(shared: Path) -> list[Entry]:
     ours = list(_model_labelled(shared))
     written = [*_sentence_traps(), *_word_traps(ours), *_short_pairs()]
-    return [*_corpora(shared), *ours, *_unlabelled(shared), *written]
+    return [*_corpora(shared), *ours, *_taught(shared), *_unlabelled(shared), *written]
 
 
 def _corpora(shared: Path) -> Iterator[Entry]:
@@ -72,6 +72,13 @@ def _model_labelled(shared: Path) -> Iterator[Entry]:
         group = f"{found.source}, {found.passage.labelled}"
         passage = found.passage if found.source == "written" else _with_inner_starts(found.passage)
         yield Entry(group, found.split, found.source != "talks", passage, found.document)
+
+
+def _taught(shared: Path) -> Iterator[Entry]:
+    """Both teachers have learnt from sources that forbid commercial use."""
+    for found in read_taught(shared / "texts"):
+        passage = _with_inner_starts(found.passage)
+        yield Entry(f"{found.source}, taught", "train", False, passage, found.document)
 
 
 def _unlabelled(shared: Path) -> Iterator[Entry]:

@@ -66,18 +66,25 @@ def release(name: str, work: Path, entries: Sequence[Entry], items: Sequence[Ite
         parser = _with_thresholds(encoder, dev_documents(entries, design))
         description = f"A gap model and a parser on {spec.source}."
         reading += f" Its parser, with another adapter, reads text at layer {encoder.layers[0]}."
+    parts = Parts(spec, heads, parser, EQUAL_SHARE)
+    save(parts, BUILTIN / name, design, description, reading, gap_table)
+
+
+def save(
+    parts: Parts, folder: Path, design: Design, description: str, reading: str, scores: Table
+) -> None:
     sources, licence = sources_of(design), licence_of(design)
     rows = [list(astuple(source)) for source in sources]
-    tables = [Table("Sources", ["Source", "Labels", "Licence"], rows, [licence]), gap_table]
+    tables = [Table("Sources", ["Source", "Labels", "Licence"], rows, [licence]), scores]
     card = _CARD.format(
-        name=name,
+        name=folder.name,
         description=description,
         reading=reading,
         tables=render(tables, "markdown"),
         caveat="" if design.open else "- It has learnt from TED talks, so TED-MDB is in its genre.",
     )
-    Parts(spec, heads, parser, EQUAL_SHARE).save(
-        BUILTIN / name,
+    parts.save(
+        folder,
         about={"description": description, "licence": licence, "sources": [*map(asdict, sources)]},
         card=card.rstrip() + "\n",
     )
@@ -103,17 +110,16 @@ def gap_model(
     usable = np.array([design.allows(item) for item in held])
     mean, scale = vectors[usable].mean(axis=0), vectors[usable].std(axis=0)
     logits, weight, bias = vectors @ weight + bias, weight * scale[:, None], bias + mean @ weight
-    learnt = [item for item in items if item.split == "train" and design.allows(item)]
-    sharpness, prior, table = _for_senses(logits, _usual_prior(learnt), held, usable)
+    allowed = [*filter(design.allows, items)]
+    sharpness, prior, table = calibrated_senses(logits[:, dev.SENSE], allowed, held, usable)
     by_task = {}
     for task, own in columns_of(LABELS).items():
         head = Head(LABELS[task], Linear(weight[:, own], bias[own]))
         if task == "sense":
             by_task[task] = rescaled(head, sharpness, prior)
         else:
-            targets, each = _targets(held, task, usable), np.eye(len(head.labels))
-            none = np.zeros(len(head.labels))
-            by_task[task] = rescaled(head, _sharpness(logits[:, own], none, targets, each), none)
+            factor = sharpness_of(logits[:, own], task, held, usable)
+            by_task[task] = rescaled(head, factor, np.zeros(len(head.labels)))
     no_units = Linear(np.zeros((len(weight), 0)), np.zeros(0))
     return spec, Heads(mean, scale, no_units, by_task), table
 
@@ -136,12 +142,17 @@ def _targets(held: Sequence[Item], task: str, usable: Array) -> Array:
     return wanted([item.lesson for item in held], task, LABELS[task]) * usable[:, None]
 
 
-def _for_senses(
-    logits: Array, prior: Array, held: Sequence[Item], usable: Array
+def sharpness_of(logits: Array, task: str, held: Sequence[Item], usable: Array) -> float:
+    each = np.eye(logits.shape[1])
+    return _sharpness(logits, 0 * each[0], _targets(held, task, usable), each)
+
+
+def calibrated_senses(
+    logits: Array, items: Sequence[Item], held: Sequence[Item], usable: Array
 ) -> tuple[float, Array, Table]:
     """The sharpness and the prior of the sense head, and the dev scores that they give."""
     scored = usable & [any(belongs(item) for belongs in dev.SETS.values()) for item in held]
-    own = logits[:, dev.SENSE].astype("f8")
+    own, prior = logits.astype("f8"), usual_prior(items)
     sharpness = _sharpness(own, prior, _targets(held, "sense", scored), dev.CLASSES)
     priors = [flattened(prior, SENSES, balance) for balance in _BALANCES]
     tried = [dev.class_probabilities(own, each, sharpness) for each in priors]
@@ -159,8 +170,9 @@ def _for_senses(
     return sharpness, priors[best], table
 
 
-def _usual_prior(learnt: Sequence[Item]) -> Array:
+def usual_prior(items: Sequence[Item]) -> Array:
     """The mean of the senses' shares in the kinds of text that the dev sets stand for."""
+    learnt = [item for item in items if item.split == "train"]
     sets = ([item.lesson for item in learnt if belongs(item)] for belongs in dev.SETS.values())
     shares = [np.exp(log_prior(wanted(each, "sense", SENSES))) for each in sets if each]
     return np.log(np.mean(shares, axis=0))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from explicitate.api.models import RESTRICTED
-from recipes.designs import Design
+from recipes.designs import DEBERTA, Design
 from recipes.passages import OPEN_GENRES
 
 _OURS = "model-labelled"
@@ -49,6 +49,8 @@ _RESTRICTED = (
 def sources_of(design: Design) -> list[Source]:
     name, _ = design.encoder
     encoder = Source(f"The encoder {name}", "none", "Apache-2.0" if "MiniLM" in name else "MIT")
+    if design.encoder == DEBERTA:
+        encoder = Source(encoder.name, "entailment", "MIT; tuned on data that is non-commercial")
     return [*((_OPEN_GDTB,) if design.open else _RESTRICTED), *_OPEN, encoder]
 
 

@@ -1,24 +1,35 @@
-"""Let `large` label gaps of running text: `python -m recipes.teaching DATA`.
+"""Let the teachers label gaps of running text: `python -m recipes.teaching DATA large deberta`.
 
-Each passage is added to data/labels/large as it is done, and a run that was stopped goes on.
+`large` chooses the passages, and the DeBERTa of `recipes.teacher` labels those that it has done.
+Each is added to data/labels as it is finished, and a run that was stopped goes on.
 """
 
 import json
 import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, pairwise
 from pathlib import Path
 
 import explicitate
 from explicitate import Document, Labeller, Sentence
+from explicitate.core.text import clean
 from explicitate.training.sampling import shuffled
-from recipes.labels import DATA, SENSES, checksum, read_labels, read_texts, split_of
+from recipes.labels import (
+    DATA,
+    checksum,
+    coded,
+    read_file,
+    read_labels,
+    read_texts,
+    records_of,
+    second_opinions,
+    split_of,
+)
 
 #: How many gaps are labelled in each language of a source.
 QUOTAS = {"ntrex": 600, "wikipedia": 400, "novels": 5000, "articles": 3000, "talks": 26_000}
-_CODES = {sense: code for code, sense in SENSES.items()} | {"EntRel": "ent", "NoRel": "non"}
-_PASSAGE_CHARACTERS = 2000
+_PASSAGE_CHARACTERS, _PASSAGES_AT_ONCE = 2000, 40
 
 
 def passages(texts: Path, source: str, language: str, taken: set[str]) -> Iterator[Document]:
@@ -50,7 +61,7 @@ def taught(passage: Document, finder: Labeller, teacher: Labeller) -> dict[str, 
         "document": passage.id,
         "checksums": [checksum(block) for block in passage.text.split("\n")],
         "sentences": [sentence.span for sentence in read.sentences],
-        "gaps": [
+        "taught": [
             coded({**said.sense_probabilities, **said.type_probabilities})
             if (said := answers.get(sentence.start))
             else ""
@@ -59,27 +70,26 @@ def taught(passage: Document, finder: Labeller, teacher: Labeller) -> dict[str, 
     }
 
 
-def coded(probabilities: Mapping[str, float]) -> str:
-    """In percent, likeliest first, as in `res:61 and:30 ent:12 det:8`."""
-    ranked = sorted(probabilities.items(), key=lambda each: -each[1])
-    return " ".join(f"{_CODES[n]}:{100 * p:.0f}" for n, p in ranked if n in _CODES and p > 0.005)
-
-
 def count_gaps(records: Sequence[Mapping]) -> int:
-    return sum(bool(gap) for record in records for gap in record["gaps"])
+    return sum(bool(gap) for record in records for gap in record["taught"])
 
 
-def main(data: str) -> None:
-    texts, folder = Path(data) / "texts", DATA / "labels" / "large"
-    folder.mkdir(exist_ok=True)
+def add_line(file: Path, record: object) -> None:
+    file.parent.mkdir(exist_ok=True)
+    with file.open("a", encoding="utf-8") as lines:
+        lines.write(json.dumps(record, separators=(",", ":"), ensure_ascii=False) + "\n")
+
+
+def by_large(data: Path) -> None:
+    texts, folder = data / "texts", DATA / "labels" / "large"
     labelled = read_labels(texts, kinds=("gaps", "relations", "large"))
     taken = {block for found in labelled for block in found.passage.text.split("\n")}
     waiting, done = {}, Counter()
     for source in QUOTAS:
         for language in read_texts(texts, source):
-            (file := folder / f"{source}-{language}.jsonl").touch()
+            file = folder / f"{source}-{language}.jsonl"
             waiting[source, file] = passages(texts, source, language, taken)
-            done[file] = count_gaps([*map(json.loads, file.read_bytes().splitlines())])
+            done[file] = count_gaps(records_of(file))
     finder, teacher = explicitate.load("small@1"), explicitate.load("large@2")
     # The file that lags most comes next, so that every language has its share at any time.
     while waiting:
@@ -87,10 +97,30 @@ def main(data: str) -> None:
         if done[file] >= QUOTAS[source] or not (passage := next(waiting[source, file], None)):
             del waiting[source, file]
         elif count := count_gaps([record := taught(passage, finder, teacher)]):
-            with file.open("a", encoding="utf-8") as lines:
-                lines.write(json.dumps(record, separators=(",", ":"), ensure_ascii=False) + "\n")
+            add_line(file, record)
             done[file] += count
 
 
+def by_deberta(data: Path) -> None:
+    from recipes.teacher import calibrated_teacher
+
+    ask = calibrated_teacher(data)
+    for file in sorted((DATA / "labels" / "large").glob("*.jsonl")):
+        first = len(records_of(second := second_opinions(file)))
+        waiting = list(zip(read_file(file, data / "texts"), records_of(file)))[first:]
+        for start in range(0, len(waiting), _PASSAGES_AT_ONCE):
+            some = waiting[start : start + _PASSAGES_AT_ONCE]
+            pairs = [
+                tuple(clean(found.passage.text[a:b]) for a, b in spans)
+                for found, record in some
+                for spans in compress(pairwise(found.sentences), record["taught"])
+            ]
+            answers = iter(ask(pairs))
+            for _, record in some:
+                add_line(second, [gap and coded(next(answers)) for gap in record["taught"]])
+
+
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    folder, *teachers = sys.argv[1:]
+    for name in teachers:
+        {"large": by_large, "deberta": by_deberta}[name](Path(folder))

@@ -1,5 +1,7 @@
 """The network that is trained, against the graph that runs; and the loop's resumption."""
 
+import json
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -13,9 +15,9 @@ from explicitate.core.runtime import Runtime
 from explicitate.encoders.checkpoint import Checkpoint, read_changes, write_adapter
 from explicitate.encoders.graph import _weight_scales
 from explicitate.encoders.onnx_encoder import OnnxEncoder
-from explicitate.encoders.spec import EncoderSpec
+from explicitate.encoders.spec import DEBERTA_PIECES, EncoderSpec
 from explicitate.encoders.vocabulary import open_vocabulary
-from explicitate.models.gap.encoder import Template
+from explicitate.models.gap.encoder import Encoder, Template
 from explicitate.training.parser import network
 from explicitate.training.parser.network import Network
 from explicitate.training.parser.passages import Passage, as_users_write
@@ -131,3 +133,50 @@ def test_offsets_follow_a_passage_into_every_form_that_users_write(seed):
     spans = *moved.arg1_spans, *moved.arg2_spans
     assert [low[start:end] for start, end in spans] == ["it rained", "we left"]
     assert [low[start : start + 2] for start in changed.starts] == ["it", "dr", "he"]
+
+
+@pytest.fixture(scope="module")
+def deberta(tmp_path_factory):
+    """A folder, and its network in transformers. Distances past 8 share their rows."""
+    from transformers import DebertaV2Config, DebertaV2Model
+
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
+    config = DebertaV2Config(
+        **sizes,
+        **{"vocab_size": 31, "num_hidden_layers": 2, "initializer_range": 0.2},
+        **{"relative_attention": True, "position_buckets": 16, "pos_att_type": "p2c|c2p"},
+        **{"norm_rel_ebd": "layer_norm", "share_att_key": True, "position_biased_input": False},
+    )
+    folder, model = tmp_path_factory.mktemp("deberta"), DebertaV2Model(config).eval()
+    model.save_pretrained(folder)
+    special = [[name, 0] for name in ("[PAD]", "[CLS]", "[SEP]", "[UNK]")]
+    pieces = {"unk_id": 3, "vocab": special + [[c, -1] for c in "▁,.[]CLSabcdefghijklmnopqrs"]}
+    stored = {"model": pieces, "normalizer": {"normalizers": []}}
+    (folder / "tokenizer.json").write_text(json.dumps(stored))
+    untrained = Network(Checkpoint(folder), (2,), 2, 32)
+    untrained.readout.load_state_dict({"weight": torch.eye(32), "bias": torch.zeros(32)})
+    write_adapter(untrained.changes(), adapter := folder.with_suffix(".adapter"))
+    return EncoderSpec(
+        str(folder), None, (2,), 40, DEBERTA_PIECES, str(adapter), as_text=True
+    ), model
+
+
+@pytest.mark.parametrize("length", [1, 7, 90])
+def test_deberta_is_computed_as_transformers_does(deberta, length):
+    (spec, model), ids = deberta, torch.randint(4, 31, (1, length))
+    with torch.no_grad():
+        wanted = model(ids).last_hidden_state[0].numpy()
+        trained = Network(Checkpoint(Path(spec.source)), (2,), 2, 2)(ids, torch.tensor([length]))
+    assert np.abs(trained[0].numpy() - wanted).max() < 0.02
+    found = OnnxEncoder(spec, Runtime(), "fp32").at_tokens(ids[0].numpy())
+    assert np.abs(found - wanted).max() < 0.02
+
+
+def test_a_pair_is_read_as_its_text_is_in_any_batch(deberta):
+    spec, pairs = deberta[0], [("ab c.", f"{word} [CLS].") for word in ("de", "fg", "hijk")]
+    encoder, parser = Encoder(spec, Runtime(threads=1)), OnnxEncoder(spec, Runtime())
+    for pair, found in zip(pairs, encoder.encode_pairs(pairs)[0], strict=True):
+        ids = parser.vocabulary.ids(" ".join(pair))
+        assert min(ids) > 3
+        assert np.array_equal(found, parser.at_tokens(np.array([1, *ids, 2]))[8])

@@ -85,6 +85,12 @@ class Relation(_HasLevels):
         return weighed.get(self.sense or "")
 
     @property
+    def sense_weights(self) -> dict[str, float]:
+        """To learn from: its distribution, or else each sense half as heavy as the one before."""
+        given = self.distribution or {s: 0.5**rank for rank, s in enumerate(self.senses)}
+        return {sense: weight / sum(given.values()) for sense, weight in given.items()}
+
+    @property
     def sense(self) -> str | None:
         """The first sense; None for a relation that has none, such as EntRel."""
         return self.senses[0] if self.senses else None

@@ -1,5 +1,6 @@
 """An encoder's weights: as they are published, and with the changes that an adapter holds."""
 
+import base64
 import json
 import re
 from collections.abc import Mapping
@@ -14,7 +15,7 @@ from safetensors.numpy import load_file, save
 
 from explicitate.core.errors import ModelError
 from explicitate.encoders.hub import Snapshot
-from explicitate.encoders.spec import TOKENIZER
+from explicitate.encoders.spec import DEBERTA_PIECES, TOKENIZER
 
 _FILES = ("config.json", "model.safetensors")
 _ARCHITECTURES = ("xlm-roberta", "roberta", "camembert", "bert", "deberta-v2")
@@ -69,6 +70,24 @@ class Checkpoint:
             ) from error
         return np.asarray(part, dtype=np.float32)
 
+    def vocabulary(self, name: str) -> bytes:
+        """DeBERTa's pieces come from its tokenizer.json, which takes far more memory."""
+        if name != DEBERTA_PIECES:
+            return (self.folder / name).read_bytes()
+        from sentencepiece.sentencepiece_model_pb2 import ModelProto
+
+        stored, model = json.loads((self.folder / TOKENIZER).read_bytes()), ModelProto()
+        kinds = ModelProto.SentencePiece
+        for piece, score in stored["model"]["vocab"]:
+            model.pieces.add(
+                piece=piece, score=score, type=kinds.NORMAL if score else kinds.CONTROL
+            )
+        model.pieces[stored["model"]["unk_id"]].type = kinds.UNKNOWN
+        for step in stored["normalizer"]["normalizers"]:
+            if table := step.get("precompiled_charsmap"):
+                model.normalizer_spec.precompiled_charsmap = base64.b64decode(table)
+        return bytes(model.SerializeToString())
+
     def positions(self) -> Array:
         """What is added to a word's embedding at each place of a row."""
         if self.relative:
@@ -115,6 +134,7 @@ class Checkpoint:
 
 def fetch(source: str, revision: str | None, vocabulary: str = TOKENIZER) -> Checkpoint:
     """`source` is a hub id with a revision, or a folder without one."""
+    vocabulary = TOKENIZER if vocabulary == DEBERTA_PIECES else vocabulary
     if revision is None:
         if not (Path(source) / vocabulary).is_file():
             raise ModelError(f"The encoder in {source} lacks {vocabulary}.")

@@ -2,6 +2,7 @@
 
 It returns the first token's vector at chosen layers: the caller moves the mask to the front, and
 attention does not mind, as positions are in the input. Or it returns a readout of every token.
+DeBERTa's attention needs the tokens in their order, so it always has a readout.
 Nothing in the graph mixes rows of a batch, so a pair's answer never depends on its neighbours.
 """
 
@@ -13,7 +14,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from explicitate.core.messages import Advance
-from explicitate.encoders.checkpoint import Array, Checkpoint, Linear
+from explicitate.encoders.checkpoint import LONGEST_ROW, Array, Checkpoint, Linear
 
 WEIGHTS = "encoder.weights"
 
@@ -61,6 +62,7 @@ class _Builder:
     def __init__(self, checkpoint: Checkpoint, weights: BinaryIO, int8: bool) -> None:
         self._checkpoint, self._weights, self._int8 = checkpoint, weights, int8
         self._width: int = checkpoint.config["hidden_size"]
+        self._heads: int = checkpoint.config["num_attention_heads"]
         self._epsilon = float(checkpoint.config["layer_norm_eps"])
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
@@ -70,7 +72,7 @@ class _Builder:
         kept = []
         for layer in range(1, max(layers) + 1):
             last = layer == max(layers) and not readout
-            states = self._layer(states, f"encoder.layer.{layer - 1}", last=last)
+            states = self._layer(states, layer - 1, last=last)
             if layer in layers and not readout:
                 kept.append(self._first_token(states))
             advance(1)
@@ -87,7 +89,8 @@ class _Builder:
         ]
         return helper.make_graph(self._nodes, "encoder", *ends, initializer=self._constants)
 
-    def _layer(self, states: str, name: str, *, last: bool) -> str:
+    def _layer(self, states: str, number: int, *, last: bool) -> str:
+        name = f"encoder.layer.{number}"
         linear, sizes = self._checkpoint.linear, self._checkpoint.input_sizes
         query, key, value = (
             linear(f"{name}.attention.self.{part}") for part in ("query", "key", "value")
@@ -101,15 +104,37 @@ class _Builder:
         else:
             queries, keys, values = self._products(states, query, key, value, sizes=seen)
         biases = self._constant(np.concatenate([query.bias, key.bias, value.bias]))
-        heads = self._checkpoint.config["num_attention_heads"]
-        attended = self._op(
-            "MultiHeadAttention", queries, keys, values, biases, num_heads=heads, domain=_FUSED
-        )
+        inputs = [queries, keys, values, biases]
+        settings: dict[str, float] = {"num_heads": self._heads}
+        if self._checkpoint.relative:
+            settings["scale"] = scale = (3 * self._width / self._heads) ** -0.5
+            of_keys, of_queries = (scale * table for table in self._checkpoint.distances(number))
+            onward = self._by_distance(queries, query.bias, of_keys)
+            back = self._by_distance(keys, key.bias, of_queries[::-1])
+            inputs += ["", self._op("Add", onward, self._op("Transpose", back, perm=[0, 1, 3, 2]))]
+        attended = self._op("MultiHeadAttention", *inputs, domain=_FUSED, **settings)
         states = self._add_and_norm(attended, states, f"{name}.attention.output")
         widen = linear(f"{name}.intermediate.dense")
         [wide] = self._products(states, widen, sizes=sizes(f"{name}.intermediate.dense"))
         wide = self._op("BiasGelu", wide, self._constant(widen.bias), domain=_FUSED)
         return self._add_and_norm(wide, states, f"{name}.output")
+
+    def _by_distance(self, vectors: str, bias: Array, table: Array) -> str:
+        """For each two tokens of a row, the first one's vector times that of their distance."""
+        length = self._op("Shape", vectors, start=1, end=2)
+        by_head = table.reshape(len(table), self._heads, -1).transpose(1, 0, 2)
+        first = self._op("Sub", self._constant([LONGEST_ROW]), length)
+        end = self._op("Add", self._constant([LONGEST_ROW + 1]), length)
+        near = self._op("Slice", self._constant(by_head, "f2"), first, end, self._constant([1]))
+        near = self._op("Cast", near, to=TensorProto.FLOAT)
+        vectors = self._op("Add", vectors, self._constant(bias))
+        vectors = self._op("Reshape", vectors, self._constant([0, 0, self._heads, -1]))
+        vectors = self._op("Transpose", vectors, perm=[0, 2, 1, 3])
+        products = self._op("FusedMatMul", vectors, near, transB=1, domain=_FUSED)
+        # Each token's products begin one column earlier: they are every second line of this shape.
+        shape = self._op("Concat", self._constant([0, 0, -1]), length, axis=0)
+        every_second = map(self._constant, ([1], [2 * LONGEST_ROW], [2], [2]))
+        return self._op("Slice", self._op("Reshape", products, shape), *every_second)
 
     def _add_and_norm(self, inputs: str, residual: str, name: str) -> str:
         dense = self._checkpoint.linear(f"{name}.dense")
@@ -178,9 +203,9 @@ class _Builder:
         self._nodes.append(helper.make_node(kind, inputs, [name], name=name, **attributes))
         return name
 
-    def _constant(self, value: object) -> str:
+    def _constant(self, value: object, floats: str = "f4") -> str:
         array = np.asarray(value)
-        array = array.astype(np.float32) if array.dtype.kind == "f" else array
+        array = array.astype(floats) if array.dtype.kind == "f" else array
         name = f"constant_{len(self._constants)}"
         if array.nbytes < 16 * _PAGE:
             self._constants.append(numpy_helper.from_array(array, name))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 import onnxruntime
@@ -37,11 +38,10 @@ class OnnxEncoder:
             raise InputError(_NO_CUDA)
         self.precision = precision or ("fp32" if on_gpu else "int8")
         graph = prepared_graph(spec, self.precision) / GRAPH
-        self._folder = prepared_words(spec)
+        self._folder, self._as_text = prepared_words(spec), spec.as_text
         self._threads = runtime.threads or _usable_cores()
         self._batch_tokens = _GPU_BATCH_TOKENS if on_gpu else _CPU_BATCH_TOKENS
         self._positions = np.load(self._folder / POSITIONS)
-        self.size: int = len(spec.layers) * self._positions.shape[1]
         # The header is read once: parsing it in several threads can fail before Python 3.11.8.
         words = np.load(self._folder / WORDS, mmap_mode="r")
         self._layout = {"dtype": words.dtype, "offset": words.offset, "shape": words.shape}
@@ -51,17 +51,20 @@ class OnnxEncoder:
             self.vocabulary = open_vocabulary(self._folder / spec.vocabulary)
         self._session = session.result()
 
-    def at_masks(self, rows: Sequence[Sequence[int]], masks: Sequence[int]) -> Array:
-        """For each row, the vectors of the token at its place in `masks`, layer after layer."""
-        vectors = np.empty((len(rows), self.size), dtype=np.float32)
+    def at_places(self, rows: Sequence[Sequence[int]], places: Sequence[int]) -> Array:
+        """For each row, the vectors or the readout of the token at its place."""
 
-        def run(batch: list[int]) -> None:
-            order = np.array([np.roll(np.arange(len(rows[row])), -masks[row]) for row in batch])
-            ids = np.take_along_axis(np.array([rows[row] for row in batch]), order, axis=1)
-            vectors[batch] = self._run(ids, order).reshape(len(batch), -1)
+        def run(batch: list[int]) -> Array:
+            ids, wanted = np.array([rows[row] for row in batch]), np.take(places, batch)
+            # A graph without a readout gives only the first token's vectors.
+            first = 0 * wanted if self._as_text else wanted
+            order = (np.arange(ids.shape[1]) + first[:, None]) % ids.shape[1]
+            found = self._run(np.take_along_axis(ids, order, axis=1), order)
+            return found[range(len(ids)), wanted] if self._as_text else found.reshape(len(ids), -1)
 
-        list(self.in_threads(run, self._batches(rows)))
-        return vectors
+        batches = self._batches(rows)
+        vectors = np.concatenate([*self.in_threads(run, batches)])
+        return vectors[np.argsort(np.concatenate(batches))]
 
     def at_tokens(self, ids: Array) -> Array:
         """The adapter's readout of every token of one row."""
@@ -97,6 +100,15 @@ class OnnxEncoder:
             if self._device == "cpu":
                 raise
             raise _failed(self._device, error) from error
+
+
+_in_use: WeakValueDictionary[object, OnnxEncoder] = WeakValueDictionary()
+
+
+def shared_encoder(spec: EncoderSpec, runtime: Runtime) -> OnnxEncoder:
+    """Pairs and texts that one network reads need it in memory only once."""
+    key = spec.key(""), spec.as_text, runtime
+    return _in_use.get(key) or _in_use.setdefault(key, OnnxEncoder(spec, runtime))
 
 
 def _usable_cores() -> int:

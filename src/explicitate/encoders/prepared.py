@@ -90,7 +90,7 @@ def _write_graph(spec: EncoderSpec, precision: str, folder: Path) -> None:
 
 def _write_words(spec: EncoderSpec, folder: Path) -> None:
     checkpoint = fetch(spec.source, spec.revision, spec.vocabulary)
-    shutil.copyfile(checkpoint.folder / spec.vocabulary, folder / spec.vocabulary)
+    (folder / spec.vocabulary).write_bytes(checkpoint.vocabulary(spec.vocabulary))
     rows, width = checkpoint.config["vocab_size"], checkpoint.config["hidden_size"]
     with (folder / WORDS).open("wb") as file:
         header = {"descr": "<f2", "fortran_order": False, "shape": (rows, width)}

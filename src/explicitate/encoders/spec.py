@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-TOKENIZER, SENTENCEPIECE = "tokenizer.json", "sentencepiece.bpe.model"
+TOKENIZER, SENTENCEPIECE, DEBERTA_PIECES = "tokenizer.json", "sentencepiece.bpe.model", "spm.model"
 
 # Raised when the prepared files or the template change, so that no stale cache is read.
 _PREPARATION = 2
@@ -18,7 +18,8 @@ class EncoderSpec:
     """`source` is a hub id with a `revision`, or a folder without one. Layers count from 1.
 
     `adapter` is the path of trained changes to its weights. The `engine` is `torch` for an
-    architecture that our ONNX graph does not cover.
+    architecture that our ONNX graph does not cover. A pair is read with a mask in its gap, or else
+    `as_text`, by the readout of a parser.
     """
 
     source: str
@@ -28,13 +29,14 @@ class EncoderSpec:
     vocabulary: str = TOKENIZER
     adapter: str | None = None
     engine: str = "onnx"
+    as_text: bool = False
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any], folder: Path) -> "EncoderSpec":
         """Paths count from the model's `folder`."""
         known = {name: stored[name] for name in stored if name != "context"}  # Format 2 has it.
         spec = cls(**{**known, "layers": tuple(stored["layers"])})
-        if spec.vocabulary not in (TOKENIZER, SENTENCEPIECE):
+        if spec.vocabulary not in (TOKENIZER, SENTENCEPIECE, DEBERTA_PIECES):
             raise ValueError(f"the vocabulary '{spec.vocabulary}' is unknown")
         if spec.engine not in ("onnx", "torch"):
             raise ValueError(f"the engine '{spec.engine}' is unknown")

@@ -54,13 +54,13 @@ class TorchEncoder:
         self.vocabulary, self._layers = TorchVocabulary(model), spec.layers
         self._network = model.network("MaskedLM", runtime, new_head=True).base_model
         self._batch_tokens = _CPU_BATCH_TOKENS if runtime.device == "cpu" else _GPU_BATCH_TOKENS
-        self.size: int = len(spec.layers) * self._network.config.hidden_size
+        self._size = len(spec.layers) * self._network.config.hidden_size
 
-    def at_masks(self, rows: Sequence[Sequence[int]], masks: Sequence[int]) -> Array:
+    def at_places(self, rows: Sequence[Sequence[int]], masks: Sequence[int]) -> Array:
         """For each row, the vectors of the token at its place in `masks`, layer after layer."""
         import torch
 
-        vectors = np.empty((len(rows), self.size), dtype=np.float32)
+        vectors = np.empty((len(rows), self._size), dtype=np.float32)
         by_length = sorted(range(len(rows)), key=lambda row: len(rows[row]))
         # Only rows of one length share a batch, since not every architecture ignores padding.
         for length, group in groupby(by_length, lambda row: len(rows[row])):

@@ -13,10 +13,9 @@ from sentencepiece import SentencePieceProcessor
 from explicitate.core.errors import ModelError
 from explicitate.core.text import Span
 from explicitate.encoders.prepared import prepared
-from explicitate.encoders.spec import SENTENCEPIECE
+from explicitate.encoders.spec import SENTENCEPIECE, TOKENIZER
 
-_ROBERTA_SPECIAL = ("<s>", "</s>", "<pad>", "<mask>")
-_DEBERTA_SPECIAL = ("[CLS]", "[SEP]", "[PAD]", "[MASK]")
+_SPECIAL = ("<s>", "</s>", "<pad>", "<mask>")
 # Past so many characters the whole model pays. Each text counts as at least `_LEAST`.
 _QUICK_CHARACTERS, _LEAST = 3000, 200
 _TABLES = ("spellings", "ids", "starts", "always", "longest")
@@ -38,15 +37,16 @@ class Vocabulary(Protocol):
 
 @lru_cache(maxsize=2)
 def open_vocabulary(path: Path) -> Vocabulary:
-    return _XlmR(path) if path.name == SENTENCEPIECE else _Tokenizer(path)
+    return _Tokenizer(path) if path.name == TOKENIZER else _SentencePiece(path)
 
 
-class _XlmR:
-    """XLM-R's vocabulary, in a fifth of the memory and time that its tokenizer.json takes."""
+class _SentencePiece:
+    """XLM-R's or DeBERTa's, in a fifth of the memory and time that a tokenizer.json takes."""
 
     def __init__(self, path: Path) -> None:
-        self._pieces = Pieces(path)
-        self.start, self.end, self.mask = 0, 2, len(self._pieces) + 1
+        self._pieces, self._of_xlm_r = Pieces(path), path.name == SENTENCEPIECE
+        self.start, self.end = 0 if self._of_xlm_r else 1, 2
+        self.mask = len(self._pieces) + self._of_xlm_r
         self.comma, space = self._shifted(self._pieces.ids_of([",", "▁"]))
         self.space: int | None = space
 
@@ -57,10 +57,9 @@ class _XlmR:
         ids, places = self._pieces.placed(text)
         return self._shifted(ids), places
 
-    @staticmethod
-    def _shifted(pieces: list[int]) -> list[int]:
+    def _shifted(self, pieces: list[int]) -> list[int]:
         # XLM-R has its unknown token at 3, and every other piece one place later.
-        return [piece + 1 if piece else 3 for piece in pieces]
+        return [piece + 1 if piece else 3 for piece in pieces] if self._of_xlm_r else pieces
 
 
 class _Tokenizer:
@@ -71,9 +70,7 @@ class _Tokenizer:
         self._tokenizer.encode_special_tokens = True
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        deberta = self._tokenizer.token_to_id("<s>") is None
-        self._special = _DEBERTA_SPECIAL if deberta else _ROBERTA_SPECIAL
-        self.start, self.end, _, self.mask, self.comma = map(self._id_of, [*self._special, ","])
+        self.start, self.end, _, self.mask, self.comma = map(self._id_of, [*_SPECIAL, ","])
         self.space: int | None = self._tokenizer.token_to_id("▁")
 
     def ids(self, text: str) -> list[int]:
@@ -85,7 +82,7 @@ class _Tokenizer:
         for piece, place in zip(encoded.ids, encoded.offsets):
             token = self._tokenizer.id_to_token(piece)
             # The vocabulary itself holds these, so a user's "<mask>" is spelt in two parts.
-            special = token in self._special
+            special = token in _SPECIAL
             spelt = self.ids(token[:-1]) + self.ids(token[-1]) if special else [piece]
             ids += spelt
             places += [place] * len(spelt)

@@ -62,7 +62,8 @@ class Model(ABC):
     window: int = 256
     #: Its own, or a borrowed one.
     parser: "Parser"
-    #: The parser's say in an implicit sense. It has some only if the two were trained as a pair.
+    #: The parser's say in an implicit sense: some if the two were trained as a pair, and all if
+    #: they are one network.
     parser_share: float = 0
     #: Whether its opinions come with factors, which it learnt from a user's corrections.
     adapted: bool = False

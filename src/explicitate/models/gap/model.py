@@ -61,8 +61,9 @@ class Parts:
         senses, adapters = labels.pop("sense"), {_ADAPTER: self.spec.adapter}
         parser: object = self.parser
         if isinstance(own := self.parser, Settings):
-            adapters[_PARSER] = own.encoder.adapter
-            parser = asdict(replace(own, encoder=replace(own.encoder, adapter=_PARSER)))
+            file = _ADAPTER if own.encoder == self.spec else _PARSER
+            adapters[file] = own.encoder.adapter
+            parser = asdict(replace(own, encoder=replace(own.encoder, adapter=file)))
         settings = {
             "encoder": asdict(replace(self.spec, adapter=self.spec.adapter and _ADAPTER)),
             "labels": labels,
@@ -152,7 +153,7 @@ class GapModel(Model):
         rows = [row for row, own in enumerate(types) if own.get("Explicit", 0) >= _SEEMS_EXPLICIT]
         if not rows or self.parser.borrowed:
             return {}
-        firsts = [closed(gaps[row].pair)[-_NEAR_THE_GAP:] + " " for row in rows]
+        firsts = [closed(gaps[row].pair)[0][-_NEAR_THE_GAP:] + " " for row in rows]
         texts = [first + gaps[row].arg2[:_NEAR_THE_GAP] for first, row in zip(firsts, rows)]
         readings, found = self.parser.read([Job(text, [(0, len(text))]) for text in texts]), {}
         for row, gap, text, reading in zip(rows, map(len, firsts), texts, readings):

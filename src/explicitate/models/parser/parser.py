@@ -91,9 +91,9 @@ class Parser:
 
     @cached_property
     def _encoder(self) -> "OnnxEncoder":
-        from explicitate.encoders.onnx_encoder import OnnxEncoder
+        from explicitate.encoders.onnx_encoder import shared_encoder
 
-        return OnnxEncoder(self.settings.encoder, self._runtime)
+        return shared_encoder(self.settings.encoder, self._runtime)
 
     def read(
         self,

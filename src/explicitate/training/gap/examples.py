@@ -224,9 +224,7 @@ def _examples(relation: Relation, corpus: str, uses: int) -> Iterator[Example]:
 
 
 def _senses(relation: Relation) -> dict[str, float]:
-    """A crowd's distribution, or else the senses, each half as heavy as the one before."""
-    given = relation.distribution or {s: 0.5**rank for rank, s in enumerate(relation.senses)}
     weights: dict[str, float] = defaultdict(float)
-    for sense, weight in given.items():
-        weights[in_text_order(to_pdtb3(sense), relation)] += weight / sum(given.values())
+    for sense, weight in relation.sense_weights.items():
+        weights[in_text_order(to_pdtb3(sense), relation)] += weight
     return dict(weights)

@@ -163,10 +163,10 @@ class Targets:
         return int(self._words[first]), int(self._words[max(first, last)])
 
     def _senses(self, relation: Relation) -> Array:
-        """Each sense is half as heavy as the one before, and shared among the labels under it."""
+        """Each sense is shared among the labels under it."""
         wanted = np.zeros(len(self._readout.senses), "f4")
-        for rank, sense in enumerate(relation.senses):
-            wanted += 0.5**rank * shares_of(sense, self._readout.senses)
+        for sense, weight in relation.sense_weights.items():
+            wanted += weight * shares_of(sense, self._readout.senses)
         return wanted / max(wanted.sum(), 1e-9)
 
 
@@ -209,9 +209,9 @@ def parser_loss(network: Network, readout: Readout, batch: Batch) -> Tensor:
 
 def read(network: Network, readout: Readout, batch: Batch) -> Parts:
     output = network.readout(network(batch["ids"], batch["lengths"])).float()
-    return dict(
-        zip(readout.columns, output.split([c.stop - c.start for c in readout.columns.values()], -1))
-    )
+    # One split has a quicker gradient than many slices. Any further columns are for pairs.
+    sizes = [own.stop - own.start for own in readout.columns.values()]
+    return dict(zip(readout.columns, output[..., : readout.size].split(sizes, -1)))
 
 
 def at(values: Tensor, anchors: Tensor) -> Tensor:

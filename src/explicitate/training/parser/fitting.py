@@ -15,6 +15,7 @@ from explicitate.core.documents import Document
 from explicitate.core.errors import InputError, ModelError
 from explicitate.core.messages import option, task
 from explicitate.encoders.checkpoint import Array, fetch, read_changes, write_adapter
+from explicitate.encoders.prepared import prepared_words
 from explicitate.encoders.vocabulary import open_vocabulary
 from explicitate.evaluation.parser_scoring import score_parser
 from explicitate.evaluation.report import Table, markdown_text, render
@@ -119,7 +120,7 @@ def _fitted(
 ) -> dict[str, Array]:
     spec, readout, device = old.encoder, Readout(old.senses), job.runtime.device
     checkpoint = fetch(spec.source, spec.revision, spec.vocabulary)
-    vocabulary = open_vocabulary(checkpoint.folder / spec.vocabulary)
+    vocabulary = open_vocabulary(prepared_words(spec) / spec.vocabulary)
     changes = read_changes(Path(spec.adapter)) if spec.adapter else {}
     rank = next((len(array) for name, array in changes.items() if ".down" in name), _NEW_RANK)
     torch.set_num_threads(job.runtime.threads or torch.get_num_threads())

@@ -143,11 +143,12 @@ class Network(nn.Module):
         return {name: tensor.detach().cpu().numpy() for name, tensor in self._learnt().items()}
 
     def go_on_from(self, changes: Mapping[str, Array]) -> None:
-        """What `changes` lacks, such as a layer that was still, starts anew."""
+        """What `changes` lacks, such as a still layer or a higher rank, starts anew."""
         with torch.no_grad():
             for name, tensor in self._learnt().items():
                 if name in changes:
-                    tensor.copy_(torch.from_numpy(changes[name]))
+                    both = tuple(map(slice, map(min, tensor.shape, changes[name].shape)))
+                    tensor[both] = torch.from_numpy(changes[name][both])
 
     def _learnt(self) -> dict[str, Tensor]:
         stacks = dict(zip(_VECTORS, self.shifts))

@@ -153,7 +153,9 @@ def passages_of(corpus: Corpus, split: str) -> Iterator[tuple[str, Passage]]:
     for relation in corpus.select(types=None):
         if (relation.split or "train") == split and relation.arg1_spans and relation.arg2_spans:
             senses = tuple(map(to_pdtb3, relation.senses))
-            by_document[relation.document].append(replace(relation, senses=senses))
+            by_document[relation.document].append(
+                replace(relation, senses=senses, distribution=None)
+            )
     for name, relations in by_document.items():
         if text := corpus.texts.get(name):
             marked = (r for r in relations if r.type.startswith(("Explicit", "AltLex")))

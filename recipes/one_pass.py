@@ -1,0 +1,191 @@
+"""Train one network for texts and pairs: `python -m recipes.one_pass DATA WORK base 1000`.
+
+The first run has so many steps. Each further one doubles the total, and goes on from the last,
+until a doubling gains under half a point on dev or has taken six core-hours. Each leaves a model
+folder, such as WORK/base-4000, and a line in WORK/base-curve.jsonl. What is in WORK is kept, and a
+run that was stopped goes on. With a name such as base@3 at the end, the best becomes built in.
+"""
+
+import json
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.numpy import load_file, save_file
+from torch import Tensor
+
+from explicitate.core.runtime import Runtime
+from explicitate.encoders.cache import VectorCache
+from explicitate.encoders.checkpoint import READOUT, Linear, fetch, read_changes, write_adapter
+from explicitate.encoders.prepared import prepared_words
+from explicitate.encoders.vocabulary import open_vocabulary
+from explicitate.models.folder import BUILTIN
+from explicitate.models.gap.encoder import Encoder, TextTemplate
+from explicitate.models.gap.heads import Head, Heads
+from explicitate.models.gap.model import Parts
+from explicitate.models.parser.parser import UNTUNED, Parser, Settings
+from explicitate.models.parser.readout import SENSES, Readout
+from explicitate.training.parser.batches import ParserBatches, parser_loss
+from explicitate.training.parser.fitting import calibrate_parser, choose_thresholds
+from explicitate.training.parser.network import Batch, Network, fit
+from recipes import dev, mixtures
+from recipes.designs import LABELS, MAX_TOKENS, ONE_PASS, Design
+from recipes.labels import records_of
+from recipes.lessons import Item, gather_lessons
+from recipes.pair_batches import GapBatches, columns_of, gap_loss
+from recipes.passages import Entry, gather_passages
+from recipes.release import calibrated_senses, dev_documents, save, sharpness_of, usual_prior
+
+_WINDOWS_A_STEP, _PAIRS_A_STEP, _CALIBRATION_STEPS = 3, 12, 24
+_LEAST_GAIN, _MOST_SECONDS = 0.5, 6 * 3600
+_PAIR = "pair "
+
+LAYOUT = Readout(SENSES)
+#: A pair's sense is the parser's at its gap. Its type and connective have further columns.
+COLUMNS = {"sense": LAYOUT.columns["gap sense"]} | {
+    task: slice(own.start + LAYOUT.size, own.stop + LAYOUT.size)
+    for task, own in columns_of({task: LABELS[task] for task in ("type", "connective")}).items()
+}
+
+
+class TextsAndPairs:
+    """Each step has windows of running text, and pairs that are read as short texts."""
+
+    def __init__(self, windows: ParserBatches, pairs: GapBatches, usual: Tensor) -> None:
+        self._windows, self._pairs, self._usual = windows, pairs, usual
+
+    def __len__(self) -> int:
+        return len(self._windows)
+
+    def __getitem__(self, step: int) -> Batch:
+        pairs = self._pairs[step % len(self._pairs)]
+        # Running text teaches the usual prior, so a source of pairs adds only how it differs.
+        pairs["prior"] = pairs["prior"] - self._usual
+        return self._windows[step] | {_PAIR + name: tensor for name, tensor in pairs.items()}
+
+
+def joint_loss(network: Network, batch: Batch) -> Tensor:
+    pairs = {name.removeprefix(_PAIR): batch[name] for name in batch if name.startswith(_PAIR)}
+    return parser_loss(network, LAYOUT, batch) + gap_loss(network, LABELS, pairs, COLUMNS)
+
+
+def train(
+    design: Design,
+    entries: Sequence[Entry],
+    items: Sequence[Item],
+    steps: range,
+    start: Path | None,
+    file: Path,
+) -> None:
+    adapter, spec = design.gap, design.spec(design.gap, file)
+    vocabulary = open_vocabulary(prepared_words(spec) / spec.vocabulary)
+    torch.manual_seed(0)
+    checkpoint, outputs = fetch(*design.encoder, spec.vocabulary), COLUMNS["connective"].stop
+    network = Network(checkpoint, adapter.layers, adapter.rank, outputs, adapter.still)
+    if start:
+        changes = read_changes(start)
+        if len(changes[f"{READOUT}.bias"]) != outputs:  # That of the teacher is of no use.
+            del changes[f"{READOUT}.weight"], changes[f"{READOUT}.bias"]
+        network.go_on_from(changes)
+
+    def windows(split: str, count: int) -> ParserBatches:
+        weighted = mixtures.passages([*filter(design.allows, entries)], design.passages, split)
+        return ParserBatches(
+            weighted, vocabulary, LAYOUT, steps=count, size=_WINDOWS_A_STEP, seed=steps.start
+        )
+
+    lessons = mixtures.lessons(allowed := [*filter(design.allows, items)], adapter.mixture)
+    times = len(steps) * _PAIRS_A_STEP / sum(weight for _, weight in lessons)
+    weighted = [(lesson, times * weight) for lesson, weight in lessons]
+    template = TextTemplate(vocabulary, MAX_TOKENS)
+    pairs = GapBatches(weighted, template, LABELS, size=_PAIRS_A_STEP, seed=steps.start)
+    usual = torch.from_numpy(usual_prior(allowed).astype("f4"))
+    fit(
+        network.on("cpu"),
+        TextsAndPairs(windows("train", len(steps)), pairs, usual),
+        lambda batch: joint_loss(network, batch),
+        rate=adapter.rate,
+        device="cpu",
+        state=file.with_suffix(".state"),
+    )
+    calibrate_parser(network, LAYOUT, held := windows("dev", _CALIBRATION_STEPS), "cpu")
+    write_adapter(network.measured_changes(held[0]), file)
+
+
+def make_model(
+    design: Design, entries: Sequence[Entry], items: Sequence[Item], trained: Path, folder: Path
+) -> dict[str, float]:
+    """Calibrate on dev data, and give the dev scores."""
+    held, senses = dev.dev_items(items), COLUMNS["sense"]
+    encoder = Encoder(design.spec(design.gap, trained), Runtime())
+    rows, _ = encoder.encode_pairs([item.lesson.gap.pair for item in held], VectorCache())
+    usable, allowed = np.array([*map(design.allows, held)]), [*filter(design.allows, items)]
+    usual = usual_prior(allowed)
+    sharpness, prior, table = calibrated_senses(rows[:, senses] - usual, allowed, held, usable)
+    # The readout itself takes the calibration, so that `parse` and `predict` agree.
+    tensors = load_file(trained)
+    tensors[f"{READOUT}.weight"][:, senses] *= sharpness
+    for table_of_odds in (tensors[f"{READOUT}.bias"], rows):
+        table_of_odds[..., senses] = sharpness * (table_of_odds[..., senses] - usual) + prior
+    save_file(tensors, calibrated := trained.with_suffix(".calibrated"))
+
+    mean, scale, heads = rows[usable].mean(axis=0), rows[usable].std(axis=0), {}
+    for task, own in COLUMNS.items():
+        factor = 1 if task == "sense" else sharpness_of(rows[:, own], task, held, usable)
+        heads[task] = Head(
+            LABELS[task], Linear(factor * np.diag(scale)[:, own], factor * mean[own])
+        )
+    no_units = Linear(np.zeros((len(mean), 0)), np.zeros(0))
+    parser = Settings(spec := design.spec(design.gap, calibrated), SENSES, UNTUNED)
+    thresholds, score = choose_thresholds(Parser(parser, Runtime()), dev_documents(entries, design))
+    parts = Parts(
+        spec, Heads(mean, scale, no_units, heads), replace(parser, thresholds=thresholds), 1
+    )
+    description = f"One network on {spec.source}, which parses a text and labels a pair."
+    save(parts, folder, design, description, f"It is read at layer {spec.layers[0]}.", table)
+    [implicit] = (row[1] for row in table.rows if row[0] == "mean")
+    return {
+        "implicit": implicit,
+        "connectives": score.connectives.f1,
+        "labelled": score.labelled.f1,
+    }
+
+
+def merit(point: dict[str, float]) -> float:
+    return (point["implicit"] + point["labelled"]) / 2
+
+
+def has_ended(curve: Sequence[dict[str, float]]) -> bool:
+    flat = len(curve) > 1 and merit(curve[-1]) - merit(curve[-2]) < _LEAST_GAIN
+    return flat or any(point["seconds"] > _MOST_SECONDS for point in curve)
+
+
+def main(data: str, work: str, name: str, first: str, release: str = "") -> None:
+    design, entries = ONE_PASS[name], gather_passages(Path(data))
+    items, log = gather_lessons(Path(data), entries), Path(work, f"{name}-curve.jsonl")
+    log.parent.mkdir(parents=True, exist_ok=True)
+
+    def adapter(steps: int) -> Path:
+        return Path(work, f"{name}-{steps}.safetensors")
+
+    while not has_ended(curve := records_of(log)):
+        done, began = curve[-1]["steps"] if curve else 0, time.process_time()
+        if not adapter(total := 2 * done or int(first)).exists():
+            start = adapter(done) if done else design.start
+            train(design, entries, items, range(done, total), start, adapter(total))
+        point = {"steps": total, "seconds": round(time.process_time() - began)}
+        point |= make_model(design, entries, items, adapter(total), Path(work, f"{name}-{total}"))
+        with log.open("a") as lines:
+            print(json.dumps(point), file=lines)
+    if release:
+        make_model(
+            design, entries, items, adapter(max(curve, key=merit)["steps"]), BUILTIN / release
+        )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
