@@ -23,7 +23,8 @@ ENV PATH=/opt/explicitate/venv/bin:$PATH \
     HF_HUB_OFFLINE=1
 
 COPY --from=build /opt/explicitate /opt/explicitate
-RUN useradd --uid 10001 --create-home explicitate
+# The encoders stay read-only. Beside them the user may keep vectors and chat models' answers.
+RUN useradd --uid 10001 --create-home explicitate && chown 10001 "${EXPLICITATE_CACHE}"
 USER 10001
 WORKDIR /home/explicitate
 
