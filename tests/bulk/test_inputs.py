@@ -1,5 +1,6 @@
 import datetime
 import gzip
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow.parquet as pq
@@ -34,6 +35,16 @@ def test_context_and_language_columns_are_read_as_predict_reads_them(
     assert bulk({"a.csv": table}).code == 0
     check_equal_to_predict(cli, tmp_path / "in" / "a.csv", tiny_model, tmp_path / "out")
     assert len({row["pred_connective"] for row in rows(tmp_path / "out")}) == 3
+
+
+def test_an_earlier_result_keeps_its_corrections_in_parts_of_one_schema(
+    bulk, cli, tiny_model, tmp_path
+):
+    (tmp_path / "a.csv").write_text(numbered(4))
+    lines = cli("predict", tmp_path / "a.csv", "--format", "jsonl", "-m", tiny_model).out
+    *kept, last = map(json.loads, lines.splitlines())
+    assert bulk({"a.jsonl": json_lines(*kept, last | {"pred_sense": "EntRel"})}).code == 0
+    assert [row["correction"] for row in rows(tmp_path / "out")] == [None, None, None, "EntRel"]
 
 
 def test_files_of_any_format_and_columns_make_one_dataset(bulk, tmp_path):

@@ -13,6 +13,7 @@ from explicitate.api.loading import Source
 from explicitate.bulk.job import Settings
 from explicitate.bulk.storage import Location
 from explicitate.bulk.worker import Worker
+from explicitate.core.senses import roles
 from explicitate.models.folder import find_folder
 from tests.bulk.results import identities, numbered, rows
 
@@ -137,7 +138,7 @@ def test_a_worker_with_another_model_writes_nothing(worker_on, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "words"), [('{"format": 3}', "Upgrade explicitate"), ('{"form', "is damaged")]
+    ("content", "words"), [('{"format": 4}', "Upgrade explicitate"), ('{"form', "is damaged")]
 )
 def test_a_job_file_that_cannot_be_followed_is_named(bulk, tmp_path, content, words):
     bulk(FILES)
@@ -147,18 +148,38 @@ def test_a_job_file_that_cannot_be_followed_is_named(bulk, tmp_path, content, wo
     assert words in outcome.err
 
 
-def test_a_half_done_job_of_format_1_is_finished(bulk, tiny_model, tmp_path):
-    shutil.copytree(FORMAT_1, tmp_path, dirs_exist_ok=True)
-    out = tmp_path / "out"
-    job = out / "_job.json"
+def unpack(sample, tiny_model, tmp_path):
+    shutil.copytree(FORMAT_1.with_name(sample), tmp_path, dirs_exist_ok=True)
+    job = tmp_path / "out" / "_job.json"
     job.write_text(job.read_text().replace("FINGERPRINT", find_folder(tiny_model).fingerprint))
-    [frozen] = identities(out).items()
+    return job.parent
+
+
+def check_migrated(out, before):
+    """The rows of `before` are as they were, and all parts have today's columns."""
+    assert json.loads((out / "_job.json").read_bytes())["format"] == 3
+    assert len({pq.read_schema(part) for part in out.glob("part-*")}) == 1
+    for old, new in zip(before, after := rows(out)):
+        assert old.items() <= new.items()
+    assert all((row["arg1_role"], row["arg2_role"]) == roles(row["pred_sense"]) for row in after)
+    assert len({row["pred_model"] for row in after}) == 1
+
+
+@pytest.mark.parametrize("sample", ["bulk_format_1", "bulk_format_2_pairs", "bulk_format_3"])
+def test_a_half_done_job_of_any_format_is_finished(sample, bulk, tiny_model, tmp_path):
+    before = rows(out := unpack(sample, tiny_model, tmp_path))
     assert "5 (2 by an earlier run)" in bulk().err
     check_complete(out)
-    assert frozen in identities(out).items()
-    assert {pq.read_schema(part) for part in out.glob("part-*")} == {
-        pq.read_schema(out / frozen[0])
-    }
+    check_migrated(out, before)
+
+
+def test_a_migration_that_was_stopped_adds_no_column_twice(bulk, tiny_model, tmp_path, monkeypatch):
+    before = rows(out := unpack("bulk_format_1", tiny_model, tmp_path))
+    with monkeypatch.context() as patch:
+        patch.setattr(OutputFolder, "write_job", lambda *arguments: sys.exit(9))
+        assert bulk().code == 9
+    assert bulk().code == 0
+    check_migrated(out, before)
 
 
 def test_a_job_keeps_its_release_when_the_name_moves_on(bulk, tiny_model, tmp_path, monkeypatch):
@@ -187,13 +208,10 @@ def test_a_job_that_the_first_release_began_with_base_ends_as_it_would_have(
     """That release wrote `out` until it was killed, and went on from there to write `finished`."""
     shutil.copytree(FORMAT_1.with_name("bulk_format_1_base"), tmp_path, dirs_exist_ok=True)
     out = tmp_path / "out"
-    [frozen] = identities(out).items()
+    before = rows(out)
     outcome = cli("bulk", tmp_path / "in", out, "--shard-rows", 3)
     assert "10 (3 by an earlier run), with base@1." in outcome.err
-    assert frozen in identities(out).items()
-    job = json.loads((out / "_job.json").read_bytes())
-    assert (job["format"], job["model"]) == (1, "base@1")
-    assert len({pq.read_schema(part) for part in out.glob("part-*")}) == 1
+    check_migrated(out, before)
     for row, expected in zip(rows(out), rows(tmp_path / "finished"), strict=True):
         # Processors round 8-bit products differently, which can change a label near a tie.
         is_clear = expected["pred_confidence"] > 0.9

@@ -15,7 +15,7 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from explicitate.bulk.job import InputFile, Job, Size, shard_name
+from explicitate.bulk.job import ROLES, InputFile, Job, Size, shard_name
 from explicitate.bulk.splitting import ShardWriter
 from explicitate.bulk.storage import COMPRESSED
 from explicitate.core.documents import Document
@@ -204,7 +204,7 @@ def write_relations(
             }
 
     parsed = ((row, each) for row, each in zip(rows, outcomes) if isinstance(each, Document))
-    columns = RELATION_COLUMNS | ({"pred_model": _TEXT} if chat else {})
+    columns = RELATION_COLUMNS | dict.fromkeys(["pred_model"] * chat + [*ROLES], _TEXT)
     _write((cells for each in parsed for cells in relations(*each)), columns, part)
 
 

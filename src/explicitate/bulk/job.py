@@ -7,26 +7,30 @@ there is. Readers of Parquet folders pass over names that begin with an undersco
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 import msgspec
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from explicitate.bulk.storage import Location
 from explicitate.core import __version__
 from explicitate.core.errors import InputError
-from explicitate.core.messages import option
+from explicitate.core.messages import option, task
+from explicitate.core.senses import roles
 from explicitate.io.files import exclusive, writable_cache
 from explicitate.io.results.inputs import DOCUMENTS, ERRORS, JOB, RELATIONS, SUCCESS, WAITING
+from explicitate.io.tables.table import unique_names
 
-# Format 2 added documents, and gives pairs all the columns of `predict`. A job keeps its format.
-FORMAT_VERSION = 2
+# Format 2 added documents. It and format 3 added columns, which `_with_later_columns` has.
+FORMAT_VERSION = 3
 #: An empty table with the columns of all inputs, which each shard is widened to.
 SCHEMA = f"{WAITING}/schema.parquet"
-_IN_FORMAT_1 = ("model", "shard_rows", "arg1", "arg2", "language", "encoding")
+ROLES = ("arg1_role", "arg2_role")
 
 
 @dataclass(frozen=True)
@@ -110,10 +114,7 @@ class OutputFolder:
             yield
 
     def write_job(self, job: Job) -> None:
-        record: dict[str, Any] = {"format": job.format, "written_by": __version__, **asdict(job)}
-        if job.format == 1:
-            del record["sizes"]
-            record["settings"] = {name: record["settings"][name] for name in _IN_FORMAT_1}
+        record = {"format": job.format, "written_by": __version__, **asdict(job)}
         with self.writing(JOB) as file:
             file.write(json.dumps(record, indent=1).encode() + b"\n")
 
@@ -153,12 +154,45 @@ class OutputFolder:
         done = self.done(job)
         return {name: size for name, size in job.shards() if name not in done}
 
+    def migrate(self, job: Job) -> Job:
+        """Give an earlier format's parts the columns that new ones have. It may be interrupted."""
+        (self.location / WAITING).make_folder()
+        folder = self.folders(job)[0]
+        names = sorted(folder.names() & dict(job.shards()).keys())
+        with task("Adding columns to the finished parts", len(names)) as advance:
+            for part in (folder / name for name in names):
+                try:
+                    table = pq.read_table(pa.BufferReader(part.read()))
+                except pa.ArrowException as error:
+                    raise InputError(f"{part} is damaged. Delete it, and run again.") from error
+                if table.column_names[-1] != ROLES[-1]:
+                    with part.writing(by_way_of=self.location / WAITING) as file:
+                        pq.write_table(_with_later_columns(table, job), file)
+                advance(1)
+        self.write_job(job := replace(job, format=FORMAT_VERSION))
+        return job
+
     def finish(self) -> None:
         if not (self.location / SUCCESS).is_file():
             (self.location / WAITING).make_folder()
             with self.writing(SUCCESS):
                 pass
         (self.location / WAITING).remove_folder()
+
+
+def _with_later_columns(part: pa.Table, job: Job) -> pa.Table:
+    added: dict[str, Sequence[str | None]] = {}
+    if job.format == 1:
+        added |= {
+            "pred_written_connective": [None] * len(part),
+            "pred_model": [job.model] * len(part),
+        }
+    both = [roles(sense) for sense in part["pred_sense"].to_pylist()]
+    added |= {name: [pair[side] for pair in both] for side, name in enumerate(ROLES)}
+    part = part.rename_columns(unique_names(part.column_names, taken=added))
+    for name, cells in added.items():
+        part = part.append_column(name, pa.array(cells, pa.string()))
+    return part
 
 
 def check_settings(begun: Job, asked: Job, folder: Location) -> None:

@@ -12,6 +12,8 @@ from explicitate.api.tables import label_table
 from explicitate.bulk.job import Job, shard_name
 from explicitate.bulk.splitting import ShardWriter
 from explicitate.core.errors import InputError
+from explicitate.io.results.columns import CORRECTION
+from explicitate.io.results.pairs import earlier_predictions
 from explicitate.io.tables.formats import open_table
 from explicitate.io.tables.parquet import write_parquet
 from explicitate.io.tables.table import Row, Table, unique_names
@@ -70,11 +72,10 @@ def label(
     """`types` has the columns of the whole input."""
     settings, columns = job.settings, tuple(types)
     with open_table(io.BytesIO(shard), required=[settings.arg1, settings.arg2]) as table:
-        labelled = label_table(
-            replace(table, headings=columns, columns=columns, arrow_types=types),
-            model,
-            arg1=table.column(settings.arg1),
-            arg2=table.column(settings.arg2),
-            language=settings.language,
-        )
-        write_parquet(labelled, part)
+        widened = replace(table, headings=columns, columns=columns, arrow_types=types)
+        arg1, arg2 = table.column(settings.arg1), table.column(settings.arg2)
+        labelled = label_table(widened, model, arg1=arg1, arg2=arg2, language=settings.language)
+        # All parts have the same columns, whichever of their rows a person has corrected.
+        names = [name for name in labelled.columns if name != CORRECTION or name in columns]
+        names += [CORRECTION] * bool(earlier_predictions(widened) and CORRECTION not in names)
+        write_parquet(replace(labelled, columns=tuple(names)), part)

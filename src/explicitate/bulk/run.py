@@ -11,6 +11,7 @@ from explicitate.api.loading import Source
 from explicitate.bulk import documents, pairs
 from explicitate.bulk.cluster import connected, share_out
 from explicitate.bulk.job import (
+    FORMAT_VERSION,
     SCHEMA,
     SUCCESS,
     WAITING,
@@ -81,11 +82,11 @@ def _prepare(
         if (release := weights.source.model) != model.lasting().model:
             notify(f"The job was begun when {model.model} was {release}, and goes on with that.")
         (output.location / SUCCESS).remove()
+        if job.format < FORMAT_VERSION:
+            job = output.migrate(job)
         # Only when somebody has deleted files, such as a damaged part.
         if not (unfinished.keys() <= waiting.names() and (output.location / SCHEMA).is_file()):
             job = split(job, cut, folder, output)
-        elif not begun.model:
-            output.write_job(job)
     return job, weights
 
 
