@@ -35,7 +35,8 @@ def check_equal_to_predict(cli, table, model, folder):
     assert lines
     for row, line in zip(rows(folder), lines, strict=True):
         del row["source_file"], row["source_line"]
-        assert row == pytest.approx(json.loads(line), abs=1e-4)
+        expected = {name: cell for name, cell in json.loads(line).items() if name != "stored"}
+        assert row == pytest.approx(expected, abs=1e-4)
 
 
 def check_equal_to_parse(model, source, folder, filesystem=None):

@@ -64,10 +64,9 @@ def test_a_learned_parser_gives_what_it_gives_in_parse(bulk, tiny_parser, tmp_pa
     check_equal_to_parse(tiny_parser, tmp_path / "in", tmp_path / "out")
 
 
-def test_the_relations_open_as_a_result(bulk, tiny_model, tmp_path):
+def test_the_output_opens_as_a_result(bulk, tiny_model, tmp_path):
     bulk({"a.jsonl": stories(3)}, "--parse")
-    with pytest.warns(explicitate.Notice, match="lacks part of the text"):
-        read = list(explicitate.read_documents(tmp_path / "out" / "relations"))
+    read = list(explicitate.read_documents(tmp_path / "out"))
     parsed = explicitate.load(tiny_model).parse_many(explicitate.read_documents(tmp_path / "in"))
 
     def shown(found):

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from explicitate.api.loading import Source
-from explicitate.bulk.job import Settings
+from explicitate.bulk.job import OutputFolder, Settings
 from explicitate.bulk.storage import Location
 from explicitate.bulk.worker import Worker
 from explicitate.core.senses import roles
