@@ -20,7 +20,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
-from statistics import mean
+from statistics import fmean
 
 import pandas
 from scipy import stats
@@ -102,12 +102,12 @@ def coverage(parsed, gold, given):
         line = f"{label:15}{(rate := true['per_1000']):5.1f}"
         for way, rows in found.items():
             ends = [(row["per_1000_low"], row["per_1000_high"]) for row in rows[label]]
-            covered[way].append(mean(low <= rate <= high for low, high in ends))
-            best, width = mean(r["per_1000"] for r in rows[label]), mean(b - a for a, b in ends)
+            covered[way].append(fmean(low <= rate <= high for low, high in ends))
+            best, width = fmean(r["per_1000"] for r in rows[label]), fmean(b - a for a, b in ends)
             line += f" | {best:{len(way) + 6}.1f} {width:6.1f} {covered[way][-1]:7.1%}"
         print(line)
-    print("Covered:", ", ".join(f"{way} {mean(each):.1%}" for way, each in covered.items()))
-    return min(mean(each) for way, each in covered.items() if way != "uncorrected")
+    print("Covered:", ", ".join(f"{way} {fmean(each):.1%}" for way, each in covered.items()))
+    return min(fmean(each) for way, each in covered.items() if way != "uncorrected")
 
 
 def false_findings(gold, given):
@@ -119,8 +119,10 @@ def false_findings(gold, given):
             drawn = drawn_from(gold, groups * size, random.Random(seed))
             corpus = [replace(d, meta={"part": n % groups}) for n, d in enumerate(drawn)]
             rows += [*ex.count(corpus, by="part", seed=seed)][: len(CLASSES)]
-        found = [mean(row[name] is not None and row[name] < 0.05 for row in rows) for name in TESTS]
-        plain = mean(stats.chi2.sf(row["log_likelihood"] or 0, groups - 1) < 0.05 for row in rows)
+        found = [
+            fmean(row[name] is not None and row[name] < 0.05 for row in rows) for name in TESTS
+        ]
+        plain = fmean(stats.chi2.sf(row["log_likelihood"] or 0, groups - 1) < 0.05 for row in rows)
         print(f"{groups}, {size:2} |", *(f"{share:5.1%}" for share in found), f"| {plain:5.1%}")
         worst = max(worst, *found)
     return worst
