@@ -2,8 +2,6 @@ from .api.analysis import agree as agree
 from .api.analysis import concordance as concordance
 from .api.analysis import count as count
 from .api.analysis import sample as sample
-from .api.corpora import Corpus as Corpus
-from .api.corpora import read_corpus as read_corpus
 from .api.downloads import download as download
 from .api.evaluation import Evaluation as Evaluation
 from .api.evaluation import evaluate as evaluate
@@ -24,5 +22,7 @@ from .core.relations import Gap as Gap
 from .core.relations import Prediction as Prediction
 from .core.relations import Relation as Relation
 from .core.spans import Sentence as Sentence
+from .io.corpora.corpus import Corpus as Corpus
+from .io.corpora.formats import read_corpus as read_corpus
 from .io.results.destination import write_documents as write_documents
 from .io.results.inputs import read_documents as read_documents

@@ -8,8 +8,8 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 import explicitate as ex
-from explicitate.api.corpora import read_together
 from explicitate.core.senses import CLASSES
+from explicitate.io.corpora.formats import read_together
 from tests.analysis.made import AND, CAUSE, CONTRAST, fill, rows_of, text_of
 from tests.io.documents.samples import POOL
 

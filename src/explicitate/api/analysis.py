@@ -22,12 +22,11 @@ from explicitate.analysis.results import (
     with_sentences,
 )
 from explicitate.analysis.rows import Finding, Rows, format_for
-from explicitate.api.corpora import read_corpus
-from explicitate.api.tables import Frame
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.io.corpora.corpus import Corpus
+from explicitate.io.corpora.formats import read_corpus
 from explicitate.io.documents.sources import sources_of
 from explicitate.io.files import AnyPath, user_path
 from explicitate.io.outputs import SafeFile
@@ -194,9 +193,7 @@ def _table(
 ) -> AbstractContextManager[Table]:
     if isinstance(given, Rows):
         return nullcontext(given._table())
-    if isinstance(given, str | os.PathLike):
-        return open_table(given, required=required, encoding=encoding)
-    return nullcontext(Frame(given, required).table)
+    return open_table(given, required=required, encoding=encoding)
 
 
 def _format_of(given: object) -> str | None:

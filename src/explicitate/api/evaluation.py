@@ -4,16 +4,16 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from explicitate.api.corpora import CorpusSource, is_frame, read_corpus
 from explicitate.api.labeller import Labeller
 from explicitate.api.loading import load
-from explicitate.api.tables import Frame
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.relations import Prediction
 from explicitate.evaluation.evaluations import Evaluation, OfficialEvaluation, TextEvaluation
 from explicitate.io.corpora.corpus import Corpus
+from explicitate.io.corpora.formats import CorpusSource, read_corpus
 from explicitate.io.files import AnyPath, user_path
+from explicitate.io.tables.formats import is_frame, open_table
 from explicitate.models.folder import DEFAULT_MODEL
 
 if TYPE_CHECKING:
@@ -127,7 +127,8 @@ def _predictions(given: _Predictions) -> "System":
     if isinstance(given, str | os.PathLike):
         return user_path(given)
     if is_frame(given):
-        return Frame(given, required=()).table
+        with open_table(given, required=()) as table:
+            return table
     if not isinstance(given, Iterable):
         raise InputError(f"The predictions are {given!r:.80}. Give a list of senses, or a table.")
     return list(given)

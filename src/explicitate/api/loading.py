@@ -14,7 +14,7 @@ from explicitate.models.llm import BELOW, CONCURRENCY, MAX_TOKENS, TIMEOUT, Chat
 from explicitate.models.loading import load_model
 
 if TYPE_CHECKING:
-    from explicitate.api.corpora import CorpusSource
+    from explicitate.io.corpora.formats import CorpusSource
 
 
 def load(

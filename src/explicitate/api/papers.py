@@ -10,7 +10,6 @@ from dataclasses import asdict
 from typing import Any
 
 from explicitate.analysis.figures import figure_file
-from explicitate.api.corpora import read_corpus
 from explicitate.api.findings import Report, check_counts
 from explicitate.api.labeller import Labeller
 from explicitate.api.loading import load
@@ -18,6 +17,7 @@ from explicitate.api.training import listed, model_folder, on_disk
 from explicitate.core.errors import InputError, require_extra
 from explicitate.core.messages import option
 from explicitate.core.runtime import Runtime
+from explicitate.io.corpora.formats import read_corpus
 from explicitate.io.files import AnyPath
 
 Names = AnyPath | Sequence[AnyPath]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from io import BufferedIOBase
 from itertools import tee
@@ -29,8 +29,8 @@ from explicitate.io.results.pairs import (
     prediction_row,
     uncertain_first,
 )
-from explicitate.io.tables.formats import FORMATS, format_of, write_table
-from explicitate.io.tables.table import Row, Table, counted, fold, survey, unique_names
+from explicitate.io.tables.formats import FORMATS, collected, format_of, write_table
+from explicitate.io.tables.table import Row, Table, counted, fold, unique_names
 from explicitate.models.base import Model
 
 if TYPE_CHECKING:
@@ -113,67 +113,37 @@ def _tell_of_columns(table: Table, earlier: set[str], names: dict[str, str]) -> 
         )
 
 
-class Frame:
-    def __init__(self, native: Any, required: Sequence[str]) -> None:
-        import narwhals as nw
+def _with_predictions(
+    source: Any, frame: Any, given: Table, labelled: Table, classes: Sequence[str]
+) -> Any:
+    """A data frame like `source`, which was collected as `frame` and read as `given`.
 
-        try:
-            self._given: Any = nw.from_native(native, pass_through=True)
-        except nw.exceptions.DuplicateError as error:
-            raise InputError(f"The data frame repeats a column's name. {error}") from error
-        if not isinstance(self._given, nw.DataFrame | nw.LazyFrame):
-            raise InputError(
-                f"The table is {type(native).__name__} {native!r:.60}. Give the path of a file, "
-                "or a data frame of pandas, Polars or PyArrow."
-            )
-        self._lazy = isinstance(self._given, nw.LazyFrame)
-        given: Any = self._given
-        self._frame: Any = given.collect() if self._lazy else given
-        # pandas allows numbers as names.
-        headings = [str(name) for name in self._frame.columns]
-        self._names = dict(zip(unique_names(headings), self._frame.columns))
-        cells = [_cells(series) for series in self._frame.iter_columns()]
+    Its own columns are never rebuilt, so they keep their types and its index.
+    """
+    import narwhals as nw
 
-        def read() -> Iterator[Row]:
-            for line, values in enumerate(zip(*cells), 1):
-                yield Row(line, dict(zip(self._names, values)))
-
-        # A table of ours says which columns hold its arguments.
-        required = () if STORED in headings else required
-        self.table = survey(
-            read, name="The data frame", format="frame", headings=headings, required=required
+    rows, own = list(labelled), dict(zip(unique_names([*map(str, frame.columns)]), frame.columns))
+    if (order := [row.line - 1 for row in rows]) != sorted(order):
+        frame = frame[order]
+    earlier = earlier_predictions(given, classes)
+    kept = dict(zip((c for c in given.columns if c not in earlier), labelled.columns))
+    frame = frame.drop([own[column] for column in earlier])
+    frame = frame.rename({own[old]: new for old, new in kept.items() if old != new})
+    # Labels that were typed over predictions may have moved into a column of the user's.
+    changed = [c for c in kept.values() if earlier and fold(c) == CORRECTION]
+    added = (
+        nw.new_series(
+            name,
+            [row.cells.get(name) for row in rows],
+            nw.Float64 if holds_probability(name) else nw.String,
+            backend=frame.implementation,
         )
-
-    def like(self, labelled: Table, classes: Sequence[str]) -> Any:
-        """The frame's own columns are never rebuilt, so they keep their types and its index."""
-        import narwhals as nw
-
-        rows = list(labelled)
-        frame = self._frame
-        if (order := [row.line - 1 for row in rows]) != sorted(order):
-            frame = frame[order]
-        earlier = earlier_predictions(self.table, classes)
-        kept = dict(zip((c for c in self.table.columns if c not in earlier), labelled.columns))
-        frame = frame.drop([self._names[column] for column in earlier])
-        frame = frame.rename({self._names[old]: new for old, new in kept.items() if old != new})
-        # Labels that were typed over predictions may have moved into a column of the user's.
-        changed = [c for c in kept.values() if earlier and fold(c) == CORRECTION]
-        added = (
-            nw.new_series(
-                name,
-                [row.cells.get(name) for row in rows],
-                nw.Float64 if holds_probability(name) else nw.String,
-                backend=frame.implementation,
-            )
-            for name in (*changed, *labelled.columns[len(kept) :])
-        )
-        frame = frame.with_columns(*added)
-        return (frame.lazy(self._given.implementation) if self._lazy else frame).to_native()
-
-
-def _cells(series: Any) -> list[object]:
-    """Each library spells an empty cell in its own way."""
-    return [None if empty else cell for cell, empty in zip(series.to_list(), series.is_null())]
+        for name in (*changed, *labelled.columns[len(kept) :])
+    )
+    frame, kind = frame.with_columns(*added), nw.from_native(source)
+    return (
+        frame.lazy(kind.implementation) if isinstance(kind, nw.LazyFrame) else frame
+    ).to_native()
 
 
 class LabelledRows(list[dict[str, object]], Tabular):
@@ -234,7 +204,7 @@ def table_job(
     force: bool = False,
     **settings: Any,
 ) -> Iterator[TableJob]:
-    """`source` is a path, a binary file or a `Table`; `settings` are those of `label_table`."""
+    """`source` is a path, a binary file or a data frame; `settings` are those of `label_table`."""
     if sort not in ("input", "uncertain"):
         raise InputError(f"{option('sort')} is {sort!r}. Give 'input' or 'uncertain'.")
     if settings.get("language") is not None:
@@ -245,10 +215,9 @@ def table_job(
             f"End it in one of {', '.join(f'.{name}' for name in FORMATS)}."
         )
     named = {role: settings[role] for role in ("arg1", "arg2") if settings.get(role, role) != role}
-    opening = open_pairs(source, named, sheet=sheet, encoding=encoding)
-    with nullcontext(source) if isinstance(source, Table) else opening as table:
+    with open_pairs(source, named, sheet=sheet, encoding=encoding) as table:
         settings |= argument_columns(table, named)
-        for name in filter(None, map(settings.get, ("arg1", "arg2", "before", "after"))):
+        for name in filter(None, map(settings.get, ("before", "after"))):
             table.column(name)
         place = None
         if output:
@@ -268,15 +237,15 @@ def predict_table(labeller: "Labeller", source: Any, output: AnyPath | None, **o
     named = [role for role in ("before", "after") if options[role] is not None]
     options |= {role: str(options[role]) for role in ("arg1", "arg2", *named)}
     is_file = isinstance(source, str | PathLike | BufferedIOBase)
-    frame = None if is_file else Frame(source, [options["arg1"], options["arg2"]])
-    with table_job(frame.table if frame else source, output, **options) as job:
+    frame = None if is_file else collected(source)
+    with table_job(source if frame is None else frame.to_native(), output, **options) as job:
         labelled = job.labelled(labeller)
-        if frame or not job.output:
+        if not (is_file and job.output):
             rows = list(labelled)
             labelled = replace(labelled, read=lambda: iter(rows))
         job.save(labelled, labeller)
-    if frame:
-        return frame.like(labelled, labeller.classes)
+    if frame is not None:
+        return _with_predictions(source, frame, job.table, labelled, labeller.classes)
     if job.output:
         return job.output.path
     result = LabelledRows({name: row.cells.get(name) for name in labelled.columns} for row in rows)

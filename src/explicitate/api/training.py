@@ -10,7 +10,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from explicitate.api.corpora import read_corpus, read_together
 from explicitate.api.findings import Report, check_counts
 from explicitate.api.labeller import Labeller
 from explicitate.api.loading import load
@@ -21,6 +20,7 @@ from explicitate.core.relations import Relation
 from explicitate.core.runtime import Runtime
 from explicitate.evaluation.report import render
 from explicitate.io.corpora.corpus import Corpus
+from explicitate.io.corpora.formats import read_corpus, read_together
 from explicitate.io.files import AnyPath, check_writable, user_path
 from explicitate.io.outputs import SafeFolder
 from explicitate.models.folder import CARD

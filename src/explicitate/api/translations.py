@@ -17,7 +17,6 @@ from explicitate.analysis.translation import pairing, shifts
 from explicitate.analysis.translation.comparison import Comparison, comparison
 from explicitate.analysis.translation.sentences import word_reader
 from explicitate.api.analysis import _format_of, _made_from, _table
-from explicitate.api.corpora import is_frame
 from explicitate.api.labeller import Labeller
 from explicitate.api.loading import load
 from explicitate.core.documents import Document
@@ -25,6 +24,7 @@ from explicitate.core.errors import InputError
 from explicitate.core.messages import option, task
 from explicitate.io.files import AnyPath
 from explicitate.io.results.inputs import Inputs
+from explicitate.io.tables.formats import is_frame
 from explicitate.io.tables.table import MissingColumnsError
 from explicitate.models.folder import DEFAULT_MODEL
 

@@ -9,13 +9,14 @@ from typing import Annotated
 from typer import Context, Option
 
 from explicitate.api import evaluation
-from explicitate.api.corpora import corpus_stats, read_corpus
 from explicitate.api.shared_tasks import implied_task
 from explicitate.cli import options
 from explicitate.cli.options import ModelChoice, with_model_flags
 from explicitate.cli.reports import Destination, ReportFormat, check_outputs
 from explicitate.cli.terminal import print_json, print_table, say, showing_progress
 from explicitate.evaluation.evaluations import tables_of
+from explicitate.io.corpora.formats import read_corpus
+from explicitate.io.corpora.splits import count_relations
 from explicitate.io.files import user_path
 
 
@@ -107,11 +108,10 @@ def stats(
 ) -> None:
     """Count a corpus's relations by type and class, and those dropped by reason."""
     read = read_corpus(corpus, **reading.keywords)
-    record = corpus_stats(read)
+    counts = count_relations(read)
     if as_json:
-        print_json(record)
+        print_json({"format": read.format, "parts": counts, "dropped": read.dropped})
         return
-    counts = record["parts"]
     say(f"{read.name} ({read.format} format): {len(read.relations):,} relations, by first sense")
     classes = list(next(iter(counts.values()))["implicit"])
     rows = [

@@ -7,11 +7,11 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from explicitate.api import papers
-from explicitate.api.corpora import read_corpus
 from explicitate.api.findings import Report
 from explicitate.cli import options
 from explicitate.cli.reports import Destination, ReportFormat, check_outputs
 from explicitate.cli.terminal import note, showing_progress
+from explicitate.io.corpora.formats import read_corpus
 
 Connectives = Annotated[
     str,

@@ -36,6 +36,8 @@ from explicitate.io.tables.formats import FORMATS, format_of, write_table
 from explicitate.io.tables.table import Row, Table
 from explicitate.models.base import Model
 
+_CLASSES = ONE_AGAINST_REST.labels
+
 
 def score_predictions(
     relations: Sequence[Relation],
@@ -212,9 +214,6 @@ def _by_language(
     scored = scoring.scored_rows(relations, label_set)
     codes = [r.language or "unknown" for r, kept in zip(relations, scored) if kept]
     return {code: whole.rows([each == code for each in codes]) for code in dict.fromkeys(codes)}
-
-
-_CLASSES = ONE_AGAINST_REST.labels
 
 
 def tune_thresholds(dev: Sequence[Relation], predictions: Sequence[Prediction]) -> dict[str, float]:

@@ -26,6 +26,12 @@ from explicitate.models.base import Model
 #: A model, a table of predictions, or one answer for each relation in order.
 System = Model | Path | Table | Sequence[Answer]
 
+# In order of preference: beside a prediction, a column named `sense` or `label` is the gold.
+_LABEL_COLUMNS = (
+    *("pred_sense", "pred_level2", "pred_level1", "pred_label", "prediction", "predicted", "pred"),
+    *("predicted_sense", "predicted_label", "sense", "label"),
+)
+
 
 @dataclass(frozen=True)
 class Answers:
@@ -91,13 +97,6 @@ def _as_the_corpus_has_it(prediction: Prediction, relation: Relation) -> Predict
     senses = {in_text_order(s, relation): p for s, p in prediction.sense_probabilities.items()}
     sense = in_text_order(prediction.sense, relation)
     return replace(prediction, sense=sense, sense_probabilities=senses)
-
-
-# In order of preference: beside a prediction, a column named `sense` or `label` is the gold.
-_LABEL_COLUMNS = (
-    *("pred_sense", "pred_level2", "pred_level1", "pred_label", "prediction", "predicted", "pred"),
-    *("predicted_sense", "predicted_label", "sense", "label"),
-)
 
 
 def read_predictions(

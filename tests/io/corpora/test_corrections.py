@@ -7,7 +7,7 @@ import pytest
 
 import explicitate
 from explicitate import Document, Gap, Notice, Relation, read_corpus
-from explicitate.api.corpora import read_together
+from explicitate.io.corpora.formats import read_together
 from explicitate.io.corpora.gaps import gaps_of
 from tests.io.corpora.samples import ICY, LATE, RESULT, delimited, write
 from tests.models.parser.fakes import FakeModel

@@ -73,7 +73,8 @@ def test_optional_columns(read):
     [r] = read(row).relations
     assert (r.type, r.arg2, r.connective, r.id) == ("Explicit", "we slid.", "so", "r7")
     assert (r.document, r.split, r.language) == ("bus", "dev", "en")
-    assert read(row | {"language": "LIT"}).relations[0].language == "lt"
+    for typed in ("LIT", "lt.", "ｌｔ"):
+        assert read(row | {"language": typed}).relations[0].language == "lt"
 
 
 def test_a_corrected_table_of_annotate(read):

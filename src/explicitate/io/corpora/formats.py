@@ -28,11 +28,15 @@ from explicitate.io.corpora.disrpt import read_disrpt
 from explicitate.io.corpora.in_memory import corpus_of
 from explicitate.io.corpora.labelled_table import corpus_in, read_pairs
 from explicitate.io.corpora.pcc import read_pcc
+from explicitate.io.corpora.reconciling import reconciled
 from explicitate.io.corpora.splits import default_scheme, with_scheme
 from explicitate.io.results.columns import ROLES
 from explicitate.io.results.inputs import holds_documents, read_documents
 from explicitate.io.results.pairs import open_pairs
 from explicitate.io.tables.delimited import find_separator
+
+#: A corpus, its path or downloaded name, a data frame, or a list of rows, relations or documents.
+CorpusSource = Any
 
 _READERS = {
     "annotator": read_annotator,
@@ -47,9 +51,20 @@ _READERS = {
 FORMATS = (*_READERS, "table")
 _ANNOTATOR_CORPORA = ("pdtb3", "gdtb", "ted-mdb", "ted-cdb", "tdb")
 
+_PIPE_FORMATS = ("annotator", "biodrb", "pdtb2")
+_PIPE_LINE = re.compile(rf"(?:{'|'.join(TYPES)})\|", re.IGNORECASE)
+_NATIVE_LINE = re.compile(rf"_{{56}}|____(?:{'|'.join(TYPES)})____")
+_NOT_ANNOTATIONS = re.compile(r"(readme|licen[cs]e).*|.*\.(xml|md|cfg|pdf|zip)", re.IGNORECASE)
+_HEADERS = [
+    ("disrpt", disrpt.COLUMNS),
+    ("pdtb2-csv", tuple(pdtb2.COLUMNS)),
+    ("pcc", pcc.COLUMNS),
+    *(("discogem", layout) for layout in discogem.LAYOUTS),
+]
+
 
 def read_corpus(
-    source: Any,
+    source: CorpusSource,
     *,
     corpus_format: str | None = None,
     split_scheme: str | None = None,
@@ -58,7 +73,13 @@ def read_corpus(
     columns: Mapping[str, str] | None = None,
     accept_predictions: bool = False,
 ) -> Corpus:
-    """Read a file, a folder, a downloaded corpus by its name, or what a program holds."""
+    """Read a corpus's file or folder, a labelled table or result, or a downloaded corpus by name.
+
+    `source` may also be a data frame, or a list of dictionaries, of `(arg1, arg2, sense)`, of
+    relations or of documents. `columns` gives a table's other headings, as in
+    `{"arg1": "first", "label": "gold"}`. With `accept_predictions`, a prediction that nobody has
+    corrected counts as a label.
+    """
     columns = columns or {}
     if unknown := sorted(columns.keys() - set(ROLES)):
         raise InputError(f"There is no column '{unknown[0]}' to name. Name {', '.join(ROLES)}.")
@@ -69,22 +90,35 @@ def read_corpus(
     else:
         path = locate(source)
         corpus_format, files = find_files(path, _known_format(corpus_format))
-        if corpus_format == "table" and holds_documents(path):
-            corpus = corpus_of(read_documents(path, encoding=encoding), columns, accept_predictions)
-            corpus = replace(corpus, name=path.name, _file=path.resolve())
-        elif corpus_format == "table":
-            with open_pairs(path, columns, sheet=sheet, encoding=encoding) as table:
-                corpus = corpus_in(table, columns, accept_predictions)
-            corpus = replace(corpus, name=path.name, _file=path.resolve())
-        else:
+        if corpus_format != "table":
             corpus = _READERS[corpus_format](path.resolve().name, files, encoding)
             _remark_on_own_labels(corpus)
+        elif holds_documents(path):
+            corpus = corpus_of(read_documents(path, encoding=encoding), columns, accept_predictions)
+        else:
+            with open_pairs(path, columns, sheet=sheet, encoding=encoding) as table:
+                corpus = corpus_in(table, columns, accept_predictions)
+        if corpus_format == "table":
+            corpus = replace(corpus, name=path.name, _file=path.resolve())
     if not corpus.relations:
         raise _nothing_to_use(source, corpus.dropped)
     if corpus.name in OPEN_CORPORA:
         corpus = replace(corpus, licence=OPEN_CORPORA[corpus.name].licence)
     scheme = split_scheme or default_scheme(corpus)
     return with_scheme(corpus, scheme) if scheme else corpus
+
+
+def read_together(sources: Iterable[CorpusSource], **how: Any) -> list[Corpus]:
+    """Corpora to learn from: each once, and a pair that several tables hold once at most.
+
+    Conflicting labels and unused rows are reported as notices. `how` is as in `read_corpus`.
+    """
+    distinct = {s if isinstance(s, str | os.PathLike) else id(s): s for s in sources}
+    corpora = reconciled([read_corpus(source, **how) for source in distinct.values()])
+    for corpus in corpora:
+        for reason, count in corpus.dropped.items():
+            notify(f"Not used from {corpus.name}, {reason}: {count:,}.")
+    return [corpus for corpus in corpora if corpus.relations] or corpora
 
 
 def read_for_text(source: str | os.PathLike[str]) -> Corpus:
@@ -125,18 +159,6 @@ def _nothing_to_use(source: object, dropped: Mapping[str, int]) -> InputError:
         f"{source} holds no relation that can be used{f' ({reasons})' if reasons else ''}. "
         "Each needs two arguments and a label."
     )
-
-
-_PIPE_FORMATS = ("annotator", "biodrb", "pdtb2")
-_PIPE_LINE = re.compile(rf"(?:{'|'.join(TYPES)})\|", re.IGNORECASE)
-_NATIVE_LINE = re.compile(rf"_{{56}}|____(?:{'|'.join(TYPES)})____")
-_NOT_ANNOTATIONS = re.compile(r"(readme|licen[cs]e).*|.*\.(xml|md|cfg|pdf|zip)", re.IGNORECASE)
-_HEADERS = [
-    ("disrpt", disrpt.COLUMNS),
-    ("pdtb2-csv", tuple(pdtb2.COLUMNS)),
-    ("pcc", pcc.COLUMNS),
-    *(("discogem", layout) for layout in discogem.LAYOUTS),
-]
 
 
 def find_files(path: Path, corpus_format: str | None) -> tuple[str, list[Path]]:

@@ -8,17 +8,17 @@ from explicitate.core.errors import InputError
 from explicitate.core.relations import Relation
 from explicitate.io.corpora.corpus import Collector, Corpus
 from explicitate.io.corpora.labelled_table import corpus_in
-from explicitate.io.results.columns import argument_columns
+from explicitate.io.results.pairs import open_pairs
+from explicitate.io.tables.formats import is_frame
 from explicitate.io.tables.table import Row, Table
 
 _NAME = "data"
 
 
 def corpus_of(source: object, columns: Mapping[str, str], accept_predictions: bool) -> Corpus:
-    if isinstance(source, Table):
-        for heading in argument_columns(source, columns).values():
-            source.column(heading)
-        return replace(corpus_in(source, columns, accept_predictions), name=_NAME)
+    if isinstance(source, Table) or is_frame(source):
+        with open_pairs(source, columns) as table:
+            return replace(corpus_in(table, columns, accept_predictions), name=_NAME)
     if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping):
         raise InputError(
             f"The corpus is {source!r:.80}. Give a path, a data frame, or a list of rows."

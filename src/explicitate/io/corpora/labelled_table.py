@@ -1,6 +1,7 @@
 """A user's own table of labelled pairs, or a table of ours that they have corrected."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
@@ -94,6 +95,7 @@ def _relation(entry: Entry, label: Label) -> Relation:
         if not marker or arg2_spans != with_it:
             arg2 = re.sub(rf"(?i)^{re.escape(connective)}\b[\s,，、]*", "", arg2) or arg2
     split = cells["split"].lower()
+    language = unicodedata.normalize("NFKC", cells["language"]).rstrip(".").casefold()
     return Relation(
         cells["arg1"],
         arg2,
@@ -103,7 +105,7 @@ def _relation(entry: Entry, label: Label) -> Relation:
         id=cells["id"] or str(line),
         # Without a document each row stands alone, so that a split by document still works.
         document=cells["document"] or f"row {line}",
-        language=labels.language_code(cells["language"]) or cells["language"].casefold() or None,
+        language=labels.language_code(language) or language or None,
         split=_SPLITS.get(split, split) or None,
         arg1_spans=arg1_spans,
         arg2_spans=arg2_spans,

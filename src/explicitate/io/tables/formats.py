@@ -12,7 +12,7 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import PurePath
 from types import SimpleNamespace
-from typing import IO
+from typing import IO, Any
 
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
@@ -20,9 +20,19 @@ from explicitate.io.decoding import choose_encoding
 from explicitate.io.files import user_path
 from explicitate.io.tables.delimited import read_delimited
 from explicitate.io.tables.json_rows import is_json, read_json
-from explicitate.io.tables.table import Row, Skip, Table, as_json, as_text, guard_formula
+from explicitate.io.tables.table import (
+    Row,
+    Skip,
+    Table,
+    as_json,
+    as_text,
+    guard_formula,
+    survey,
+    unique_names,
+)
 
-Source = str | os.PathLike[str] | IO[bytes]
+#: A path, `-` for standard input, a binary file, a data frame, or a `Table` that is open already.
+Source = Any
 
 FORMATS = ("csv", "tsv", "json", "jsonl", "xlsx", "parquet")
 #: A file up to this size is read from a copy. A larger one must not change while it is read.
@@ -40,7 +50,7 @@ def open_table(
     name: str | None = None,
     skip: Skip | None = None,
 ) -> Iterator[Table]:
-    """Open a path, `-` for standard input, or a binary file.
+    """Open a table of any format. `name` stands for a file in messages.
 
     The header is the row that has the `required` columns. Every row is checked before the table
     is given, and none is kept: iterating over the table reads them again. With `skip`, a broken
@@ -51,6 +61,9 @@ def open_table(
             for row in table:
                 row.line, row.text(arg1), row.cells
     """
+    if not isinstance(source, str | os.PathLike) and not hasattr(source, "seekable"):
+        yield source if isinstance(source, Table) else _read_frame(source, required)
+        return
     with ExitStack() as stack:
         file, own_name = _open(source, stack)
         name = name or own_name
@@ -69,6 +82,42 @@ def open_table(
                 yield row
 
         yield replace(table, read=unchanged) if stamp else table
+
+
+def is_frame(source: object) -> bool:
+    return hasattr(type(source), "columns")
+
+
+def collected(native: object) -> Any:
+    """A data frame of pandas, Polars or PyArrow as one of narwhals, which is not lazy."""
+    import narwhals as nw
+
+    try:
+        frame = nw.from_native(native, pass_through=True)
+    except nw.exceptions.DuplicateError as error:
+        raise InputError(f"The data frame repeats a column's name. {error}") from error
+    if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
+        raise InputError(
+            f"The table is {type(native).__name__} {native!r:.60}. Give the path of a file, "
+            "or a data frame of pandas, Polars or PyArrow."
+        )
+    return frame.collect() if isinstance(frame, nw.LazyFrame) else frame
+
+
+def _read_frame(native: object, required: Sequence[str]) -> Table:
+    frame = collected(native)
+    headings = [*map(str, frame.columns)]  # pandas allows numbers as names.
+    # Each library spells an empty cell in its own way.
+    cells = [
+        [None if empty else cell for cell, empty in zip(series.to_list(), series.is_null())]
+        for series in frame.iter_columns()
+    ]
+    columns = unique_names(headings)
+
+    def read() -> Iterator[Row]:
+        return (Row(line, dict(zip(columns, row))) for line, row in enumerate(zip(*cells), 1))
+
+    return survey(read, name="The data frame", format="frame", headings=headings, required=required)
 
 
 def _stamp(file: IO[bytes]) -> tuple[int, int] | None:
