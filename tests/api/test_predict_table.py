@@ -89,7 +89,7 @@ def test_an_empty_frame_gets_the_columns(model):
         ([("a", "b")], {}, "Give the path of a file, or a data frame"),
         (pd.DataFrame({"left": ["a"]}), {}, "The data frame has no column 'arg1' or 'arg2'"),
         (pd.DataFrame(columns=["arg1", "arg2", "arg2"]), {}, "repeats a column's name"),
-        (pd.DataFrame({"arg1": [["a"]], "arg2": ["b"]}), {}, "row 1: 'arg1' holds a list"),
+        (pd.DataFrame({"arg1": [["a"]], "arg2": ["b"]}), {}, "row 1 holds a list"),
         (pd.DataFrame(COLUMNS), {"before": "context"}, "no column 'context'"),
         (pd.DataFrame(COLUMNS), {"sort": "best"}, "`sort` is 'best'"),
         (pd.DataFrame(COLUMNS), {"language": float("nan")}, "The language is nan"),

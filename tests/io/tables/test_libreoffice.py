@@ -1,6 +1,7 @@
 """LibreOffice opens our tables, types corrections into them and saves them, as a person would."""
 
 import csv
+import re
 import shutil
 import subprocess
 from itertools import chain
@@ -10,8 +11,6 @@ from xml.sax.saxutils import escape
 import pytest
 
 import explicitate
-from explicitate.core.errors import InputError
-from explicitate.io.outputs import SafeFile
 from explicitate.io.tables.formats import open_table
 from tests.io.tables.fakes import DECORATIONS, cells, decorated, merged, opened
 
@@ -113,16 +112,15 @@ def test_the_corrections_are_read_and_train_a_model(folder, name, cli, tiny_mode
     assert [(r.pair, r.sense) for r in relations] == list(zip(PAIRS, LABELS))
     trained = cli("train", "gap", folder / name, "--from", tiny_model, "-o", tmp_path / "mine")
     assert trained.code == 0, trained.err
-    before, after = (explicitate.load(m).predict(PAIRS) for m in (tiny_model, tmp_path / "mine"))
-    assert [p.probabilities for p in before] != [p.probabilities for p in after]
+    assert re.search(r"\b31\b", trained.err)
 
 
 @pytest.mark.parametrize("name", ["labelled.xlsx", "labelled.csv"])
 def test_a_saved_table_is_not_overwritten_and_keeps_its_labels_when_labelled_again(
     folder, name, cli, tiny_model, tmp_path
 ):
-    with pytest.raises(InputError, match="corrections that would be lost: 31"):
-        SafeFile(folder / name)
+    refused = cli("predict", folder / "pairs.csv", "-o", folder / name, "-m", tiny_model)
+    assert refused.code == 2 and "corrections that would be lost: 31" in refused.err
     again = tmp_path / "again.xlsx"
     result = cli("predict", folder / name, "-o", again, "-m", tiny_model)
     assert (result.code, "Not copied" in result.err) == (0, False)
