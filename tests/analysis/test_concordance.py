@@ -110,13 +110,13 @@ def test_the_vertical_export_has_every_token_once_and_is_well_formed(cli, tmp_pa
     lines = [line.split("\t") for s in pool.iter("s") for line in s.text.strip().split("\n")]
     assert "".join(line[0] for line in lines) == "".join(POOL.text.split())
     assert {len(line) for line in lines} == {4}
-    assert lines[0] == ["Because", "Explicit", "Contingency.Cause.Reason", "conn:1"]
-    assert lines[6] == ["the", "_", "_", "arg1:1|arg1:4"]
+    assert lines[0] == ["Because", "|Explicit|", "|Contingency.Cause.Reason|", "|conn:1|"]
+    assert lines[6] == ["the", "|", "|", "|arg1:1|arg1:4|"]
     assert (len(pool), pool.get("genre"), pool.get("id")) == (2, "news", "t1")
     assert (turkish.get("turu_1"), turkish.get("meta_id")) == ('a "b" <c>', "4")
-    assert "yağınca\tExplicit\t" in turkish[0][0].text
+    assert "yağınca\t|Explicit|\t" in turkish[0][0].text
     only = cli("concordance", result, "--format", "vertical", "--type", "AltLex").out
-    assert ("\tAltLex\t" in only, "\tExplicit\t" in only) == (True, False)
+    assert ("\t|AltLex|\t" in only, "\t|Explicit|\t" in only) == (True, False)
 
 
 @pytest.mark.parametrize(

@@ -148,7 +148,8 @@ SENTENCES = st.lists(st.text("aėıЖ中😀\"'-", min_size=1, max_size=6), min_
 @given(SENTENCES, SENTENCES, st.sampled_from([" ", "\n", "\n\n"]))
 def test_untokenised_arguments_come_back_as_written(tmp_path, first, second, gap):
     text = first + gap + second
-    spans = {14: f"0..{len(first)}", 20: f"{len(text) - len(second)}..{len(text)}"}
+    one, two, whole = (len(each.encode("utf-16-le")) // 2 for each in (first, second, text))
+    spans = {14: f"0..{one}", 20: f"{whole - two}..{whole}"}
     assert only(annotator(tmp_path, [standoff_line(more=spans)], text)).pair == (first, second)
 
 

@@ -17,7 +17,7 @@ from explicitate.io.results.exports.standoff import in_pdtb_style, with_file_nam
 from explicitate.io.results.inputs import read_documents
 from explicitate.io.tables.formats import open_table
 from explicitate.models.parsing import annotate_many
-from tests.io.documents.samples import ALL, ARABIC, POOL, SUFFIX, reviewed
+from tests.io.documents.samples import ALL, ARABIC, POOL, SUFFIX, document, reviewed
 from tests.models.parser.fakes import FakeModel
 from tests.models.parser.strategies import languages, texts
 
@@ -75,7 +75,7 @@ def test_standoff_reads_back_without_the_connective_in_arg2(tmp_path, format, co
         ("It rained 🌧 all\nday", "We stayed in"),
         ("We stayed in", "Ann left"),
         ("She is a nurse", "Her ward is small"),
-        ("Her ward is small", "The beds are new"),
+        ("Her ward is small", "the beds are new"),
     ]
 
 
@@ -105,9 +105,26 @@ def test_standoff_offsets_survive_any_text(format, text, language):
 def test_an_annotator_line_has_the_tools_fields(tmp_path):
     written(tmp_path / "out", labelled("It rained. But we left."), "pdtb")
     assert (tmp_path / "out/ann/01/rain.txt").read_text() == (
-        "Explicit|11..14|Wr|Comm|Null|Null|||Comparison.Contrast||||||0..9|Inh|Null|Null|Null||"
+        "Explicit|11..14|Wr|Comm|Null|Null|||Comparison.Concession.Arg2-as-denier|"
+        "|||||0..9|Inh|Null|Null|Null||"
         "15..22|Inh|Null|Null|Null|||||||11..14|DEFAULT|\n"
     )
+
+
+@pytest.mark.parametrize(
+    "spans", ["17..20|7..15|21..28", "15..18|5..13|19..26"], ids=["tool", "other"]
+)
+def test_the_annotator_counts_an_emoji_as_two_and_other_programs_as_one(tmp_path, spans):
+    text = "🌧🌧.\n\nIt is on. But we left."
+    written(tmp_path / "out", labelled(text), "pdtb")
+    fields = (file := tmp_path / "out/ann/01/rain.txt").read_text().split("|")
+    assert "|".join(fields[n] for n in (1, 14, 20)) == "17..20|7..15|21..28"
+    fields[1], fields[14], fields[20] = spans.split("|")
+    file.write_text("|".join(fields))
+    corpus = read_corpus(tmp_path / "out")
+    [relation] = corpus.relations
+    assert (corpus.texts["rain"], relation.pair) == (text, ("It is on", "we left"))
+    assert relation.connective_spans == ((15, 18),)
 
 
 def test_conll_tokens_count_through_paragraphs_of_one_sentence(tmp_path):
@@ -135,7 +152,7 @@ def test_a_table_reads_back_as_a_corpus(tmp_path, format):
     file = written(tmp_path / f"out.{format}", [document], format)
     corpus = read_corpus(file, accept_predictions=True)
     assert [(r.type, r.sense, r.arg2, r.document, r.language) for r in corpus.relations] == [
-        (r.type, r.sense, r.arg2.removeprefix("However, "), "rain", "en")
+        (r.type, r.sense, re.sub("^(However,|But) ", "", r.arg2), "rain", "en")
         for r in document.relations
     ]
 
@@ -151,7 +168,8 @@ def test_a_table_sorted_by_confidence_keeps_each_rows_offsets(tmp_path):
     file = written(tmp_path / "out.xlsx", labelled(), "xlsx", sort="uncertain")
     with open_table(file, required=["arg1", "arg2", "correction"]) as table:
         rows = list(table)
-    assert [float(row.text("pred_confidence")) for row in rows] == [0.5, 0.6, 1, 1, 1]
+    as_found = [round(relation.confidence, 6) for relation in labelled()[0].relations]
+    assert [float(row.text("pred_confidence")) for row in rows] == sorted(as_found) != as_found
     for row in rows:
         assert TEXT[int(row.text("arg2_start")) : int(row.text("arg2_end"))] == row.text("arg2")
 
@@ -162,7 +180,7 @@ def test_xmi_opens_with_utf16_offsets_and_without_what_xml_forbids(tmp_path):
     types = cassis.load_typesystem(tmp_path / "out/TypeSystem.xml")
     cas = cassis.load_cas_from_xmi(tmp_path / "out/rain.xmi", typesystem=types)
     [relation] = cas.select("custom.Relation")
-    assert relation.label == "Explicit: Comparison.Contrast"
+    assert relation.label == "Explicit: Comparison.Concession.Arg2-as-denier"
     assert relation.Governor.get_covered_text() == "A 🌧  fell."
     assert relation.Dependent.get_covered_text() == "But we left."
     assert re.search(
@@ -214,6 +232,31 @@ def test_xmi_links_the_pieces_of_an_argument(tmp_path):
     }
     assert {("Continues", "If", "then"), ("Continues", "The mayor", "came")} < links
     assert ("Explicit: Contingency.Cause.Reason", "the pool closed", "the roof leaked 🌧") in links
+
+
+def test_xmi_stacks_nothing_and_ties_its_spans_to_tokens(tmp_path):
+    cassis = pytest.importorskip("cassis")
+    made = document(
+        "a",
+        "Ann, as Bo did, left. Hence. Yağınca döndük.",
+        "en",
+        ("Explicit", "Comparison.Similarity", "as", "Ann|left", "Bo did"),
+        ("Explicit", "Temporal.Synchronous", "as", "Ann|left", "Bo did"),
+        ("AltLex", "Contingency.Cause.Result", "Hence", "Ann", "Hence"),
+        ("Explicit", "Temporal.Synchronous", "ınca", "döndük", "Yağ"),
+    )
+    folder = written(tmp_path / "out", [made], "inception")
+    types = cassis.load_typesystem(folder / "TypeSystem.xml")
+    cas = cassis.load_cas_from_xmi(folder / "a.xmi", typesystem=types)
+    spans, links = cas.select("custom.Span"), cas.select("custom.Relation")
+    labels = {span.get_covered_text(): span.label for span in spans}
+    assert len(labels) == len(spans) and labels["Hence"] == "Argument | Connective"
+    labels = {link.Dependent.get_covered_text(): link.label for link in links}
+    assert len(labels) == len(links)
+    assert labels["Bo did"] == "Explicit: Comparison.Similarity | Explicit: Temporal.Synchronous"
+    assert labels["left"].startswith("Continues (Explicit: Comparison.Similarity) | ")
+    tokens = cas.select("de.tudarmstadt.ukp.dkpro.core.api.segmentation.type.Token")
+    assert {span.begin for span in spans} <= {token.begin for token in tokens}
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -12,6 +12,7 @@ from explicitate.core.messages import option
 from explicitate.core.spans import Spans
 from explicitate.io.decoding import decode
 from explicitate.io.files import entries
+from explicitate.io.results.exports.standoff import WIDE
 from explicitate.io.tables.delimited import find_separator
 
 Lines = list[tuple[int, list[str]]]
@@ -117,6 +118,19 @@ def aligned(text: str, spans: Spans) -> str:
     other = text[1:] if text.startswith("\ufeff") else f"\ufeff{text}"
     misfits = _misfits(text, spans)
     return other if misfits and 4 * _misfits(other, spans) < misfits else text
+
+
+def aligned_in_utf16(text: str, spans: Spans) -> tuple[str, list[int]]:
+    """As `aligned`, with the offsets that the spans count beyond the text's characters.
+
+    The PDTB Annotator counts an emoji as two. Other programs that write its files may not.
+    """
+    units = WIDE.sub(r"\g<0>\g<0>", text)
+    if units == text or 4 * _misfits(text, spans) < _misfits(units, spans):
+        return aligned(text, spans), []
+    units = aligned(units, spans)
+    mark = "\ufeff" * units.startswith("\ufeff")
+    return mark + text.removeprefix("\ufeff"), [each.start() for each in WIDE.finditer(units)][1::2]
 
 
 def _misfits(text: str, spans: Spans) -> int:

@@ -20,7 +20,7 @@ from explicitate.core.spans import Spans, parse_spans, starts_before, text_of, w
 from explicitate.core.text import Span
 from explicitate.io.corpora.annotation_files import (
     Lines,
-    aligned,
+    aligned_in_utf16,
     check_within,
     find_inside,
     numbered_lines,
@@ -38,6 +38,7 @@ from explicitate.io.results.exports.standoff import (
     FIELDS,
     SENSES,
     TYPE,
+    shifted,
 )
 
 ANNOTATION_FOLDERS = ("ann", "gold")
@@ -73,6 +74,8 @@ class RawText:
     text: str
     language: str | None
     split: str | None = None
+    #: The offsets in the annotation that are the second halves of characters.
+    halves: Sequence[int] = ()
 
     @cached_property
     def _tokenised(self) -> bool:
@@ -83,7 +86,7 @@ class RawText:
         return detokenise(text, self.language) if self._tokenised else text
 
     def _spans(self, written: str) -> Spans:
-        spans = parse_spans(written)
+        spans = shifted(parse_spans(written), self.halves, -1)
         check_within(self.text, spans)
         return trimmed(self.text, spans)
 
@@ -128,7 +131,8 @@ def collect(
     for number, fields in lines:
         with located(file, number):
             arguments += parse_spans(fields[ARG1_SPANS]) + parse_spans(fields[ARG2_SPANS])
-    raw = replace(raw, text=aligned(raw.text, tuple(arguments)))
+    text, halves = aligned_in_utf16(raw.text, tuple(arguments))
+    raw = replace(raw, text=text, halves=halves)
     collector.texts[raw.document] = raw.text
     for number, fields in lines:
         with located(file, number):

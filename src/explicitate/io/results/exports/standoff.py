@@ -2,12 +2,12 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 from itertools import chain, count, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from explicitate.core.documents import Document
 from explicitate.core.errors import require_extra
@@ -20,6 +20,8 @@ FIELDS = 34
 TYPE, CONNECTIVE_SPANS, ARG1_SPANS, ARG2_SPANS = 0, 1, 14, 20
 CONNECTIVES = (7, 10)
 SENSES = (8, 9, 11, 12)
+#: The tool is a Java program, and counts each of these characters as two. Most emoji are such.
+WIDE = re.compile("[\U00010000-\U0010ffff]")
 
 _NOT_IN_A_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|]')
 _BESIDE_A_CONNECTIVE = re.compile(r"[\s,，、]")
@@ -44,13 +46,20 @@ def write_text(file: Path, text: str) -> None:
     file.write_bytes(text.encode(errors="replace"))
 
 
+def shifted(spans: Spans, places: Sequence[int], step: int) -> Spans:
+    """The spans with each edge moved by `step` for each of the `places` before it."""
+    return tuple(
+        (a + step * bisect_left(places, a), b + step * bisect_left(places, b)) for a, b in spans
+    )
+
+
 def in_pdtb_style(document: Document) -> Document:
     """The document as the PDTB has it: LF line ends, and arguments without connective or stop."""
     text = document.text
     removed = [line_end.start() for line_end in re.finditer("\r\n", text)]
 
     def moved(spans: Spans) -> Spans:
-        return tuple((a - bisect_left(removed, a), b - bisect_left(removed, b)) for a, b in spans)
+        return shifted(spans, removed, -1)
 
     def bare(spans: Spans) -> Spans:
         return moved(tuple(filter(None, (_without_stop(text, span) for span in spans))) or spans)
@@ -122,21 +131,23 @@ _ANCHOR, _PROVENANCE = 31, 32
 def write_annotator(documents: Iterable[Document], folder: Path) -> None:
     for name, document in with_file_names(map(in_pdtb_style, documents)):
         write_text(folder / "raw" / _SECTION / f"{name}.txt", document.text)
-        lines = "".join(f"{_line(relation)}\n" for relation in document.relations)
+        wide = [each.start() for each in WIDE.finditer(document.text)]
+        lines = "".join(f"{_line(relation, wide)}\n" for relation in document.relations)
         write_text(folder / "ann" / _SECTION / f"{name}.txt", lines)
 
 
-def _line(relation: Relation) -> str:
-    connective = span_list(relation.connective_spans)
+def _line(relation: Relation, wide: Sequence[int]) -> str:
+    parts = relation.connective_spans, relation.arg1_spans, relation.arg2_spans
+    connective, arg1, arg2 = (span_list(shifted(spans, wide, 1)) for spans in parts)
     values = {
         **(_ATTRIBUTION if relation.sense else {}),
         TYPE: relation.type,
         CONNECTIVE_SPANS: connective,
         CONNECTIVES[0]: None if connective else relation.connective,
         **dict(zip(SENSES, relation.senses)),
-        ARG1_SPANS: span_list(relation.arg1_spans),
-        ARG2_SPANS: span_list(relation.arg2_spans),
-        _ANCHOR: connective or str(relation.arg2_spans[0][0]),
+        ARG1_SPANS: arg1,
+        ARG2_SPANS: arg2,
+        _ANCHOR: connective or arg2.partition(".")[0],
         _PROVENANCE: "DEFAULT",
     }
     # The format cannot quote its separator, which a user's own label might hold.
@@ -145,7 +156,12 @@ def _line(relation: Relation) -> str:
 
 SPAN, RELATION = "custom.Span", "custom.Relation"
 _SENTENCE = "de.tudarmstadt.ukp.dkpro.core.api.segmentation.type.Sentence"
+_TOKEN = _SENTENCE.replace("Sentence", "Token")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+_Place = TypeVar("_Place")
+# The inner keys are the labels, each once and in order.
+_Labels = dict[_Place, dict[str, None]]
 
 
 def check_installed() -> None:
@@ -156,7 +172,8 @@ def write_inception(documents: Iterable[Document], folder: Path) -> None:
     from cassis import TypeSystem
 
     types = TypeSystem()
-    types.create_type(_SENTENCE)
+    for unit in (_SENTENCE, _TOKEN):
+        types.create_type(unit)
     for layer in (SPAN, RELATION):
         types.create_feature(types.create_type(layer), "label", "uima.cas.String")
     for end in ("Governor", "Dependent"):
@@ -178,20 +195,32 @@ def _analysis(document: Document, types: Any) -> Any:
 
     for sentence in document.sentences:
         add(_SENTENCE, *sentence)
-
-    @cache
-    def stretch(spans: Spans, label: str) -> object:
-        """The first piece, which is linked to any others: a span cannot have gaps."""
-        first, *others = (add(SPAN, *span, label=label) for span in spans)
-        for span, other in zip(spans[1:], others):
-            add(RELATION, *span, label="Continues", Governor=first, Dependent=other)
-        return first
-
-    for r in document.relations:
-        first, second = stretch(r.arg1_spans, "Argument"), stretch(r.arg2_spans, "Argument")
-        label = f"{r.type}: {r.sense}" if r.sense else r.type
+    # The template ties spans to tokens, and INCEpTION's own would not part a word from its suffix.
+    for token in Tokens(document).spans:
+        add(_TOKEN, *token)
+    spans, links = _labels(document.relations)
+    made = {span: add(SPAN, *span, label=" | ".join(labels)) for span, labels in spans.items()}
+    for (start, end), labels in links.items():
         # INCEpTION wants a relation to cover the text of its dependent.
-        add(RELATION, *r.arg2_spans[0], label=label, Governor=first, Dependent=second)
-        if r.connective_spans:
-            stretch(r.connective_spans, "Connective")
+        add(RELATION, *end, label=" | ".join(labels), Governor=made[start], Dependent=made[end])
     return cas
+
+
+def _labels(relations: Iterable[Relation]) -> tuple[_Labels[Span], _Labels[tuple[Span, Span]]]:
+    """Of each span, and of each link between two: the template forbids a second in one place."""
+    spans: _Labels[Span] = defaultdict(dict)
+    links: _Labels[tuple[Span, Span]] = defaultdict(dict)
+    parts = []
+    for r in relations:
+        label = f"{r.type}: {r.sense}" if r.sense else r.type
+        links[r.arg1_spans[0], r.arg2_spans[0]][label] = None
+        parts += [(each, "Argument", label) for each in (r.arg1_spans, r.arg2_spans)]
+        parts += [(r.connective_spans, "Connective", label)] * bool(r.connective_spans)
+    opened = Counter(pieces[0] for pieces in {pieces for pieces, _, _ in parts})
+    for pieces, role, label in parts:
+        for piece in pieces:
+            spans[piece][role] = None
+        # A span cannot have gaps. Where several arguments share a first piece, the link says whose.
+        for piece in pieces[1:]:
+            links[pieces[0], piece]["Continues" + f" ({label})" * (opened[pieces[0]] > 1)] = None
+    return spans, links

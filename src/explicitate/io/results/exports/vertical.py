@@ -2,7 +2,7 @@
 
 The columns are the word; the type and sense of the relations that stand at it; and its parts in
 relations, each with the relation's id. A relation stands at every word of its connective or, where
-it has none, at the first word of its later argument. A column with several values has | between.
+it has none, at the first word of its later argument. These three are feature sets.
 """
 
 import re
@@ -53,10 +53,15 @@ def _token_lines(document: Document, tokens: list[Span]) -> list[str]:
             for token in within(spans):
                 cells[token, 2].append(f"{part}:{r.id}")
     columns = (
-        [document.text[slice(*span)], *("|".join(cells.get((token, c), "_")) for c in range(3))]
+        [document.text[slice(*span)], *(_as_set(cells.get((token, c), ())) for c in range(3))]
         for token, span in enumerate(tokens)
     )
     return ["\t".join(_escaped(cell, quote=False) for cell in line) for line in columns]
+
+
+def _as_set(values: Iterable[str]) -> str:
+    """`|a|b|`, and `|` for none: `cwb-encode` drops a feature set that lacks its outer bars."""
+    return "".join(f"|{value.replace('|', '/')}" for value in dict.fromkeys(values)) + "|"
 
 
 def _opening(element: str, facts: Mapping[str, object]) -> str:
