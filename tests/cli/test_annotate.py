@@ -9,7 +9,7 @@ import pytest
 from explicitate import Labeller
 from explicitate.cli.options import ModelChoice
 from explicitate.io.corpora.formats import read_corpus
-from explicitate.io.documents import extraction as reading
+from explicitate.io.documents import reading
 from tests.models.parser.fakes import FakeModel
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "texts"

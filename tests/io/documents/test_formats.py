@@ -3,9 +3,6 @@
 import csv
 import io
 import json
-import shutil
-import subprocess
-import zipfile
 from dataclasses import replace
 
 import pyarrow.parquet
@@ -14,56 +11,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explicitate import InputError, Labeller, Notice
-from explicitate.io.documents.pdf import Box, as_written
 from explicitate.io.results.destination import export_bytes
-from explicitate.io.results.inputs import read_documents
+from tests.io.documents.writers import pdf, read, word, zipped
 from tests.models.parser.fakes import FakeModel
 
 for library in ("lxml", "selectolax", "mdit_py_plugins", "pypdfium2", "pysubs2", "conllu"):
     pytest.importorskip(library, reason="needs the extra `documents`")
 
+pytestmark = pytest.mark.filterwarnings("ignore:Left out")
+
 FIRST = "The pool closed because the roof leaked. However, nobody complained."
 PASSAGE = f"The pool\n\n{FIRST}\n\nCost\n\n5 & more\n\nIt will open in May.\n\nSee the report."
-
-
-def zipped(**parts):
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in parts.items():
-            archive.writestr(f"{name.replace('_', '/')}.xml", content)
-    return file.getvalue()
-
-
-def word(body):
-    return f'<document xmlns="http://schemas.openxmlformats.org/wordprocessingml/2006/main">{body}</document>'
-
-
-def pdf(*pages):
-    """A PDF of pages, each with lines of `(x, y, size, text)`, and then perhaps a font."""
-    objects = [
-        "<< /Type /Catalog /Pages 2 0 R >>",
-        "",
-        "<< {} >>".format(
-            " ".join(
-                f"/{name} << /Type /Font /Subtype /Type1 /BaseFont /{name} >>"
-                for name in ("Courier", "Helvetica", "Helvetica-Bold")
-            )
-        ),
-    ]
-    for lines in pages:
-        stream = "".join(
-            f"BT /{font[0] if font else 'Courier'} {size} Tf {x} {y} Td ({text}) Tj ET\n"
-            for x, y, size, text, *font in lines
-        )
-        stream = stream or "BI /W 1 /H 1 /BPC 8 /CS /G ID x EI\n"
-        objects.append(f"<< /Length {len(stream)} >>\nstream\n{stream}endstream")
-        objects.append(
-            f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 600 800] /Contents {len(objects)} 0 R "
-            "/Resources << /Font 3 0 R >> >>"
-        )
-    kids = " ".join(f"{5 + 2 * page} 0 R" for page in range(len(pages)))
-    objects[1] = f"<< /Type /Pages /Count {len(pages)} /Kids [{kids}] >>"
-    body = "".join(f"{n} 0 obj\n{each}\nendobj\n" for n, each in enumerate(objects, 1))
-    return f"%PDF-1.4\n{body}trailer\n<< /Root 1 0 R >>\n%%EOF\n".encode()
 
 
 MARKDOWN = """---
@@ -85,7 +43,7 @@ print("Code. Not prose.")
 """
 HTML = """<!doctype html><title>No prose</title><nav>Home. About.</nav><h1>The pool</h1>
 The <i>po</i>ol closed because the roof leaked.<sup><a href="#n">1</a></sup><!-- So. -->
-However, nobody<span class=footnote>See the report.</span> complained.<pre>Code.</pre>
+However, nobody<span class=footnote>See the report.</span> complained.<pre>go(far)</pre>
 <table><tr><td>Cost<td>5 &amp; more</table><script>go()</script><p>It will open in May.<br><br>"""
 FILES = {
     "a.md": MARKDOWN.encode(),
@@ -112,7 +70,7 @@ FILES = {
         "<h>The pool</h><p>The <span>po</span>ol closed because the roof leaked.<note>"
         "<note-citation>1</note-citation><note-body><p>See the report.</p></note-body></note><s/>"
         "However, <annotation><p>Really?</p></annotation>nobody complained.</p>"
-        '<p style-name="P1">Code.</p><table><cell><p>Cost</p></cell>'
+        '<p style-name="P1">go(far)</p><table><cell><p>Cost</p></cell>'
         "<cell><p>5 &amp; more</p></cell></table>"
         "<list><p>It will open in May.</p></list></body></content>"
     ),
@@ -176,11 +134,6 @@ the <hi>roof</hi> leaked.</seg></tuv></tu>
 <tu><tuv xml:lang="DE-de"><seg>Es regnete. Wir gingen.</seg></tuv></tu></body></tmx>"""
 
 
-def read(name, content, **options):
-    data = content if isinstance(content, bytes) else content.encode()
-    return list(read_documents(data, name=name, **options))
-
-
 def annotated(documents):
     return list(Labeller(FakeModel()).annotate_many(documents, language="en"))
 
@@ -190,55 +143,10 @@ def test_headings_code_tables_and_footnotes_do_not_run_into_the_prose(name):
     assert [(d.id, d.text) for d in read(name, FILES[name])] == [("a", PASSAGE)]
 
 
-def test_in_a_pdf_they_are_told_by_their_type_and_their_gaps():
-    rows = [
-        ("Helvetica-Bold", "The pool and the very long story of its roof"),
-        ("Helvetica", "The pool closed because the roof leaked, and the pool-"),
-        ("Helvetica", "roof people of the town came to look at it, in the mid-"),
-        ("Helvetica", "1930s, when it was still new and nobody complained."),
-        ("Helvetica", "item|cost"),
-        ("Helvetica", "tiles|5"),
-        ("Courier", "print it"),
-        ("Courier", "again"),
-        ("Helvetica", "It will open in May."),
-    ]
-    lines = [
-        (50 + 150 * column, 700 - 12 * row, 10, cell, font)
-        for row, (font, text) in enumerate(rows)
-        for column, cell in enumerate(text.split("|"))
-    ]
-    prose = " ".join(text for _, text in rows[1:4]).replace("- ", "-")
-    expected = [rows[0][1], prose, "item", "cost", "tiles", "5", rows[-1][1]]
-    assert read("a.pdf", pdf(lines))[0].text.split("\n\n") == expected
-
-
-def test_a_printed_line_from_the_right_is_put_in_its_written_order():
-    written = "הגג (2024) דלף, PDF לא."
-    printed = ".אל PDF ,ףלד )2024( גגה"
-    boxes = [Box(letter, 5 * place, 5 * place + 5) for place, letter in enumerate(printed)]
-    assert as_written(sorted(boxes), 10) == written
-
-
 @pytest.mark.parametrize("saved_as", ["cp1257", "utf-8"])
 def test_a_page_is_read_in_the_encoding_that_it_declares_unless_it_is_utf8(saved_as):
     page = '<meta http-equiv=Content-Type content="text/html; charset=windows-1257"><p>Todėl.'
     assert read("a.html", page.encode(saved_as))[0].text == "Todėl."
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice Writer")
-def test_what_a_word_processor_saves_gives_the_same_text(tmp_path):
-    paragraphs = ["The pool", " ".join([FIRST] * 5), "Ąžuolas išdžiūvo. " * 12 + "Todėl."]
-    paragraphs.append("أغلق المسبح (في 2024) لأن السقف لا يحمي، ولم يشتك أحد.")
-    html = "<meta charset=utf-8><h1>{}</h1><p>{}</p><p>{}</p><p dir=rtl>{}".format(*paragraphs)
-    (tmp_path / "a.html").write_text(html, "utf-8")
-    for target in ("odt", "docx:MS Word 2007 XML", "pdf"):
-        profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-        command = ["soffice", profile, "--headless", "--writer", "--convert-to", target, "a.html"]
-        subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=300)
-        if not (saved := tmp_path / f"a.{target.partition(':')[0]}").exists():
-            pytest.skip("needs LibreOffice Writer")
-        assert [d.text for d in read_documents(saved)] == ["\n\n".join(paragraphs)]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,9 @@ import re
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from lxml import etree
@@ -16,8 +18,12 @@ from explicitate.core.text import normalise_language
 from explicitate.io.documents.prose import (
     BLOCK_END,
     LINE_END,
+    Account,
+    Fate,
+    Omitted,
     Role,
     Unit,
+    looks_like_code,
     marked_text,
     plain,
     segmented,
@@ -27,80 +33,180 @@ UNPACKED_BYTES = 100 * 2**20
 # Each takes some 150 bytes of memory, however few it has in the file.
 _MOST_TAGS = 6_000_000
 
-# Code, and a table of contents.
-_NO_PROSE_STYLE = re.compile(r"code$|preformatted|verbatim|^(toc|contents)\d", re.IGNORECASE)
-_WORD: dict[str, Role | str] = {
-    **{"p": Role.BLOCK, "txbxContent": Role.ASIDE, "br": LINE_END, "cr": LINE_END},
-    **{"tab": " ", "noBreakHyphen": "-"},
-    # Deleted and moved text, readings above the line, and a text box's second copy.
-    **dict.fromkeys(("del", "moveFrom", "rt", "Fallback"), ""),
+#: The settings of a style or of a piece of text. A style's also hold its `name` and `parent`.
+Look = dict[str, str]
+
+# A style's id is in the language of the word processor. Only its name is the same everywhere.
+_CONTENTS_STYLE = re.compile(r"(?i)(toc|contents|index) ?(\d+|heading)|table ?of ?figures")
+_CODE_STYLE = re.compile(r"(?i)source ?code|code ?(block|listing)")
+_PREFORMATTED_STYLE = re.compile(r"(?i)\bcode\b|preformatted|verbatim")
+_OFF = ("0", "false", "off", "none")
+
+# In the order in which they are read.
+_WORD_PARTS: dict[str, Omitted | None] = {
+    r"word/document\d*\.xml": None,
+    r"word/diagrams/data\d*\.xml": None,
+    r"word/footnotes\d*\.xml": None,
+    r"word/endnotes\d*\.xml": None,
+    r"word/(header|footer)\d*\.xml": Omitted.HEADS,
+    r"word/comments\d*\.xml": Omitted.COMMENTS,
 }
-_OPEN_DOCUMENT: dict[str, Role | str] = {
-    **{"p": Role.BLOCK, "h": Role.BLOCK, "note-body": Role.ASIDE, "text-box": Role.ASIDE},
+_WORD: dict[str, Fate] = {
+    **{"tc": Role.BLOCK, "txbxContent": Role.ASIDE, "br": LINE_END, "cr": LINE_END},
+    **{"tab": " ", "ptab": " ", "noBreakHyphen": "-", "pPr": "", "rPr": ""},
+    **{"del": Omitted.DELETED, "moveFrom": Omitted.DELETED, "rt": Omitted.READINGS},
+}
+_OPEN_DOCUMENT: dict[str, Fate] = {
+    **{"p": Role.BLOCK, "h": Role.BLOCK, "note-body": Role.ASIDE},
     **{"line-break": LINE_END, "tab": " ", "s": " "},
-    **dict.fromkeys(("note-citation", "annotation", "tracked-changes", "ruby-text"), ""),
-    **dict.fromkeys(("table-of-content", "number", "image", "desc"), ""),
+    **{"annotation": Omitted.COMMENTS, "tracked-changes": Omitted.DELETED},
+    **{"ruby-text": Omitted.READINGS, "table-of-content": Omitted.CONTENTS},
+    **{f"{of}-index": Omitted.CONTENTS for of in ("illustration", "table", "alphabetical", "user")},
+    **dict.fromkeys(("note-citation", "number", "binary-data", "index-title-template"), ""),
 }
+# The namespaces of a picture's description, and of a comment's author and date.
+_NOT_SHOWN = re.compile(r"svg|purl\.org/dc|:meta:")
+
 # What a translation tool keeps of the original's markup.
 _TMX_CODES = ("bpt", "ept", "it", "ph", "ut")
+_BREAKING_CODE = re.compile(r"(?i)<\W?(br|p|li|div|t[dh])\b|\\(n|line|par|tab)\b|^\s+$")
+_PLACEHOLDER = "\ufffc"
+_BETWEEN_WORDS = re.compile(rf"(?<=[\w.,;:!?]){_PLACEHOLDER}++(?=\w)|<br ?/?>")
 _HAS_A_MARK = re.compile(r"[.!?…,;:。！？，；：؟،۔।։።]\W*$")
 
 
-def docx_text(data: bytes) -> str:
-    def content(node: Any) -> Any:
-        return [node.text or ""] if _name(node) == "t" else node
+def docx_text(data: bytes, account: Account) -> str:
+    *parts, style_parts = _parts(data, *_WORD_PARTS, r"word/styles\d*\.xml")
+    look_of = _with_inheritance(
+        {
+            _attribute(style, "styleId"): _settings(style, "rPr")
+            | {"name": _value(style, "name"), "parent": _value(style, "basedOn")}
+            for part in style_parts
+            for style in part.iter("{*}style")
+        }
+    )
 
-    def role(node: Any) -> Role | str:
-        style = node.find("{*}pPr/{*}pStyle") if _name(node) == "p" else None
-        if style is not None and _NO_PROSE_STYLE.search(_attribute(style, "val")):
-            return BLOCK_END
-        hidden = node.find("{*}rPr/{*}vanish") if _name(node) == "r" else None
-        if hidden is not None and _attribute(hidden, "val") not in ("0", "false"):
+    def fate(node: Any) -> Fate:
+        match name := _name(node):
+            case "p":
+                return _omitted(look_of(_value(node, "pPr/{*}pStyle")), node) or Role.INLINE
+            case "r":
+                own = _settings(node, "rPr")
+                return _omitted(look_of(own.get("rStyle", "")) | own) or Role.INLINE
+            case "tr" if "del" in _settings(node, "trPr"):
+                return Omitted.DELETED
+            case "sdt" if _value(node, "sdtPr/*/{*}docPartGallery") == "Table of Contents":
+                return Omitted.CONTENTS
+            # A text box is stored twice, but an emoji is text only in its second form.
+            case "Fallback" if node.getparent().find("{*}Choice//{*}t") is not None:
+                return ""
+            case "altChunk":
+                raise InputError("it holds another file. Open it in Word, and save it again.")
+        return _WORD.get(name, Role.INLINE)
+
+    prose = ""
+    for roots, kind in zip(parts, _WORD_PARTS.values()):
+        text = "".join(marked_text(root, _word_content, fate, account) for root in roots)
+        if kind:
+            account.add(kind, text)
+        else:
+            prose += text
+    return plain(prose)
+
+
+def _word_content(node: Any) -> Iterator[Any]:
+    name = _name(node)
+    yield from ((node.text or "") if name in ("t", "delText") else "", *node)
+    if name == "p":
+        # A paragraph runs on if it is a drop cap, or if its mark is deleted or hidden.
+        mark = _settings(node, "pPr/{*}rPr")
+        is_gone = any(mark.get(how, "0") not in _OFF for how in ("del", "moveFrom", "vanish"))
+        if not is_gone and _value(node, "pPr/{*}framePr", "dropCap") in ("", "none"):
+            yield BLOCK_END
+
+
+def odt_text(data: bytes, account: Account) -> str:
+    [root, *_], style_parts = _parts(data, r"content\.xml", r"styles\.xml")
+    looks: dict[str, Look] = {}
+    for part in (*style_parts, root):
+        for style in part.iter("{*}style"):
+            name = _attribute(style, "name")
+            settings = {
+                "vanish": "true" * (_value(style, "text-properties", "display") == "none"),
+                "strike": _value(style, "text-properties", "text-line-through-style"),
+                # The styles in the text itself are automatic ones, whose names say nothing.
+                "name": name * (part is not root),
+                "parent": _attribute(style, "parent-style-name"),
+            }
+            looks[name] = {key: value for key, value in settings.items() if value}
+    look_of = _with_inheritance(looks)
+
+    def fate(node: Any) -> Fate:
+        name = _name(node)
+        if not name or _NOT_SHOWN.search(node.tag):
             return ""
-        return _WORD.get(_name(node), Role.INLINE)
+        if "drawing" in node.tag:
+            return Role.INLINE if "drawing" in node.getparent().tag else Role.ASIDE
+        field = _value(node, "hidden-paragraph", "is-hidden") or _attribute(node, "is-hidden")
+        if field == "true" or (name == "section" and _attribute(node, "display") == "none"):
+            return Omitted.HIDDEN
+        look = look_of(_attribute(node, "style-name")) if name in ("p", "h", "span") else {}
+        return _omitted(look, None if name == "span" else node) or _OPEN_DOCUMENT.get(
+            name, Role.INLINE
+        )
 
-    names = (r"word/document\d*\.xml", r"word/footnotes\.xml", r"word/endnotes\.xml")
-    return plain("".join(marked_text(part, content, role) for part in _parts(data, *names)))
-
-
-def odt_text(data: bytes) -> str:
-    [root] = _parts(data, r"content\.xml")
-    parents = {
-        _attribute(s, "name"): _attribute(s, "parent-style-name") for s in root.iter("{*}style")
-    }
-
-    def role(node: Any) -> Role | str:
-        style = _attribute(node, "style-name") if _name(node) == "p" else ""
-        if _NO_PROSE_STYLE.search(parents.get(style, style)):
-            return BLOCK_END
-        # A picture's title; a field of that name shows the document's title in the text.
-        is_title = _name(node) == "title" and "svg" in node.tag
-        return "" if is_title else _OPEN_DOCUMENT.get(_name(node), Role.INLINE)
-
-    return plain("".join(marked_text(body, _content, role) for body in root.iterfind("{*}body")))
+    for pages in (each for part in style_parts for each in part.iter("{*}master-styles")):
+        account.add(Omitted.HEADS, marked_text(pages, _content, fate, account))
+    bodies = root.iterfind("{*}body")
+    return plain("".join(marked_text(body, _content, fate, account) for body in bodies))
 
 
-def tmx_documents(data: bytes, name: str) -> list[Document]:
+def _with_inheritance(looks: dict[str, Look]) -> Callable[[str], Look]:
+    @cache
+    def look_of(style: str) -> Look:
+        look: Look = {}
+        for _ in range(20):  # Styles may be based on each other in a circle.
+            look = looks.get(style, {"name": style}) | look
+            if not (style := looks.get(style, {}).get("parent", "")):
+                break
+        return look
+
+    return look_of
+
+
+def _omitted(look: Look, paragraph: Any = None) -> Omitted | None:
+    if look.get("vanish", "0") not in _OFF:
+        return Omitted.HIDDEN
+    if any(look.get(line, "0") not in _OFF for line in ("strike", "dstrike")):
+        return Omitted.DELETED
+    name = "" if paragraph is None else look.get("name", "").replace("_20_", " ")
+    if _CONTENTS_STYLE.fullmatch(name):
+        return Omitted.CONTENTS
+    is_typed = _PREFORMATTED_STYLE.search(name) and looks_like_code("".join(paragraph.itertext()))
+    return Omitted.CODE if is_typed or _CODE_STYLE.fullmatch(name) else None
+
+
+def tmx_documents(data: bytes, name: str, account: Account) -> list[Document]:
     """One document for each language, the source first. Segments of one `unit` correspond."""
-    root = _parsed(data)
+    [root] = _parsed([data])
     sides: dict[str, list[Unit]] = defaultdict(list)
     for number, unit in enumerate(root.iter("{*}tu"), 1):
-        for variant in unit.iterfind("{*}tuv"):
-            for segment in variant.iterfind("{*}seg"):
-                marked = marked_text(segment, _content, _role_in_segment)
-                if text := plain(marked):
-                    side = sides[_attribute(variant, "lang").lower()]
-                    after_heading = bool(side) and not _HAS_A_MARK.search(side[-1][1][-4:])
-                    side.append((after_heading, text, {"unit": number}))
+        for segment in unit.iterfind("{*}tuv/{*}seg"):
+            marked = marked_text(segment, _content, _fate_in_segment, account)
+            if text := plain(_BETWEEN_WORDS.sub("\n", marked).replace(_PLACEHOLDER, "")):
+                side = sides[_attribute(segment.getparent(), "lang").lower()]
+                after_heading = bool(side) and not _HAS_A_MARK.search(side[-1][1][-4:])
+                side.append((after_heading, text, {"unit": number}))
     if not sides:
         raise InputError("there are no translation units in it. Export it again as TMX.")
-    header = root.find("{*}header")
-    stated = "" if header is None else _attribute(header, "srclang").lower()
-    languages = {tag: normalise_language(tag) for tag in sides}
+    for kind, element in ((Omitted.COMMENTS, "{*}note"), (Omitted.CODE, "{*}sub")):
+        account.add(kind, " ".join(each.text or "" for each in root.iter(element)))
+    stated = _value(root, "header", "srclang").lower()
+    languages = {tag: _language_of(tag) for tag in sides}
     # The header may say en where the units say en-GB, or *all* for any of them.
-    source = max(sides, key=lambda tag: (tag == stated, languages[tag] == stated.partition("-")[0]))
+    source = max(sides, key=lambda tag: (tag == stated, languages[tag] == _language_of(stated)))
     # Two varieties of one language keep their full tags.
-    is_distinct = len({*languages.values()}) == len(languages)
+    is_distinct = len({*languages.values()} - {None}) == len(languages)
     return [
         segmented(
             f"{name}.{languages[tag] if is_distinct else tag}",
@@ -112,38 +218,57 @@ def tmx_documents(data: bytes, name: str) -> list[Document]:
     ]
 
 
-def _role_in_segment(node: Any) -> Role | str:
-    return "" if _name(node) in _TMX_CODES else Role.INLINE
+def _language_of(tag: str) -> str | None:
+    """Tools have regions of their own, as in ES-EM. A language of their own is left to detect."""
+    with suppress(InputError):
+        return normalise_language(re.split("[-_]", tag)[0])
+    return None
 
 
-def _parts(data: bytes, main: str, *others: str) -> Iterator[Any]:
-    """The XML files of a zip archive whose names match."""
-    found = []
+def _fate_in_segment(node: Any) -> Fate:
+    if (name := _name(node)) not in _TMX_CODES:
+        return Role.INLINE
+    if _attribute(node, "type") == "lb" or _BREAKING_CODE.search(node.text or ""):
+        return "\n"
+    # What stands alone between two words parts them. A pair of tags may lie inside one.
+    return (
+        _PLACEHOLDER
+        if name == "ph" and not re.search("shy|\xad|</?[biu]>", node.text or "")
+        else ""
+    )
+
+
+def _parts(data: bytes, *patterns: str) -> list[list[Any]]:
+    """For each pattern, the XML files of a zip archive that match. The first must have one."""
+    found: list[list[bytes]] = [[] for _ in patterns]
+    room = UNPACKED_BYTES + 1
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            for pattern in (main, *others):
-                name = next((n for n in archive.namelist() if re.fullmatch(pattern, n)), None)
-                if name is None and pattern == main:
-                    raise zipfile.BadZipFile("it holds no text document")
-                if name:
+            for pattern, files in zip(patterns, found):
+                for name in filter(re.compile(pattern).fullmatch, archive.namelist()):
                     with archive.open(name) as part:
-                        found.append(part.read(UNPACKED_BYTES + 1))
+                        files.append(part.read(room))
+                    room -= len(files[-1])
+        if not found[0]:
+            raise zipfile.BadZipFile("it holds no text document")
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError) as error:
         raise InputError(
             f"the file is damaged, has a password, or is not what its name says ({error}). "
             "Open it in a word processor, and save it again."
         ) from error
-    return map(_parsed, found)
+    roots = iter(_parsed([file for files in found for file in files]))
+    return [[next(roots) for _ in files] for files in found]
 
 
-def _parsed(xml: bytes) -> Any:
-    if len(xml) > UNPACKED_BYTES or xml.count(b"<") > _MOST_TAGS:
+def _parsed(files: list[bytes]) -> list[Any]:
+    if sum(map(len, files)) > UNPACKED_BYTES or sum(xml.count(b"<") for xml in files) > _MOST_TAGS:
         raise InputError(
             f"its XML is larger than {UNPACKED_BYTES // 2**20} MB, or has more than "
             f"{_MOST_TAGS:,} tags. Split it into several files."
         )
+    parser = etree.XMLParser(resolve_entities=False, remove_pis=True)
     try:
-        return etree.fromstring(xml, etree.XMLParser(resolve_entities=False, remove_pis=True))
+        return [etree.fromstring(xml, parser) for xml in files]
     except etree.XMLSyntaxError as error:
         raise InputError(f"its XML cannot be read: {error.msg}. Save the file again.") from error
 
@@ -161,3 +286,12 @@ def _name(node: Any) -> str:
 
 def _attribute(node: Any, name: str) -> str:
     return next((value for key, value in node.items() if key.rpartition("}")[2] == name), "")
+
+
+def _value(node: Any, path: str, attribute: str = "val") -> str:
+    found = node.find("{*}" + path)
+    return "" if found is None else _attribute(found, attribute)
+
+
+def _settings(node: Any, path: str) -> Look:
+    return {_name(each): _attribute(each, "val") for each in node.iterfind(f"{{*}}{path}/*")}

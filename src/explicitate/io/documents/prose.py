@@ -1,6 +1,7 @@
-"""Plain text from markup: each block a paragraph, and blank lines between them."""
+"""Plain text from markup, each block a paragraph, and an account of what is left out."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from enum import Enum, auto
 from typing import Any
@@ -17,6 +18,7 @@ _UNSPACED = "[\u3000-\u9fff\uff00-\uffef]"
 _WRAP = re.compile(rf"(?<={_UNSPACED})[ \t\r]*+\n\s*+(?={_UNSPACED})")
 _SPACES = re.compile(r"[ \t\r\n\f]+")
 _BLOCK_ENDS = re.compile(rf"{BLOCK_END}|{LINE_END} ?{LINE_END}")
+_SIGN_OF_CODE = re.compile(r"[{}=|\\$#]|^--?[a-z]|\);|</|[a-zA-Z\d](?:[(\[]|[_./][a-z]{2})")
 
 
 class Role(Enum):
@@ -26,28 +28,82 @@ class Role(Enum):
     ASIDE = auto()
 
 
+class Omitted(Enum):
+    """What a reader leaves out on purpose, as a note words it."""
+
+    CODE = "code"
+    CONTENTS = "tables of contents and indexes"
+    NAVIGATION = "menus and controls"
+    FRONT_MATTER = "front matter"
+    HEADS = "page headers and footers"
+    WATERMARKS = "watermarks and slanted text"
+    PICTURES = "labels in pictures"
+    HIDDEN = "hidden text"
+    DELETED = "deleted or struck-out text"
+    COMMENTS = "comments"
+    READINGS = "ruby readings"
+    SOUNDS = "sounds"
+    SPEAKERS = "speakers' names"
+    REPEATS = "repeated captions"
+
+
+class Account(Counter[Omitted]):
+    """The number of words of each kind that have been left out of a file."""
+
+    def add(self, kind: Omitted, text: str) -> None:
+        self[kind] += Document("", text).words
+
+    def __str__(self) -> str:
+        return "; ".join(
+            f"{words:,} word{'s' * (words > 1)} of {kind.value}"
+            for kind, words in (+self).most_common()
+        )
+
+
+#: What becomes of a node. A string stands in its place.
+Fate = Role | Omitted | str
+
+_BLOCKS = (Role.BLOCK, Omitted.CODE, Omitted.CONTENTS)
+
+
 def marked_text(
-    root: Any, content: Callable[[Any], Iterable[Any]], role: Callable[[Any], Role | str]
+    root: Any,
+    content: Callable[[Any], Iterable[Any]],
+    fate: Callable[[Any], Fate],
+    account: Account,
 ) -> str:
     """The text of a tree, with its blocks ended by `BLOCK_END`.
 
-    `content` gives a node's strings and nodes. Where `role` gives a string, it stands for the node.
+    `content` gives a node's strings and nodes.
     """
-    parts, asides = [], [root]
-    for start in asides:
+    parts: dict[Omitted | None, list[str]] = defaultdict(list)
+    waiting: list[tuple[Any, Omitted | None]] = [(root, None)]
+    for start, kind in waiting:
         # A stack of our own, since a page may nest deeper than Python's calls can.
         stack = [BLOCK_END, *reversed([*content(start)])]
         while stack:
             node = stack.pop()
-            found = node if isinstance(node, str) else role(node)
+            found = node if isinstance(node, str) else fate(node)
+            edge = BLOCK_END if found in _BLOCKS else ""
             if isinstance(found, str):
-                parts.append(found)
+                parts[kind].append(found)
             elif found is Role.ASIDE:
-                asides.append(node)
+                waiting.append((node, kind))
+            elif isinstance(found, Omitted):
+                waiting.append((node, kind or found))
+                stack.append(edge)
             else:
-                edge = BLOCK_END if found is Role.BLOCK else ""
                 stack += (edge, *reversed([*content(node)]), edge)
-    return "".join(parts)
+    for kind in filter(None, parts):
+        account.add(kind, "".join(parts[kind]))
+    return "".join(parts[None])
+
+
+def looks_like_code(text: str) -> bool:
+    """For text that is only said to be preformatted, as letters, poems and e-mails often are."""
+    words = text.split()
+    share = 0.5 if text.rstrip().endswith((".", "!", "?")) else 0.2
+    return sum(bool(_SIGN_OF_CODE.search(word)) for word in words) > share * len(words)
 
 
 def within_limit(text: str) -> str:

@@ -8,12 +8,17 @@ from itertools import chain
 from typing import IO, ClassVar
 
 from explicitate.core.documents import Document
-from explicitate.core.errors import InputError, MissingExtraError, unworded
-from explicitate.core.messages import option
+from explicitate.core.errors import (
+    InputError,
+    MissingExtraError,
+    located_at,
+    require_extra,
+    unworded,
+)
+from explicitate.core.messages import notify, option
 from explicitate.core.spans import Sentence
-from explicitate.core.text import normalise_language, trimmed
-from explicitate.io.decoding import known_encoding
-from explicitate.io.documents.extraction import documents_of
+from explicitate.core.text import MAX_CHARACTERS, normalise_language, trimmed
+from explicitate.io.decoding import decode, known_encoding
 from explicitate.io.documents.listed import (
     Fields,
     ResultReader,
@@ -22,6 +27,7 @@ from explicitate.io.documents.listed import (
     in_table,
 )
 from explicitate.io.documents.metadata import Metadata
+from explicitate.io.documents.prose import Account, within_limit
 from explicitate.io.documents.sources import INPUT_FORMATS, AnyPath, Source
 
 _NOT_READ = {
@@ -29,6 +35,13 @@ _NOT_READ = {
     **dict.fromkeys((".xml", ".xmi"), "Save what it says as plain text (.txt)."),
     ".rels": "Label its rows with `explicitate predict`.",
 }
+_WEB = ("selectolax", "markdown_it", "mdit_py_plugins", "webencodings")
+_LIBRARIES = {
+    **dict.fromkeys(("docx", "odt", "tmx"), ("lxml",)),
+    **{"html": _WEB, "markdown": _WEB, "pdf": ("pypdfium2",)},
+    **{"subtitles": ("pysubs2",), "conllu": ("conllu",)},
+}
+_WITH_PICTURES = ("docx", "odt", "pdf")
 # With a wrong field name, each of a million rows would be reported.
 _PATIENCE = 100
 _JSON_OBJECT = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"[^"\n]*"\s*:')
@@ -102,7 +115,7 @@ class Reading:
             elif format == "table":
                 yield from in_table(file, source, fields, self.encoding, self.sheet)
             else:
-                yield from documents_of(file, format, source, self.encoding)
+                yield from _documents_of(file, format, source, self.encoding)
 
     def _finished(self, document: Document, source: Source) -> Document:
         if document.made_by:
@@ -118,6 +131,68 @@ class Reading:
             sentences=sentences,
             meta={**folder, **document.meta},
         )
+
+
+def _documents_of(
+    file: IO[bytes], format: str, source: Source, encoding: str | None
+) -> list[Document]:
+    limit = 5 * MAX_CHARACTERS if format in _WITH_PICTURES else MAX_CHARACTERS
+    if len(data := file.read(limit + 1)) > limit:
+        raise InputError(
+            f"{source.name} is larger than {limit // 2**20} MB. Split it into several files."
+        )
+    require_extra("documents", *_LIBRARIES.get(format, ()), purpose=f"Reading {source.name}")
+    if format == "html" and not encoding:
+        from explicitate.io.documents.web import declared_encoding
+
+        encoding = declared_encoding(data)
+    is_binary = format in (*_WITH_PICTURES, "tmx")
+    text = "" if is_binary else decode(data, encoding=encoding, name=source.name)
+    if format == "text":
+        return [Document(source.id, text)]
+    account = Account()
+    with located_at(source.name):
+        documents = [*_extracted(data, text, format, source, account)]
+        if not any(document.text for document in documents):
+            raise InputError(
+                f"there is no prose in it, only {account}."
+                if account.total()
+                else "there is no prose in it. Scripts and pictures are not read."
+            )
+    if account.total():
+        notify(f"Left out of {source.name}: {account}.")
+    return documents
+
+
+def _extracted(
+    data: bytes, text: str, format: str, source: Source, account: Account
+) -> Iterable[Document]:
+    match format:
+        case "tmx":
+            from explicitate.io.documents.office import tmx_documents
+
+            return tmx_documents(data, source.id, account)
+        case "conllu":
+            from explicitate.io.documents.treebanks import conllu_documents
+
+            return conllu_documents(text, source.id)
+        case "subtitles":
+            from explicitate.io.documents.subtitles import subtitles_document
+
+            return [subtitles_document(text, source.id, account)]
+        case "pdf":
+            from explicitate.io.documents.pdf import pdf_text
+
+            prose = pdf_text(data, source.name, account)
+        case "docx" | "odt":
+            from explicitate.io.documents.office import docx_text, odt_text
+
+            prose = (docx_text if format == "docx" else odt_text)(data, account)
+        case _:
+            from explicitate.io.documents.web import html_text, markdown_text
+
+            prose = (html_text if format == "html" else markdown_text)(text, account)
+    return [Document(source.id, within_limit(prose))]
 
 
 def _format_of(file: IO[bytes]) -> str:

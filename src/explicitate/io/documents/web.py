@@ -1,62 +1,153 @@
 """HTML and Markdown."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate
+from html import escape
 
+import webencodings
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
+from markdown_it.token import Token
 from mdit_py_plugins.footnote import footnote_plugin
-from mdit_py_plugins.front_matter import front_matter_plugin
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from explicitate.core.errors import InputError
-from explicitate.io.documents.prose import LINE_END, Role, marked_text, plain
+from explicitate.io.documents.prose import (
+    BLOCK_END,
+    LINE_END,
+    Account,
+    Fate,
+    Omitted,
+    Role,
+    looks_like_code,
+    marked_text,
+    plain,
+)
 
-_BLOCKS = (
-    "address, article, aside, blockquote, caption, center, dd, details, div, dl, dt, fieldset, "
-    "figcaption, figure, footer, form, h1, h2, h3, h4, h5, h6, header, hr, legend, li, main, ol, "
-    "p, section, summary, table, td, th, tr, ul"
-)
-_ASIDES = "span.footnote, span.sidenote, [role=doc-footnote]"
-_NOT_PROSE = (
-    "script, style, noscript, template, nav, svg, iframe, audio, video, select, textarea, button, "
-    "rt, rp, del, annotation, [hidden], [role=navigation], "
-    # The marks of footnotes, and the links back from them.
-    "sup > a[href*='#'], a[href*='#'] > sup, sup.reference, .footnote-ref, .footnote-back, "
-    ".footnote-backref, [role=doc-noteref], [role=doc-backlink]"
-)
-_BLANK_LINE = 2 * LINE_END
-_ROLES: dict[str, Role | str] = {
-    _BLOCKS: Role.BLOCK,
-    _ASIDES: Role.ASIDE,
+# Where two selectors match, the later holds.
+_FATES: dict[str, Fate] = {
+    "address, article, aside, blockquote, caption, center, dd, details, dialog, div, dl, dt, "
+    "fieldset, figcaption, figure, footer, form, h1, h2, h3, h4, h5, h6, header, hr, legend, li, "
+    "main, ol, p, pre, section, summary, table, td, th, tr, ul": Role.BLOCK,
+    "span.footnote, span.sidenote, [role=doc-footnote]": Role.ASIDE,
     "br": LINE_END,
-    "pre": _BLANK_LINE,
-    _NOT_PROSE: "",
+    "pre:has(> code), .highlight pre, pre[class*=lang], pre.programlisting": Omitted.CODE,
+    "nav, select, textarea, button, [role=navigation]": Omitted.NAVIGATION,
+    "[role=doc-toc], #toc, div.toc": Omitted.CONTENTS,
+    "svg": Omitted.PICTURES,
+    "rt": Omitted.READINGS,
+    "del, s, strike": Omitted.DELETED,
+    "noscript, iframe, audio, video, [hidden]:not([hidden=until-found i])": Omitted.HIDDEN,
+    # These hold no words of the page. The last are footnotes' marks, and the links back from them.
+    "script, style, template, rp, annotation, sup > a[href*='#'], a[href*='#'] > sup, "
+    "sup.reference, .footnote-ref, .footnote-back, .footnote-backref, [role=doc-noteref], "
+    "[role=doc-backlink]": "",
 }
+_UNSEEN = re.compile(r"(?i)(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)")
+_BLANK_LINE = re.compile(r"\n[ \t]*\n")
+_DECLARED = re.compile(rb"(?i)<(?:meta[^<>]+charset|\?xml[^<>]+encoding)\W+([\w:.-]+)")
+
+# XHTML has these two, and HTML's parser would lose what follows the one and is inside the other.
+_SELF_CLOSED = re.compile(r"(?i)<(?!br\b)([a-z][\w:-]*+)([^<>]*+)(?<=/)>")
+_CDATA = re.compile(r"<!\[CDATA\[((?:(?!<!\[CDATA\[|\]\]>).)*+)\]\]>", re.DOTALL)
 # The parser's time grows with the square of the depth.
 _DEEPEST = 5_000
 # Tags of elements that hold others until they are closed.
 _NESTING_TAG = re.compile(
-    r"(?i)<(/?)(?!(?:a|area|br|col|d[dt]|hr|img|input|li|link|meta|option|p|r[pt]|t[dhr]|wbr)\b)"
-    r"[a-z][^<>]*+(?<!/)>"
+    r"(?i)<(/?)(?!(?:a|area|br|col|d[dt]|hr|img|input|li|link|meta|option|p|r[pt]|t[dhr]|wbr)[\s/>])"
+    r"([a-z][\w:-]*+)"
+)
+
+# A list takes two levels. The library would drop the rest of a text that nests deeper.
+_MARKDOWN_LEVELS = 100
+_TARGET = re.compile(r"\]\([^()\s]*\)")
+# Between two rules there may be prose, so each line has to be one of YAML or TOML.
+_FRONT_MATTER = re.compile(
+    r"(---|\+\+\+)\s*\n(?:#.*\n)*+[\w-]+ *[:=].*\n"
+    r"(?:(?:[\w-]+ *[:=]|[ \t#\[\]]|- ).*\n|\n)*+(?:\1|\.\.\.) *$",
+    re.MULTILINE,
 )
 
 
-def html_text(html: str) -> str:
-    depths = accumulate(-1 if tag[1] else 1 for tag in _NESTING_TAG.finditer(html))
-    if max(depths, default=0) > _DEEPEST:
-        raise InputError(f"its elements are nested more than {_DEEPEST:,} deep. Save it as text.")
+def declared_encoding(page: bytes) -> str | None:
+    """As a browser reads the name. A page that was saved again as UTF-8 may keep its old one."""
+    label = _DECLARED.search(page[: 2**16])
+    found = label and webencodings.lookup(label[1].decode())
+    if not found or found.name.startswith(("utf", "x-user", "replacement")):
+        return None
+    is_utf8 = not page.isascii() and "\ufffd" not in page.decode(errors="replace")
+    return None if is_utf8 else found.codec_info.name.replace("gbk", "gb18030")
+
+
+def html_text(html: str, account: Account) -> str:
+    html = _SELF_CLOSED.sub(r"<\1\2></\1>", _CDATA.sub(lambda found: escape(found[1]), html))
+    _check_depth(html)
     page = LexborHTMLParser(html)
-    roles = {node.mem_id: role for selector, role in _ROLES.items() for node in page.css(selector)}
+    fates = {node.mem_id: fate for selector, fate in _FATES.items() for node in page.css(selector)}
+    for node in page.css("[style]"):
+        if _UNSEEN.search(node.attributes["style"] or "") and fates.get(node.mem_id) != "":
+            fates[node.mem_id] = Omitted.HIDDEN
+    for node in page.css("pre:not(pre *)"):
+        if looks_like_code(node.text()):
+            fates[node.mem_id] = Omitted.CODE
+    preformatted = {node.mem_id for node in page.css("pre, pre *")}
+
+    def content(node: LexborNode) -> Iterator[LexborNode | str]:
+        for child in node.iter(include_text=True):
+            if child.is_element_node:
+                yield child
+            elif text := child.text_content:
+                yield _BLANK_LINE.sub(BLOCK_END, text) if node.mem_id in preformatted else text
+
     body = page.body or page.root
-    return plain(marked_text(body, _content, lambda node: roles.get(node.mem_id, Role.INLINE)))
+    return plain(marked_text(body, content, lambda n: fates.get(n.mem_id, Role.INLINE), account))
 
 
-def _content(node: LexborNode) -> Iterator[LexborNode | str]:
-    for child in node.iter(include_text=True):
-        yield child if child.is_element_node else child.text_content or ""
+def _check_depth(html: str) -> None:
+    opened: Counter[str] = Counter()
+    depth = 0
+    for tag in _NESTING_TAG.finditer(html):
+        name = tag[2].lower()
+        step = -bool(opened[name]) if tag[1] else 1
+        opened[name] += step
+        if (depth := depth + step) > _DEEPEST:
+            raise InputError(
+                f"its elements are nested more than {_DEEPEST:,} deep. Save it as text."
+            )
 
 
-def markdown_text(markdown: str) -> str:
-    reader = MarkdownIt().enable(["table", "strikethrough"])
-    return html_text(reader.use(footnote_plugin).use(front_matter_plugin).render(markdown))
+def markdown_text(markdown: str, account: Account) -> str:
+    markdown = re.sub("\r\n?", "\n", markdown)
+    if matter := _FRONT_MATTER.match(markdown):
+        account.add(Omitted.FRONT_MATTER, matter[0])
+        markdown = markdown[matter.end() :]
+    options = {"maxNesting": _MARKDOWN_LEVELS, "inline_definitions": True}
+    reader = MarkdownIt(options_update=options).enable(["table", "strikethrough"])
+    reader.use(footnote_plugin).core.ruler.after("block", "prose", _keep_prose)
+    return html_text(reader.render(markdown), account)
+
+
+def _keep_prose(state: StateCore) -> None:
+    """Keep the prose that the library would take for code, or drop as never referred to."""
+    tokens = []
+    for token in state.tokens:
+        if token.level >= _MARKDOWN_LEVELS - 1:
+            raise InputError("its lists or quotations are nested too deeply. Save it as text.")
+        if token.type == "code_block" and not looks_like_code(_TARGET.sub("", token.content)):
+            tokens += _paragraphs(token.content)
+        elif token.type == "definition" and not re.search(r"[/#:]|\.\w", token.meta["url"]):
+            said = state.md.normalizeLinkText(token.meta["url"])  # As in `[Ann]: Why?`
+            tokens += _paragraphs(f"{token.meta['label']}: {said} {token.meta['title']}")
+        elif token.type.startswith("footnote_reference"):
+            tag = "<aside role=doc-footnote>" if token.nesting > 0 else "</aside>"
+            tokens.append(Token("html_block", "", 0, content=tag))
+        elif token.type != "definition":
+            tokens.append(token)
+    state.tokens = tokens
+
+
+def _paragraphs(text: str) -> Iterator[Token]:
+    for paragraph in _BLANK_LINE.split(text):
+        inline = Token("inline", "", 0, content=paragraph, children=[])
+        yield from (Token("paragraph_open", "p", 1), inline, Token("paragraph_close", "p", -1))
