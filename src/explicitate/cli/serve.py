@@ -4,6 +4,7 @@ import signal
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import quote
 
 from typer import Option
 
@@ -32,6 +33,7 @@ def serve(
     drain_seconds: Annotated[
         int, Option(min=0, help="How long to go on taking requests after being told to stop.")
     ] = 0,
+    browser: Annotated[bool, Option(help="On loopback, open the page in a browser.")] = True,
     quiet: Quiet = False,
 ) -> None:
     """Serve a page for reviewing relations, and an HTTP API."""
@@ -39,6 +41,7 @@ def serve(
     require_extra("server", *needed, purpose="The server")
     from explicitate.review.store import Store
     from explicitate.server.app import create_server, is_loopback, open_port, url_of
+    from explicitate.server.key import open_in_browser, page_key
 
     if token is not None and not (token and all("!" <= character <= "~" for character in token)):
         raise InputError("A token is one or more ASCII letters, digits or signs, with no space.")
@@ -49,9 +52,17 @@ def serve(
             model = choice.load()
         if token is None and not is_loopback(listener):
             note("Warning: anyone who can reach this port can use the model. See --token.")
-        server = create_server(model, listener, store, token=token, drain_seconds=drain_seconds)
+        key, url = token or page_key(), url_of(listener)
+        server = create_server(
+            model, listener, store, key, token=token, drain_seconds=drain_seconds
+        )
         # uvicorn raises the signal again once it has drained, and that is no failure.
         signal.signal(signal.SIGTERM, server.handle_exit)
-        note(f"Serving {model.name} at {url_of(listener)} (Ctrl+C stops it)", quiet=quiet)
+        note(f"Serving {model.name} at {url} (Ctrl+C stops it)", quiet=quiet)
+        # Whoever set a token knows it, and would not want it in a log.
+        link = f"{url}/#key={quote(key)}"
+        note(f"The page is at {url if token else link}", quiet=quiet)
+        if browser and is_loopback(listener):
+            open_in_browser(link)
         with suppress(KeyboardInterrupt):
             server.run([listener])

@@ -2,8 +2,8 @@
 
 import datetime
 import io
+import secrets
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from explicitate.api.sharing import SharedLabeller
@@ -20,7 +20,7 @@ from explicitate.io.results.pairs import (
 )
 from explicitate.io.tables.formats import write_table
 from explicitate.io.tables.table import Row, Table, as_json, as_text, survey, unique_names
-from explicitate.review.store import Item, Labels, Record, Review, added_id
+from explicitate.review.store import Item, Labels, Record, Review
 
 MAX_ROWS = 20_000
 
@@ -50,14 +50,13 @@ def review_of_table(
     for number, entry in enumerate(corrections, 1):
         row, person = entry.row, entry.person
         gap = gap_in(row)
-        gap = replace(gap, language=gap.language or language)
         labels = Labels(person.type or None, person.senses) if person else None
         found = _found_earlier(entry, [c for c in table.columns if c in earlier], gap, model)
         is_due = not found or row.text("pred_model") in ("", model.version)
         stored = _row([row.cells.get(column) for column in own], gap)
         items.append(Item(str(number), found, labels, row=stored, due=is_due))
     head = {"columns": own, "arg1": first, "arg2": second}
-    return Review(name, "table", head, items)
+    return Review(name, "table", head, items, language)
 
 
 def empty_table(name: str) -> Review:
@@ -72,14 +71,17 @@ def new_pair(review: Review, gap: Gap, replaced: Item | None) -> Item:
     cells |= {review.head["arg1"]: gap.arg1, review.head["arg2"]: gap.arg2}
     cells |= {"language": gap.language} if gap.language else {}
     gap = Gap(**old["gap"] | {k: v for k, v in vars(gap).items() if v}) if old else gap
-    return Item(added_id(), row=_row([*map(cells.get, columns)], gap), due=True)
+    row = _row([*map(cells.get, columns)], gap)
+    return Item(f"added-{secrets.token_hex(4)}", deleted=bool(old), row=row, due=True)
 
 
-def answers_for(items: Sequence[Item], model: SharedLabeller) -> list[Record]:
+def answers_for(items: Sequence[Item], model: SharedLabeller, language: str | None) -> list[Record]:
     """Where a row has an earlier answer, ours only adds the alternatives that a table lacks."""
     gaps = [Gap(**item.row["gap"]) for item in items if item.row]
     answers = []
-    for item, gap, prediction in zip(items, gaps, model.stream(gaps), strict=True):
+    for item, gap, prediction in zip(
+        items, gaps, model.stream(gaps, language=language), strict=True
+    ):
         found = _found(prediction, prediction_row(prediction, model.classes, model.version), gap)
         if old := item.found:
             agrees = all(old[name] == found[name] for name in ("sense", "connective"))

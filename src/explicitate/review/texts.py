@@ -2,21 +2,29 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, replace
+from difflib import SequenceMatcher
+from functools import partial
 from itertools import takewhile
 from operator import eq
-from typing import Any
+from typing import NamedTuple
 
 from explicitate.core.documents import Document, corrected, predicted
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Relation
-from explicitate.core.spans import starts_before, text_of
+from explicitate.core.spans import Sentence, Spans, hull, starts_before, text_of
 from explicitate.core.text import Span
 from explicitate.io.results.schema import document_from_record, document_record, relation_record
 from explicitate.io.tables.table import unique_names, without_surrogates
-from explicitate.review.store import Item, Labels, Review, added_id
+from explicitate.review.store import Change, Item, Labels, Review, Verdict
 
 MAX_CHARACTERS = 1_000_000
+
+# How alike two versions of an argument are, by difflib's ratio, and how much of them it compares.
+_MENDED, _REWRITTEN, _COMPARED = 0.85, 0.6, 1000
+_NAMED = 5
 
 
 def review_of(document: Document) -> Review:
@@ -36,7 +44,8 @@ def review_of(document: Document) -> Review:
         for id, relation in zip(ids, document.relations)
     ]
     head = document_record(replace(document, relations=()))
-    return Review(document.id, "text", head, items, due=not document.made_by)
+    stated = None if document.made_by else document.language
+    return Review(document.id, "text", head, items, stated, due=not document.made_by)
 
 
 def labels_of(relation: Relation) -> Labels:
@@ -81,58 +90,78 @@ def _as_checked(
     )
 
 
+def edited(review: Review, text: str | None, language: str | None) -> Review:
+    """What is to be labelled next. A text that is unchanged keeps its sentences."""
+    document, _ = model_answers(replace(review, items=[]))
+    if text not in (None, document.text):
+        segments = _Differences(document, text).moved_segments()
+        document = Document(review.name, text, meta=document.meta, segments=segments)
+    if language or review.language:
+        spoken = tuple(replace(each, language=language) for each in document.sentences)
+        document = replace(document, language=language, sentences=spoken)
+    return replace(review_of(replace(document, made_by=None)), language=language)
+
+
+def with_meta(review: Review, other: Review) -> Review:
+    """With the user's own fields of another copy of the document, which outrank its own."""
+    return replace(review, head=review.head | {"meta": review.head["meta"] | other.head["meta"]})
+
+
 def check_labels(labels: Labels, review: Review) -> None:
     inside = all(0 <= start <= end <= len(review.head["text"]) for start, end in labels.spans)
     if not (labels.type and labels.arg1_spans and labels.arg2_spans and inside):
         raise InputError("A relation needs a type, and two arguments that lie in the text.")
 
 
-_SPANS = ("arg1_spans", "arg2_spans", "connective_spans")
+class _Differences:
+    """A text and its edit, compared without their white space."""
 
-
-class _Edit:
-    """Two versions of a text, compared without their white space."""
-
-    def __init__(self, old: Document, new: Document) -> None:
-        self._sentences = old.sentences
+    def __init__(self, old: Document, new: str) -> None:
+        self._sentences, self._segments = old.sentences, old.segments
         self._old_at, self._new_at = (
-            [letter.start() for letter in re.finditer(r"\S", each.text)] for each in (old, new)
+            [letter.start() for letter in re.finditer(r"\S", text)] for text in (old.text, new)
         )
-        self._old, self._new = ("".join(each.text.split()) for each in (old, new))
+        self._old, self._new = ("".join(text.split()) for text in (old.text, new))
         self._same_start = _same_start(self._old, self._new)
         self._same_end = _same_start(self._old[::-1], self._new[::-1])
         self._last_shift = 0
-        kept = {"".join(sentence.text.split()) for sentence in new.sentences}
-        shared = sum("".join(sentence.text.split()) in kept for sentence in old.sentences)
-        self.is_slight = 2 * shared >= len(old.sentences) > 0
 
     def moved(self, labels: Labels, *, whole_sentences: bool) -> Labels | None:
         """The labels with their spans in the new text, if what they stretch over is there."""
-        start, end = min(labels.spans)[0], max(end for _, end in labels.spans)
-        if whole_sentences:
-            first = bisect_right(self._sentences, start, key=lambda sentence: sentence.end)
-            last = bisect_left(self._sentences, end, key=lambda sentence: sentence.start)
-            if first < last:
-                start = min(start, self._sentences[first].start)
-                end = max(end, self._sentences[last - 1].end)
-        if (shift := self._shift(*self._letters((start, end)))) is None:
+        stretch = hull(labels.spans)
+        shift = self._shift(_with_sentences(stretch, self._sentences if whole_sentences else ()))
+        if shift is None:
             return None
+        moved = _Place(*(self._shifted(spans, shift) for spans in _place(labels)))
+        return replace(labels, **moved._asdict()) if moved.arg1_spans and moved.arg2_spans else None
 
-        def move(spans: tuple[Span, ...]) -> tuple[Span, ...]:
-            letters = (span for span in map(self._letters, spans) if span[0] < span[1])
-            return tuple(
-                (self._new_at[a + shift], self._new_at[b + shift - 1] + 1) for a, b in letters
-            )
+    def moved_start(self, offset: int) -> int | None:
+        """Where the word that starts here now does, if its sentence is unchanged."""
+        stretch = _with_sentences((offset, offset + 1), self._sentences)
+        shift = self._shift(stretch)
+        moved = () if shift is None else self._shifted([(offset, stretch[1])], shift)
+        return moved[0][0] if moved else None
 
-        changes: dict[str, Any] = {name: move(getattr(labels, name)) for name in _SPANS}
-        moved = replace(labels, **changes)
-        return moved if moved.arg1_spans and moved.arg2_spans else None
+    def moved_segments(self) -> tuple[Sentence, ...]:
+        """Those that are unchanged, such as a subtitle's cues with their times."""
+        moved = [
+            replace(segment, start=start, end=end)
+            for segment in self._segments
+            if (shift := self._shift(segment.span)) is not None
+            for start, end in self._shifted([segment.span], shift)
+        ]
+        return tuple(sorted(moved, key=lambda segment: segment.start))
 
     def _letters(self, span: Span) -> Span:
         return bisect_left(self._old_at, span[0]), bisect_left(self._old_at, span[1])
 
-    def _shift(self, start: int, end: int) -> int | None:
+    def _shifted(self, spans: Iterable[Span], shift: int) -> tuple[Span, ...]:
+        letters = (span for span in map(self._letters, spans) if span[0] < span[1])
+        return tuple((self._new_at[a + shift], self._new_at[b + shift - 1] + 1) for a, b in letters)
+
+    def _shift(self, span: Span) -> int | None:
         """A passage that recurs is taken where it has moved most like the one before it."""
+        start, end = self._letters(span)
         if end <= self._same_start:
             return 0
         if start >= len(self._old) - self._same_end:
@@ -152,51 +181,121 @@ class _Edit:
         return self._last_shift
 
 
-def carry(old: Review, new: Review) -> tuple[list[Item], int, bool]:
-    """The new text's items that change, how many corrections are left, and if most text stayed.
+class Carrier:
+    """Says what a change to one state of a text means in another. Each relation takes one."""
 
-    A correction takes the place of the model's relation with the same spans, or else of the one
-    at the same connective or gap.
-    """
-    (old_text, old_answers), (new_text, new_answers) = model_answers(old), model_answers(new)
-    edit = _Edit(old_text, new_text)
-    free = {item.id: item for item in new.items if item.found and not (item.labels or item.deleted)}
-    by_spans = {_place(labels_of(new_answers[id])): id for id in free}
-    by_anchor: dict[object, list[str]] = {}
-    for id in free:
-        by_anchor.setdefault(_anchor(labels_of(new_answers[id])), []).append(id)
+    def __init__(self, old: Review, new: Review) -> None:
+        (self._old, self._answers), (document, self._free) = model_answers(old), model_answers(new)
+        self._differences = _Differences(self._old, document.text)
+        self._taken_ids = {*self._answers, *self._free}
+        self._old_arguments = {arg for answer in self._answers.values() for arg in answer.pair}
+        known = {_words(answer) for answer in self._answers.values()}
+        # The new relations by their spans; those drawn anew also by anchor, and by each argument.
+        self._index: dict[object, list[str]] = defaultdict(list)
+        for id, answer in self._free.items():
+            anew = () if _words(answer) in known else (_anchor(answer, document), *_halves(answer))
+            for key in (_place(answer), *anew):
+                self._index[key].append(id)
 
-    carried, left = [], 0
-    for item in old.items:
-        if not (item.labels or item.deleted) or (item.deleted and not item.found):
-            continue
-        answer = labels_of(old_answers[item.id]) if item.found else None
-        versions = [labels for labels in (item.labels, answer) if labels]
-        moved = [edit.moved(labels, whole_sentences=True) for labels in versions]
-        is_unchanged = moved[0] is not None
-        if not is_unchanged:  # Its sentence has changed, but the model may find it as it was.
-            moved = [edit.moved(labels, whole_sentences=False) for labels in versions]
-        ids = [by_spans.get(_place(labels)) for labels in reversed(moved) if labels]
-        if is_unchanged and item.found and not item.deleted:
-            ids += [id for labels in moved if labels for id in by_anchor.get(_anchor(labels), ())]
-        match = next((free.pop(id) for id in ids if id in free), None) if moved[0] else None
-        labels = moved[0] if item.labels else None
-        if match:
-            carried.append(replace(match, labels=labels, deleted=item.deleted))
-        elif is_unchanged and not item.deleted:
-            carried.append(Item(added_id(), labels=labels))
-        elif not is_unchanged:
-            left += 1
-    return carried, left, edit.is_slight
+    def is_unchanged(self, id: str, change: Change) -> bool:
+        """Whether the sentences of a relation are still there as they were."""
+        labels = change.labels or (id in self._answers and labels_of(self._answers[id]))
+        return bool(labels and self._differences.moved(labels, whole_sentences=True))
+
+    def carried(self, id: str, change: Change) -> tuple[str, Change] | None:
+        """The id and the change in the new state, or None if it has no place there."""
+        old = self._answers.get(id)
+        match = next((each for each in self._matches(id, change) if each in self._free), "")
+
+        def moved(labels: Labels | None) -> Labels | None:
+            if not labels or (exactly := self._moved(labels)):
+                return labels and exactly
+            if match and old and _place(labels) == _place(old):
+                return replace(labels, **_place(self._free[match])._asdict())
+            return None
+
+        seen = tuple(Verdict(moved(each.labels), each.deleted) for each in change.seen)
+        carried = replace(change, labels=moved(change.labels), seen=seen)
+        if match and (carried.labels or change.deleted or not change.labels):
+            del self._free[match]
+            return match, carried
+        if carried.labels and self.is_unchanged(id, change) and not (old and change.deleted):
+            # The model does not find it, so it is the person's own relation.
+            start = (old or carried.labels).arg2_spans[0][0]
+            return f"added-{id}-{start}" if id in self._taken_ids else id, carried
+        return None
+
+    def _moved(self, labels: Labels) -> Labels | None:
+        move = partial(self._differences.moved, labels)
+        return move(whole_sentences=True) or move(whole_sentences=False)
+
+    def _matches(self, id: str, change: Change) -> Iterator[str]:
+        """Those with the same spans, at the same connective or gap, or with nearly its words."""
+        old = self._answers.get(id)
+        versions = [labels for labels in (old and labels_of(old), change.labels) if labels]
+        for moved in filter(None, map(self._moved, versions)):
+            yield from self._index[_place(moved)]
+        if self.is_unchanged(id, change):
+            # A person may add a second relation at a gap, but a connective has only one.
+            for labels in (each for each in versions if old or each.connective_spans):
+                start, is_written = _anchor(labels, self._old)
+                yield from self._index[self._differences.moved_start(start), is_written]
+        elif old:
+            for other in (each for half in _halves(old) for each in self._index[half]):
+                if other in self._free and self._is_rewritten(old, self._free[other], change):
+                    yield other
+
+    def _is_rewritten(self, old: Relation, new: Relation, change: Change) -> bool:
+        """They share an argument. A label outlasts a typo in the other, and a deletion more."""
+        was, now = (old.arg1, new.arg1) if old.arg2 == new.arg2 else (old.arg2, new.arg2)
+        likeness = SequenceMatcher(None, was[:_COMPARED], now[:_COMPARED], autojunk=False).ratio()
+        if change.deleted:
+            return bool(old.connective_spans) or was in now or now in was or likeness >= _REWRITTEN
+        return likeness >= _MENDED and now not in self._old_arguments
+
+
+def passages(review: Review, ids: Sequence[str]) -> str:
+    """The words by which a person knows the first few of these relations."""
+    items = [item for item in review.items if item.id in ids[:_NAMED]]
+    document, answers = model_answers(replace(review, items=items))
+    spans = ((item.labels or answers[item.id]).arg2_spans for item in items)
+    quoted = ", ".join(f"“{text_of(document.text, each):.40}”" for each in spans)
+    return quoted + " and more" * (len(ids) > _NAMED)
+
+
+class _Place(NamedTuple):
+    arg1_spans: Spans
+    arg2_spans: Spans
+    connective_spans: Spans
+
+
+def _place(labels: Labels | Relation) -> _Place:
+    return _Place(labels.arg1_spans, labels.arg2_spans, labels.connective_spans)
+
+
+def _words(answer: Relation) -> tuple[str | None, str, str]:
+    return answer.connective if answer.connective_spans else None, answer.arg1, answer.arg2
+
+
+def _halves(answer: Relation) -> tuple[object, object]:
+    connective, arg1, arg2 = _words(answer)
+    return (connective, None, arg2), (connective, arg1, None)
+
+
+def _anchor(labels: Labels | Relation, document: Document) -> tuple[int, bool]:
+    """Where the connective starts, or else the gap ends, and which of the two it is."""
+    if labels.connective_spans:
+        return labels.connective_spans[0][0], True
+    earlier, later = sorted((labels.arg1_spans[0][0], labels.arg2_spans[0][0]))
+    sentence, _ = _with_sentences((later, later + 1), document.sentences)
+    return sentence if earlier < sentence else later, False
+
+
+def _with_sentences(span: Span, sentences: Sequence[Sentence]) -> Span:
+    first = bisect_right(sentences, span[0], key=lambda sentence: sentence.end)
+    last = bisect_left(sentences, span[1], key=lambda sentence: sentence.start)
+    return hull([span, sentences[first].span, sentences[last - 1].span]) if first < last else span
 
 
 def _same_start(one: str, other: str) -> int:
     return sum(takewhile(bool, map(eq, one, other)))
-
-
-def _place(labels: Labels) -> object:
-    return labels.arg1_spans, labels.arg2_spans, labels.connective_spans
-
-
-def _anchor(labels: Labels) -> object:
-    return labels.connective_spans[:1] or max(labels.arg1_spans[0], labels.arg2_spans[0])[0]

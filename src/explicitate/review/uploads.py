@@ -47,7 +47,7 @@ class Upload:
         notices: list[str] = []
         with noticing(notices.append):
             first, *others = self._read(data, model, notices)
-        return [replace(first, notices=[*dict.fromkeys(notices)][:20]), *others]
+        return [replace(first, notices=[*dict.fromkeys(notices)]), *others]
 
     def _read(self, data: bytes, model: SharedLabeller, notices: list[str]) -> list[Review]:
         suffix = PurePath(self.name).suffix.lower()

@@ -1,38 +1,37 @@
 """What one person can do with their reviews. No transaction is open while the model works."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from itertools import islice
+from typing import Literal
 
 from explicitate.api.sharing import SharedLabeller
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
-from explicitate.core.messages import noticing
+from explicitate.core.messages import noticing, notify, option
 from explicitate.core.relations import Gap
 from explicitate.core.senses import PDTB3, are_own_labels, at_level
 from explicitate.io.results.destination import FORMATS, export_bytes
 from explicitate.io.tables import formats
-from explicitate.io.tables.table import unique_names
+from explicitate.io.tables.table import counted, unique_names, without_surrogates
 from explicitate.review import pairs, texts
-from explicitate.review.store import Item, Labels, Record, Review, Store
+from explicitate.review.store import Change, Item, Record, Review, Store, Transaction, Verdict
 
 DOWNLOADS = {"text": FORMATS, "table": formats.FORMATS}
 
+#: For a text that is here already: whose corrections count where they differ, or to add a copy.
+Known = Literal["ask", "page", "file", "copy"]
+
 _ROWS_AT_ONCE = 32
-
-
-@dataclass(frozen=True)
-class Change:
-    """The whole of a person's word on one item, so that it may be sent twice."""
-
-    labels: Labels | None = None
-    deleted: bool = False
 
 
 def senses_of(model: SharedLabeller) -> list[str]:
     """What a person may choose: the model's senses at any level, and the rest of the PDTB's."""
     own = {at_level(sense, level) for sense in model.senses for level in (1, 2, 3)}
-    return sorted(own if are_own_labels(model.classes) else own.union(PDTB3))
+    senses = own if are_own_labels(model.classes) else own.union(PDTB3)
+    return sorted(senses, key=lambda sense: sense.split("."))
 
 
 class Workspace:
@@ -49,114 +48,130 @@ class Workspace:
         with self.opened() as stored:
             return stored.get(id, items=items)
 
-    def add(self, reviews: Sequence[Review]) -> list[str]:
-        """Returns their ids. A name that is taken gets a number."""
+    def add(self, reviews: Sequence[Review], known: Known = "ask") -> list[str]:
+        """Returns their ids. A text that is here already is joined, and a name gets a number."""
         with self.opened() as stored:
-            taken = [each["name"] for each in stored.listing() if not each["removed"]]
-            for review, name in zip(reviews, unique_names([r.name for r in reviews], taken)):
-                stored.add(replace(review, name=name))
-        return [review.id for review in reviews]
+            stored.check_room()
+            twins = {} if known == "copy" else _twins(stored, reviews)
+            new = [review for review in reviews if review.id not in twins]
+            for review, name in zip(new, unique_names([r.name for r in new], _names(stored))):
+                if name != review.name and review is new[0]:
+                    notify(f"“{review.name}” is here already, so the new one is “{name}”.")
+                stored.enter(replace(review, name=name))
+            joined = [_join(stored, twins[r.id], r, known) for r in reviews if r.id in twins]
+        if joined:
+            others = f" So it is with {counted(len(joined) - 1, 'other text')}." * (len(joined) > 1)
+            notify(joined[0] + others)
+        return [twins.get(review.id, review.id) for review in reviews]
 
-    def add_text(self, text: str, language: str | None, based_on: str | None) -> str:
-        """It is `based_on` a review of the very same text, if there is one."""
+    def add_text(self, text: str, language: str | None) -> str:
         if not text.strip():
             raise InputError("There is no text to label.")
-        with self.opened() as stored:
-            based_on = stored.with_text(text) or based_on
         name = " ".join(text[:200].split()[:6])[:40].rstrip(".,;:")
-        review = texts.review_of(Document(name, text, language=language))
-        return self.add([replace(review, based_on=based_on)])[0]
-
-    def add_again(self, id: str, text: str | None, language: str | None) -> str:
-        """What is to be labelled anew: a table itself, or a text's next version."""
-        old = self.get(id, items=False)
-        if old.kind == "table":
-            with self.opened() as stored:
-                rows = [replace(item, found=None, due=True) for item in stored.items(id)]
-                stored.update(replace(old, items=rows, due=True))
-            return id
-        if old.due and text is None and not language:
-            return id
-        document, _ = texts.model_answers(old)
-        if text is not None:
-            document = Document(old.name, text, meta=document.meta)
-        if language:
-            spoken = tuple(replace(each, language=language) for each in document.sentences)
-            document = replace(document, language=language, sentences=spoken)
-        new = texts.review_of(replace(document, made_by=None))
-        return self.add([replace(new, based_on=old.based_on or id)])[0]
+        return self.add([texts.review_of(Document(name, text, language=language))])[0]
 
     def add_pair(self, id: str | None, gap: Gap, replaces: str | None) -> tuple[str, Item]:
-        """Add a pair to a table, or without an `id` to a new one. It is still to be labelled."""
+        """Add a pair to a table, or without an `id` to a new one. It is still to be labelled.
+
+        One that `replaces` a row comes in deleted, and an ordinary change exchanges the two.
+        """
         id = id or self.add([pairs.empty_table("Pairs")])[0]
         with self.opened() as stored:
             review = stored.get(id, items=False)
             if review.kind != "table":
                 raise InputError("A pair can be added only to a table.")
-            old = next(iter(stored.items(id, id=replaces or "")), None)
+            old = next(stored.items(id, id=replaces or ""), None)
             stored.put(id, [item := pairs.new_pair(review, gap, old)], beside=replaces)
-            stored.update(replace(review, due=True))
+            stored.update(id, due=True)
         return id, item
 
-    def label(self, id: str) -> tuple[list[Item], bool]:
-        """Label a text, or a table's next rows. Returns those rows, and whether more are due."""
-        review = self.get(id, items=False)
-        if review.kind == "table":
-            return self._label_rows(id)
-        if review.due:
-            document, _ = texts.model_answers(review)
-            with noticing(review.notices.append):
-                result = texts.review_of(self._model.read(document))
-            with self.opened() as stored:
-                if stored.get(id, items=False).due:  # Another tab may have been quicker.
-                    stored.update(replace(review, head=result.head, items=result.items, due=False))
-        return [], False
-
-    def _label_rows(self, id: str) -> tuple[list[Item], bool]:
+    def revise(self, id: str, name: str | None, removed: bool) -> None:
+        """Rename, remove or restore. A name that is taken gets a number."""
         with self.opened() as stored:
-            due = stored.items(id, due=_ROWS_AT_ONCE)
-        answers = pairs.answers_for(due, self._model)
-        with self.opened() as stored:
-            # Read again, for the corrections that were made meanwhile.
-            now = [each for item in due for each in stored.items(id, id=item.id)]
-            rows = [replace(item, found=found, due=False) for item, found in zip(now, answers)]
-            more = bool(stored.items(id, due=len(rows) + 1)[len(rows) :])
-            stored.update(replace(stored.get(id, items=False), items=rows, due=more))
-        return rows, more
+            names = (each["name"] for each in stored.listing() if each["id"] == id)
+            [name] = unique_names([name or next(names, "")], _names(stored, but=id))
+            stored.update(id, name=name, removed=removed)
 
-    def change(self, id: str, changes: Mapping[str, Change]) -> None:
-        """A review that has been removed comes back, or the change would go unseen."""
+    def edit(self, id: str, seen: int, text: str, language: str | None) -> int:
+        """Returns the number that the state will have. `seen` is that of the text it replaces."""
         with self.opened() as stored:
             review = stored.get(id, items=False)
-            for name, change in changes.items():
-                [item] = stored.items(id, id=name) or [Item(name)]
-                if review.kind == "text" and change.labels:
-                    texts.check_labels(change.labels, review)
-                if item.row or (review.kind == "text" and (item.found or change.labels)):
-                    stored.put(id, [replace(item, labels=change.labels, deleted=change.deleted)])
-            stored.set_removed(id, False)
+            if review.kind != "text" or not text.strip():
+                raise InputError("There is no text to label.")
+            _check_seen(review.edit or review, seen)
+            return _plan(stored, review, texts.edited(review, text, language))
 
-    def carry(self, id: str) -> None:
-        """Take over the corrections of the review that this one is based on.
+    def again(self, id: str, language: str | None) -> int:
+        """Have it labelled anew, with any edit that waits. Returns the number of that state."""
+        with self.opened() as stored:
+            review = stored.get(id)
+            latest = review.edit or review
+            if review.kind == "table":
+                stored.put(id, [replace(item, found=None, due=True) for item in review.items])
+                stored.update(id, due=True, language=language or review.language)
+            elif language or not latest.due:
+                return _plan(
+                    stored, review, texts.edited(latest, None, language or latest.language)
+                )
+            return latest.state
 
-        That one is removed if it is an earlier version and has nothing left to lose.
+    def label(self, id: str) -> bool:
+        """Label a text or its edit, or a table's next rows. Returns whether more is due."""
+        review = self.get(id, items=False)
+        if review.kind == "table":
+            return self._label_rows(review)
+        if not (draft := review.edit or review).due:
+            return False
+        with noticing(draft.notices.append):
+            result = texts.review_of(self._model.read(texts.model_answers(draft)[0]))
+        with self.opened() as stored:
+            latest = (review := stored.get(id)).edit or review
+            # Another window may have been quicker, or have edited the text meanwhile.
+            if not latest.due or latest.state != draft.state:
+                return latest.due
+            stored.update(id, edit=None)
+            labelled = replace(draft, id=id, head=result.head, items=result.items, due=False)
+            _enter(stored, review, labelled)
+        return False
+
+    def _label_rows(self, review: Review) -> bool:
+        with self.opened() as stored:
+            due = [*islice(stored.items(review.id, due=True), _ROWS_AT_ONCE)]
+        answers = pairs.answers_for(due, self._model, review.language)
+        with self.opened() as stored:
+            # Read again, for the corrections that were made meanwhile.
+            now = [each for item in due for each in stored.items(review.id, id=item.id)]
+            rows = [replace(item, found=found, due=False) for item, found in zip(now, answers)]
+            stored.put(review.id, rows)
+            stored.update(review.id, due=(more := any(stored.items(review.id, due=True))))
+        return more
+
+    def go_back(self, id: str, seen: int, state: int) -> None:
+        """Make an earlier state the present one, in place of the one `seen`."""
+        with self.opened() as stored:
+            _check_seen(review := stored.get(id), seen)
+            if not (earlier := stored.in_state(id, state)):
+                raise InputError("That version of the text is no longer kept.")
+            _enter(stored, review, replace(earlier, notices=[]))
+
+    def change(self, id: str, state: int, changes: Mapping[str, Change]) -> list[str]:
+        """Take changes that were made to a `state`, and return the ids of those that are refused.
+
+        A review that has been removed comes back, or the changes would go unseen.
         """
         with self.opened() as stored:
-            new, listed = stored.get(id), {each["id"] for each in stored.listing()}
-            if new.due or not new.based_on:
-                return
-            items: list[Item] = []
-            if new.based_on in listed and (old := stored.get(new.based_on)).kind == new.kind:
-                items, left, is_version = texts.carry(old, new)
-                if is_version and left:
-                    new.notices.append(
-                        "Corrections of passages that have changed were not carried over: "
-                        f"{left:,}. The earlier version, “{old.name}”, still has them."
-                    )
-                elif is_version:
-                    stored.set_removed(old.id, True)
-                    new = replace(new, name=old.name)
-            stored.update(replace(new, items=items, based_on=None))
+            review = stored.get(id, items=False)
+            changed = review if state == review.state else stored.in_state(id, state)
+            if not changed:
+                return [*changes]
+            for change in changes.values():
+                if review.kind == "text" and change.labels:
+                    texts.check_labels(change.labels, changed)
+            stored.update(id, removed=False)
+            if changed is review:
+                return [name for name, c in changes.items() if not _take(stored, review, name, c)]
+            unfit, clashing = _carry(stored, changed, stored.get(id), changes)
+            return unfit + clashing
 
     def download(self, ids: Sequence[str], format: str) -> bytes:
         """One table, or any number of texts."""
@@ -169,3 +184,112 @@ class Workspace:
         if due := next((review for review in reviews if review.due), None):
             raise InputError(f"“{due.name}” is not labelled yet. Label it first.")
         return export_bytes(map(texts.document_of, reviews), format, senses=senses)
+
+
+def _names(stored: Transaction, but: str = "") -> list[str]:
+    return [each["name"] for each in stored.listing() if not each["removed"] and each["id"] != but]
+
+
+def _check_seen(review: Review, seen: int) -> None:
+    if review.state != seen:
+        raise InputError("This text has just been changed in another window. Look at it first.")
+
+
+def _plan(stored: Transaction, review: Review, edit: Review) -> int:
+    """The revision only rises, so no state has had the number that this returns."""
+    stored.check_room()
+    stored.update(review.id, edit=replace(edit, state=review.revision + 1))
+    return review.revision + 1
+
+
+def _take(stored: Transaction, review: Review, id: str, change: Change) -> bool:
+    """The only way in for a verdict. It is refused if it would undo one that was not seen."""
+    item = next(stored.items(review.id, id=id), Item(id))
+    if is_taken := change.may_replace(Verdict(item.labels, item.deleted)):
+        item = replace(item, labels=change.labels, deleted=change.deleted)
+    if item.row or (review.kind == "text" and (item.found or item.labels)):
+        # Also after a refusal, so that every window that showed the change reads the item again.
+        stored.put(review.id, [item])
+    return is_taken
+
+
+def _carry(
+    stored: Transaction, old: Review, new: Review, changes: Mapping[str, Change]
+) -> tuple[list[str], list[str]]:
+    """Bring changes from one state to the present one, and set that state aside with the rest.
+
+    Returns the ids of those whose sentences have changed, and of those that meet another verdict.
+    """
+    carrier, items = texts.Carrier(old, new), {item.id: item for item in old.items}
+    unfit, clashing = [], []
+    for id, change in changes.items():
+        carried = carrier.carried(id, change)
+        left = Verdict() if (is_taken := carried and _take(stored, new, *carried)) else change
+        items[id] = replace(items.get(id, Item(id)), labels=left.labels, deleted=left.deleted)
+        if carried and not is_taken:
+            clashing.append(id)
+        # No one misses the deletion of a relation that the model no longer finds.
+        elif not carried and not (change.deleted and carrier.is_unchanged(id, change)):
+            unfit.append(id)
+    stored.set_aside(replace(old, items=[i for i in items.values() if i.found or i.labels]))
+    return unfit, clashing
+
+
+def _enter(stored: Transaction, old: Review, new: Review) -> None:
+    """Make `new` the present state, with every correction of the other states that fits it."""
+    stored.enter(new)
+    others = [each["state"] for each in stored.earlier(old.id) if each["corrections"]]
+    unfit, clashing = ([], []) if old.due else _carry(stored, old, new, old.corrections)
+    for earlier in filter(None, (stored.in_state(old.id, state) for state in others)):
+        _carry(stored, earlier, new, earlier.corrections)
+    if left := unfit + clashing:
+        stored.update(old.id, notices=[*new.notices, _set_aside(old, left)])
+
+
+def _set_aside(review: Review, ids: Sequence[str]) -> str:
+    return (
+        f"Set aside: {counted(len(ids), 'correction')} with no place in this version of the text, "
+        f"at {texts.passages(review, ids)}. See “Earlier versions”."
+    )
+
+
+def _twins(stored: Transaction, reviews: Sequence[Review]) -> dict[str, str]:
+    """For each that is here already, the id that it has here. Of several, its name decides."""
+    wanted = {r.id: without_surrogates(r.head["text"]) for r in reviews if r.kind == "text"}
+    sought, here = {*wanted.values()}, defaultdict[str, dict[str, str]](dict)
+    for id, name, text in stored.texts():
+        if text in sought:
+            here[text][name] = id
+    twins: dict[str, str] = {}
+    for review in sorted(reviews, key=lambda r: r.name not in here[wanted.get(r.id, "")]):
+        if review.id in wanted and (named := here[wanted[review.id]]):
+            twins[review.id] = named.pop(review.name if review.name in named else next(iter(named)))
+    return twins
+
+
+def _join(stored: Transaction, id: str, new: Review, known: Known) -> str:
+    """Give a text what has come in for it, and never revert an edit. Returns what to tell."""
+    review = stored.get(id)
+    latest, here = review.edit or review, f"This text is here already as “{review.name}”"
+    if new.due and latest.head["text"] != new.head["text"]:
+        return f"{here}, and has been edited since. See “Earlier versions”."
+    if new.due:
+        edit = texts.edited(texts.with_meta(new, review), None, new.language or latest.language)
+        _plan(stored, review, replace(edit, notices=new.notices))
+        return f"{here}. It is labelled again, and keeps its corrections."
+    new = replace(new, id=id, state=review.revision + 1)
+    if review.due:
+        stored.enter(new)
+        return f"{here}, and now has the labels of the file."
+    changes = new.corrections
+    if known == "file":
+        changes = {name: replace(change, overrules=True) for name, change in changes.items()}
+    unfit, clashing = _carry(stored, new, review, changes)
+    if clashing and known == "ask":
+        raise InputError(
+            f"“{review.name}” is here already, with other corrections than the file has at "
+            f"{texts.passages(new, clashing)}. Choose in {option('known')}."
+        )
+    notices = [*new.notices, *([_set_aside(new, unfit)] if unfit else [])]
+    stored.update(id, head=texts.with_meta(review, new).head, notices=notices)
+    return f"{here}, and has taken the file's corrections. For a copy, see {option('known')}."

@@ -24,6 +24,8 @@ _CLIENT_LEFT = 499
 class Admission:
     """The state of one server, which is `app.state.admission`."""
 
+    #: The page's routes always need a secret: the server's token if it has one, or else a key.
+    page_key: str
     token: str | None = None
     open_requests: int = 0
     is_draining: Callable[[], bool] = bool
@@ -33,13 +35,26 @@ class Admission:
         return self.open_requests >= MAX_OPEN_REQUESTS
 
     def check(self, request: Request) -> None:
-        # Browsers add this header. Without the check, any open tab could keep the model busy.
-        if request.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+        # Without this, any open tab could keep the model busy.
+        if _is_from_another_site(request):
             raise HTTPException(403, "A page of another site may not call this server.")
-        if self.token is not None:
-            _check_token(request, self.token)
+        if secret := self.token or (is_from_page(request) and self.page_key):
+            _check_token(request, secret)
         if self.is_full:
             raise HTTPException(503, "The queue is full. Try again shortly.", {"Retry-After": "1"})
+
+
+def is_from_page(request: Request) -> bool:
+    return str(request.scope["path"]).startswith("/page/")
+
+
+def _is_from_another_site(request: Request) -> bool:
+    """Browsers send `Sec-Fetch-Site` only if they are recent, and only to HTTPS or localhost."""
+    if site := request.headers.get("sec-fetch-site"):
+        return site not in ("same-origin", "none")
+    origin = request.headers.get("origin")
+    ours = request.headers.get("host"), request.headers.get("x-forwarded-host")
+    return origin is not None and origin.partition("://")[2] not in filter(None, ours)
 
 
 def _check_token(request: Request, token: str) -> None:

@@ -102,13 +102,14 @@ def create_server(
     model: Labeller,
     listener: socket.socket,
     store: Store,
+    page_key: str,
     *,
     token: str | None = None,
     drain_seconds: int = 0,
 ) -> uvicorn.Server:
     """Start it with `run([listener])`. Told to stop, it finishes the requests that it has."""
     address = urlsplit(url_of(listener)).netloc.rpartition(":")[0]
-    admission = Admission(token, is_draining=lambda: server.should_exit)
+    admission = Admission(page_key, token, is_draining=lambda: server.should_exit)
     app = create_app(
         model, store, admission, ["localhost", address] if is_loopback(listener) else None
     )

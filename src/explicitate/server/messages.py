@@ -17,6 +17,7 @@ from explicitate.core.documents import Document
 from explicitate.core.errors import ExplicitateError, InputError, unworded
 from explicitate.core.messages import option, worded
 from explicitate.core.text import normalise_language
+from explicitate.server.admission import is_from_page
 
 MAX_BODY_BYTES = 5_000_000
 MAX_PAIRS = 2_000
@@ -80,6 +81,7 @@ FIELDS = {
     "arg2": "Column of Arg2",
     "encoding": "Encoding",
     "id_field": "Column of names",
+    "known": "A text that is here already",
     "language": "Language",
     "sentence_per_line": "One sentence a line",
     "sheet": "Sheet",
@@ -111,7 +113,7 @@ _HEADERS = {
         "require-trusted-types-for 'script'"
     ),
     "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "no-referrer",
+    "Referrer-Policy": "same-origin",
     "Cache-Control": "no-cache",
 }
 # Starlette's checks of the host and of a body's size answer in plain text.
@@ -149,7 +151,7 @@ def add_refusals(app: FastAPI) -> None:
     @app.exception_handler(ExplicitateError)
     async def ours(request: Request, error: ExplicitateError) -> Answer:
         status = 422 if isinstance(error, InputError) else 500
-        if _is_from_page(request):
+        if is_from_page(request):
             return Answer(for_page(unworded(error)), status)
         return Answer({"detail": worded(unworded(error), lambda name, _: f"`{name}`")}, status)
 
@@ -163,7 +165,7 @@ def add_refusals(app: FastAPI) -> None:
             detail = f"body: Not JSON at character {path[0]}: {fault['ctx']['error']}."
         elif not path:
             detail = "body: Send a JSON object, with the header `Content-Type: application/json`."
-        elif _is_from_page(request):
+        elif is_from_page(request):
             return Answer(for_page(f"{problem} Check {option(str(path[0])[:40])}."), 422)
         else:
             steps = (f"[{step}]" if isinstance(step, int) else f".{step:.40}" for step in path)
@@ -180,7 +182,3 @@ def add_refusals(app: FastAPI) -> None:
         elif detail == "Content Too Large":
             detail = _PLAIN_REFUSALS[413]
         return Answer({"detail": detail}, error.status_code, error.headers)
-
-
-def _is_from_page(request: Request) -> bool:
-    return request.url.path.startswith("/page/")

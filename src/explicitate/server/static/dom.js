@@ -22,9 +22,15 @@ export function say(message = "") {
   $("error").textContent = message;
 }
 
+/** Unlike an error, news stays until it is closed, since the next key may come before it is read. */
+export function tell(news) {
+  if (!news || [...$("news").children].some((line) => line.textContent === news)) return;
+  $("news").replaceChildren(...[...$("news").children].slice(-2), element("p", {}, news));
+}
+
 /** Open the form's fields that a message names. */
 export function pointAt(names = []) {
-  const fields = names.map((name) => $("input").elements[name]);
+  const fields = names.map((name) => $("input").elements[name]).filter(Boolean);
   for (const field of fields) {
     field.closest("details")?.setAttribute("open", "");
     field.ariaInvalid = "true";
@@ -46,6 +52,17 @@ export async function attempt(action) {
 }
 
 $("dismiss").addEventListener("click", () => say());
+$("seen").addEventListener("click", () => $("news").replaceChildren());
+// By the second click of a double one, another text or button may be under the pointer.
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !event.target.closest("button:not([data-repeats])")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
 for (const cancel of document.querySelectorAll("[data-close]")) {
   cancel.addEventListener("click", () => cancel.closest("dialog").close(""));
 }

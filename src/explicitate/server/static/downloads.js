@@ -1,9 +1,9 @@
 // Downloading the open text or table, or all texts together.
 
-import { $, attempt, button, element, say } from "./dom.js";
+import { $, attempt, button, element } from "./dom.js";
 import { afterSaving } from "./saving.js";
 import { about, call } from "./server.js";
-import { kept } from "./shelf.js";
+import { kept, refresh } from "./listing.js";
 import { work } from "./work.js";
 
 /** The formats that hold everything, and so can be uploaded again. */
@@ -20,6 +20,8 @@ const OTHERS = {
 
 async function download(format, suffix) {
   const together = work.review.kind === "text" && $("together").checked;
+  // Another window may have added a text a moment ago.
+  if (together) await refresh();
   const reviews = together ? kept().filter(({ kind, due }) => kind === "text" && !due) : [work.review];
   // The request only starts in its turn, so corrections made while it runs are saved at once.
   const [request] = await afterSaving(() => [call(`download/${format}`, reviews.map(({ id }) => id))]);
@@ -28,7 +30,6 @@ async function download(format, suffix) {
   const name = together ? "texts" : reviews[0].name;
   element("a", { href, download: `${name}-labelled.${suffix}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  say(decodeURIComponent(answer.headers.get("X-Notice")));
 }
 
 function offer(format) {

@@ -1,11 +1,12 @@
 // What a reviewer can do to the selected relation.
 
+import { change } from "./history.js";
 import { Refusal, about, randomName } from "./server.js";
 import { ROLES, SENSELESS, answerOf, labelsOf, nameOf, same } from "./labels.js";
 import { focusSelected, unitAt } from "./passage.js";
 import { pick } from "./picker.js";
 import { forgetSelection, selectedSpan, trimmed, united, without } from "./spans.js";
-import { change, doubtful, itemWith, neighbour, select, textOf, work } from "./work.js";
+import { doubtful, itemWith, neighbour, select, textOf, work } from "./work.js";
 
 const WITH_CONNECTIVE = ["Explicit", "AltLex", "AltLexC"];
 const SENSES = [...about.senses, "EntRel", "NoRel"];

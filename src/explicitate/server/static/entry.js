@@ -4,10 +4,10 @@ import { $, attempt, pointAt } from "./dom.js";
 import { label } from "./labelling.js";
 import { focusSelected } from "./passage.js";
 import { Refusal, about, ask } from "./server.js";
-import { kept, refresh, visit } from "./shelf.js";
+import { kept, refresh, visit, waiting } from "./listing.js";
 import { itemWith, select, work } from "./work.js";
 
-const TYPED = ["mode", "text", "first", "second", "language"];
+const TYPED = ["mode", "text", "first", "second"];
 const LONGEST_DRAFT = 1_000_000;
 const EXAMPLES = [
   "The ferry did not sail on Monday because a storm had closed the harbour. We found a room " +
@@ -21,21 +21,27 @@ const EXAMPLES = [
 
 const form = $("input");
 const fields = form.elements;
-const options = [...$("options").querySelectorAll("input")];
+const options = [...$("options").querySelectorAll("input, select")];
 const language = () => fields.language.value.trim() || null;
-const isKept = (id) => kept().some((each) => each.id === id);
-let lastFiles = null;
+/** The fields whose values have served, and have not been typed in since. */
+const used = new Set();
 
-/** A typed text is the next version of the one last labelled here, unless it proves another. */
-async function addText(text, spoken, earlier) {
-  const based_on = isKept(earlier) ? earlier : null;
-  const id = await ask("texts", { text, language: spoken, based_on });
+/** Send something in the language of the field, which then does not stick to the next thing. */
+export async function inStatedLanguage(send) {
+  const stated = language();
+  const answer = await send(stated);
+  if (language() === stated) fields.language.value = "";
+  return answer;
+}
+
+async function addText(text, language) {
+  const id = await ask("texts", { text, language });
   await refresh();
-  if (!based_on || work.review?.id !== based_on) await visit(id);
+  await visit(id);
   return id;
 }
 
-async function upload(file) {
+async function upload(file, language) {
   if (file.size > about.max_bytes) {
     throw new Refusal(`${file.name} is larger than ${about.max_bytes / 1e6} MB. Split it.`);
   }
@@ -43,25 +49,23 @@ async function upload(file) {
     const message = `${file.name} has changed or moved since you chose it. Choose it again.`;
     throw new Refusal(message, { isStale: true });
   });
-  const given = options.map((field) => [field.name, field.checked || (field.type === "text" && field.value)]);
-  const query = [["name", file.name], ["language", language()], ...given].filter(([, set]) => set);
+  const given = options.map((field) => [field.name, field.type === "checkbox" ? field.checked : field.value]);
+  const query = [["name", file.name], ["language", language], ...given].filter(([, set]) => set);
   return ask(`files?${new URLSearchParams(query)}`, bytes);
 }
 
 const submit = {
   async text() {
-    const earlier = localStorage.labelled;
-    const id = await addText(fields.text.value, language(), earlier);
-    if (!isKept(earlier)) localStorage.labelled = id;
-    await label(id);
+    await label(await inStatedLanguage((language) => addText(fields.text.value, language)));
   },
 
   // Pairs add up in one table, so that they can be downloaded together.
   async pair() {
     const [first, second] = [fields.first.value, fields.second.value];
-    const table = isKept(localStorage.pairs) ? localStorage.pairs : null;
+    const table = kept().find(({ id }) => id === localStorage.pairs)?.id;
     const { review, item } = await ask("pairs", { first, second, language: language(), review: table });
     localStorage.pairs = review;
+    used.add(fields.language);
     await refresh();
     await visit(review);
     select(itemWith(item));
@@ -73,21 +77,26 @@ const submit = {
     const [ids, faults, unread] = [[], [], new DataTransfer()];
     for (const file of [...fields.file.files]) {
       try {
-        ids.push(...(await upload(file)));
+        ids.push(...(await upload(file, language())));
       } catch (fault) {
         faults.push(fault);
         if (!fault.isStale) unread.items.add(file);
       }
     }
-    // Only those stay chosen that are worth another try, so that none comes in twice.
-    if (faults.length) fields.file.files = unread.files;
-    lastFiles = fileNames() || null;
+    if (faults.length) {
+      // Only those stay chosen that are worth another try, so that none comes in twice.
+      fields.file.files = unread.files;
+    } else {
+      fields.language.value = "";
+      for (const field of options) used.add(field);
+    }
     if (ids.length) {
       await refresh();
       await visit(ids[0]);
       pointAt(work.review.notices.flatMap((notice) => notice.fields));
     }
-    const labelled = attempt(() => label(...ids.filter((id) => kept().find((each) => each.id === id).due)));
+    const due = new Set(waiting());
+    const labelled = attempt(() => label(...ids.filter((id) => due.has(id))));
     if (!faults.length) return labelled;
     const named = faults.flatMap((fault) => fault.fields ?? []);
     throw new Refusal(faults.map((fault) => fault.message).join(" "), { fields: named });
@@ -95,18 +104,11 @@ const submit = {
 };
 
 /** The focus moves to the result only from the button, and never from where someone may type. */
-async function run(source, action) {
-  if (source.ariaBusy) return;
-  source.ariaBusy = "true";
-  // Long enough to pass over a double click, and no obstacle to adding more meanwhile.
-  setTimeout(() => (source.ariaBusy = null), 400);
-  await attempt(async () => {
+const run = (source, action) =>
+  attempt(async () => {
     await action();
     if (document.activeElement === source) focusSelected();
   });
-}
-
-const fileNames = () => [...fields.file.files].map((file) => file.name).join("/");
 
 function showMode() {
   for (const panel of form.querySelectorAll("[data-mode]")) {
@@ -114,23 +116,23 @@ function showMode() {
   }
 }
 
-form.addEventListener("input", () => {
+form.addEventListener("input", ({ target }) => {
+  used.delete(target);
+  // What was set for one file, or for pairs, does not stick to the next.
+  if (["file", "mode"].includes(target.name)) {
+    for (const field of used) Object.assign(field, { value: "", checked: false, ariaInvalid: null });
+    used.clear();
+  }
   const typed = TYPED.map((name) => [name, fields[name].value.slice(0, LONGEST_DRAFT)]);
   localStorage.draft = JSON.stringify(Object.fromEntries(typed));
   showMode();
 });
 form.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat) form.requestSubmit();
 });
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   run($("label"), submit[fields.mode.value]);
-});
-// What was set for one file does not stick to the next.
-fields.file.addEventListener("change", () => {
-  if (lastFiles === null || lastFiles === fileNames()) return;
-  lastFiles = null;
-  for (const field of options) Object.assign(field, { value: "", checked: false, ariaInvalid: null });
 });
 $("example").addEventListener("click", () =>
   run($("example"), async () => {
@@ -139,7 +141,8 @@ $("example").addEventListener("click", () =>
   }),
 );
 
-for (const [name, value] of Object.entries(JSON.parse(localStorage.draft ?? "{}"))) {
-  if (name === "mode" || !fields[name].value) fields[name].value = value;
+const draft = JSON.parse(localStorage.draft ?? "{}");
+for (const name of TYPED.filter((name) => name in draft)) {
+  if (name === "mode" || !fields[name].value) fields[name].value = draft[name];
 }
 showMode();

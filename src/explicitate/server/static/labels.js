@@ -22,6 +22,7 @@ export function answerOf({ found }) {
 
 export const labelsOf = (item) => item.labels ?? answerOf(item);
 export const nameOf = (labels) => labels.senses[0] ?? labels.type ?? "";
+export const inWords = (labels) => labels.senses.map(readable).join("; ") || labels.type;
 export const spansOf = (labels) => Object.keys(ROLES).flatMap((role) => labels[role]);
 export const isWritten = (item) =>
   Boolean(labelsOf(item).connective_spans.length || item.found?.written_connective);

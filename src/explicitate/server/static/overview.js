@@ -2,10 +2,11 @@
 
 import { $, button, counted, element, enable } from "./dom.js";
 import { go } from "./editing.js";
+import { history } from "./history.js";
 import { classOf, coloured, connectiveOf, labelsOf, nameOf, readable } from "./labels.js";
 import { languageName } from "./languages.js";
 import { about } from "./server.js";
-import { doubtful, history, on, setFilter, textOf, work } from "./work.js";
+import { doubtful, on, setFilter, textOf, work } from "./work.js";
 
 const QUEUE = 8;
 const LANGUAGES = 4;
@@ -58,6 +59,10 @@ function drawCounts() {
   state.value = work.filter.state ?? "";
   offer(sense, [...senses, ...commonest(labels.map((each) => each.type))], readable);
   offer(connective, commonest(items.map((item) => connectiveOf(item).toLowerCase())), String);
+}
+
+function drawHistory() {
+  if (!work.review) return;
   enable("undo", history().undo.length);
   enable("redo", history().redo.length);
 }
@@ -75,18 +80,30 @@ function drawQueue() {
   $("doubts").hidden = !entries.length;
 }
 
+function drawHeading() {
+  const { name, notices, edit, earlier } = work.review;
+  const lines = notices.map(({ detail }) => detail);
+  if (edit && edit.head.text !== work.review.head.text) {
+    lines.push("Your edit is saved, and takes the place of this version when it is labelled.");
+  }
+  $("name").textContent = name;
+  $("notices").replaceChildren(...lines.map((line) => element("li", {}, line)));
+  $("to-versions").hidden = !earlier.length;
+}
+
 on("open", () => {
   const { review } = work;
   $("review").hidden = !review;
   drawQueue();
   if (!review) return;
-  $("name").textContent = review.name;
-  $("notices").replaceChildren(...review.notices.map(({ detail }) => element("li", {}, detail)));
+  drawHeading();
   for (const part of document.querySelectorAll(":not(fieldset)[data-kind]")) {
     part.hidden = part.dataset.kind !== review.kind;
   }
   drawCounts();
 });
+on("revise", drawHeading);
+for (const event of ["open", "change", "history"]) on(event, drawHistory);
 on("change", drawCounts);
 on("change", drawQueue);
 on("filter", drawQueue);

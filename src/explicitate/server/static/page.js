@@ -3,14 +3,15 @@
 import { $, attempt, element } from "./dom.js";
 import { chooseDownload } from "./downloads.js";
 import * as editing from "./editing.js";
-import "./entry.js";
+import { travel } from "./history.js";
+import { followAddress, remove, rename } from "./listing.js";
 import "./overview.js";
 import { likeliestSenses } from "./panel.js";
-import { editPair, editText, labelAgain } from "./rewriting.js";
+import { chooseVersion, editPair, editText, labelAgain } from "./rewriting.js";
 import { about } from "./server.js";
-import { followAddress, remove, rename } from "./shelf.js";
 import { stretch } from "./spans.js";
-import { neighbour, travel, work } from "./work.js";
+import "./watching.js";
+import { neighbour, work } from "./work.js";
 
 const selected = (action) => (event) => work.selected && action(event);
 const inText = (action) => (event) => work.review.kind === "text" && !work.review.due && action(event);
@@ -32,6 +33,7 @@ const ACTIONS = {
   help: () => $("help").showModal(),
   download: chooseDownload,
   again: labelAgain,
+  versions: chooseVersion,
   editPair,
   editText,
   remove,

@@ -9,7 +9,6 @@ import { on, textOf, work } from "./work.js";
 const ALTERNATIVES = 4;
 const percent = (share) => `${Math.round(100 * share)}%`;
 const ranked = (shares) => Object.entries(shares ?? {}).sort((a, b) => b[1] - a[1]);
-const inWords = (labels) => labels.senses.map(label.readable).join("; ") || labels.type;
 
 /** The model's own comes first, though a sense of a less likely class can have more. */
 export const likeliestSenses = ({ found }) =>
@@ -31,7 +30,7 @@ function remarks(item) {
   const differs = !label.same([answer.type, answer.senses], [now.type, now.senses]);
   const type = answer.type && answer.senses.length ? `${answer.type}, ` : "";
   return [
-    differs && inWords(answer) && `The model said: ${type}${inWords(answer)}.`,
+    differs && label.inWords(answer) && `The model said: ${type}${label.inWords(answer)}.`,
     found?.status === "truncated" && "Too long: the model read only the words near the gap.",
     ["Explicit", "AltLex"].includes(now.type) &&
       !now.connective_spans.length &&
@@ -108,11 +107,11 @@ function draw() {
   const language = item.found?.language ?? item.row?.language ?? work.review.head.language;
   const type = labels.senses.length > 0 && labels.type;
   $("kind").textContent = [type, state(item), languageName(language)].filter(Boolean).join(" · ");
-  $("sense").textContent = inWords(labels) ?? (item.due ? "Not labelled yet" : "An argument is empty");
+  $("sense").textContent = label.inWords(labels) ?? (item.due ? "Not labelled yet" : "An argument is empty");
   $("said").textContent = remarks(item).filter(Boolean).join(" ");
   label.coloured($("panel"), label.nameOf(labels));
   $("delete").textContent = item.deleted ? "Restore" : "Delete";
-  enable("confirm", !item.deleted && inWords(labels));
+  enable("confirm", !item.deleted && label.inWords(labels));
   enable("uncheck", item.labels && (item.found || item.row));
   $("evidence").replaceChildren(...evidence(item, language));
   const roles = item.row ? [] : Object.entries(label.ROLES);

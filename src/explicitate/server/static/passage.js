@@ -170,9 +170,11 @@ function redraw(items) {
 }
 
 function drawAll() {
+  const hadFocus = document.activeElement.matches(".chip");
   [units, drawn] = [[], new Map()];
   const blocks = work.review ? { text: drawText, table: drawTable }[work.review.kind]() : [];
   $("passage").replaceChildren(...blocks);
+  if (hadFocus) queueMicrotask(() => focusSelected({ scroll: false }));
 }
 
 export function focusSelected({ scroll = true } = {}) {

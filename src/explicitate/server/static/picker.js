@@ -24,11 +24,11 @@ function choose(choice) {
 }
 
 function narrow(current) {
-  const words = $("wanted").value.toLowerCase().split(/[\s.›]+/);
-  const having = (before) =>
-    offered.filter((choice) => words.every((word) => `.${choice}`.toLowerCase().includes(before + word)));
-  // Those with a level that starts so come first, or "syn" would choose Asynchronous.
-  shown = [...new Set([...having("."), ...having("")])];
+  const words = $("wanted").value.toLowerCase().split(/[\s.›]+/).filter(Boolean);
+  const having = (before, after = "") =>
+    offered.filter((choice) => words.every((word) => `.${choice}.`.toLowerCase().includes(before + word + after)));
+  // A whole level comes first and then its start, or "syn" would choose Asynchronous.
+  shown = [...new Set([...having(".", "."), ...having("."), ...having("")])];
   const option = (choice, number) => {
     const properties = { role: "option", id: `choice-${number}`, onclick: () => choose(choice) };
     return coloured(element("div", properties, readable(choice)), choice);

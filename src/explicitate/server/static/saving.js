@@ -1,31 +1,38 @@
 // Each change is written to the browser's storage at once, and leaves it when the server has it.
 
-import { $, counted } from "./dom.js";
-import { Refusal, call } from "./server.js";
+import { $, counted, tell } from "./dom.js";
+import { inWords } from "./labels.js";
+import { Refusal, ask } from "./server.js";
 
-// A stored format: under the key `change-1 REVIEW ITEM` stands `{"labels", "deleted"}`.
-const PREFIX = "change-1";
-const RETRY = 2000;
+// A stored format: under `change-1 REVIEW/STATE ITEM` stands `{"labels", "deleted", "seen"}`. The
+// first release wrote no state and no `seen`, which the server takes for "not checked".
+const KEY = /^change-1 ([^ /]+)(?:\/(\d+))? (.*)$/s;
+const NAMED = 3;
 
 let turns = Promise.resolve();
-let retry;
-let refused = [];
+/** Why the server is taking no changes, and why it is not heard from at all. */
+let [fault, silence] = ["", ""];
+/** The changes that the server has no review for, and how many were given up since the last one. */
+let [homeless, lost] = [[], 0];
 
 /** The change that an entry of the storage holds, if it is one. */
 export function changeIn(key, written) {
-  const [prefix, review, ...item] = key?.split(" ") ?? [];
-  if (prefix === PREFIX && written) return { key, written, review, item: item.join(" ") };
+  const [, review, state = 0, item] = KEY.exec(key) ?? [];
+  if (review && written) return { key, written, review, state: Number(state), item, ...JSON.parse(written) };
 }
 
 export const unsent = () =>
-  Object.entries(localStorage)
-    .map(([key, written]) => changeIn(key, written))
+  Object.keys(localStorage)
+    .map((key) => KEY.test(key) && changeIn(key, localStorage[key]))
     .filter(Boolean);
 
-export function save(review, item, change) {
-  localStorage[`${PREFIX} ${review} ${item}`] = JSON.stringify(change);
-  $("saving").textContent = "Saving…";
-  sendSoon();
+/** Put one verdict in place of another. An unsent change may have arrived, or may not. */
+export function save(review, state, { id, from, to }) {
+  const key = `change-1 ${review}/${state} ${id}`;
+  const seen = [...(changeIn(key, localStorage[key])?.seen ?? []), from];
+  localStorage[key] = JSON.stringify({ ...to, seen });
+  lost = 0;
+  report();
 }
 
 export const sendSoon = () => afterSaving(() => {}).catch(() => {});
@@ -38,40 +45,65 @@ export function afterSaving(action) {
 }
 
 async function send() {
-  clearTimeout(retry);
-  refused = [];
-  let reason;
-  for (const [review, changes] of Map.groupBy(unsent(), (change) => change.review)) {
-    const body = Object.fromEntries(changes.map((each) => [each.item, JSON.parse(each.written)]));
+  const batches = Map.groupBy(unsent(), ({ review, state }) => `reviews/${review}/changes/${state}`);
+  const unplaced = [];
+  let reason = "";
+  for (const [route, changes] of batches) {
     try {
-      await call(`reviews/${review}/changes`, body);
+      await sendBatch(route, changes);
     } catch (error) {
       reason = error.message;
       if (error.status === 422) {
-        refused.push(...changes);
+        unplaced.push(...changes);
         continue;
       }
-      retry = setTimeout(sendSoon, RETRY);
-      throw new Refusal(report(reason));
-    }
-    for (const { key, written } of changes) {
-      if (localStorage[key] === written) delete localStorage[key];
+      [fault, homeless] = [reason, []];
+      throw new Refusal(report());
     }
   }
-  report(reason);
+  [fault, homeless] = [reason, unplaced];
+  report();
 }
 
-function report(reason) {
-  const left = unsent().length;
-  const waiting = `${reason} This browser keeps ${counted(left, "change")} for the server.`;
-  const message = reason ? waiting : left ? "Saving…" : "Everything is saved.";
-  $("saving").textContent = message;
-  $("saving").className = reason ? "fault" : "";
-  $("discard").hidden = !refused.length;
+async function sendBatch(route, changes) {
+  const body = Object.fromEntries(changes.map((each) => [each.item, JSON.parse(each.written)]));
+  const refusedIds = new Set(await ask(route, body));
+  for (const { key, written } of changes) {
+    if (localStorage[key] === written) delete localStorage[key];
+  }
+  const refused = changes.filter(({ item }) => refusedIds.has(item));
+  if (!refused.length) return;
+  lost += refused.length;
+  const name = ({ labels, deleted }) => (deleted ? "a deletion" : labels ? inWords(labels) : "not checked");
+  tell(
+    `Not saved: ${counted(refused.length, "change")} (${refused.slice(0, NAMED).map(name).join(", ")}), ` +
+      "because the same relation or its sentences had been changed elsewhere. That work stands.",
+  );
+}
+
+/** Say how saving stands, and keep any trouble with the server itself in view. */
+function report() {
+  const [left, reason] = [unsent().length, silence || fault];
+  const kept = left ? ` This browser keeps ${counted(left, "change")} for the server.` : "";
+  const settled = lost ? `${counted(lost, "change")} could not be saved.` : "Everything is saved.";
+  const message = reason ? reason + kept : left ? "Saving…" : settled;
+  const banner = silence || (fault && !homeless.length) ? message : "";
+  // A screen reader would read out the same words again.
+  if ($("saving").textContent !== message) $("saving").textContent = message;
+  if ($("silence").textContent !== banner) $("silence").textContent = banner;
+  $("saving").className = reason || lost ? "fault" : "";
+  $("discard").hidden = !homeless.length;
   return message;
 }
 
+export function reportSilence(reason) {
+  silence = reason;
+  report();
+}
+
+addEventListener("storage", ({ key }) => KEY.test(key) && report());
 $("discard").addEventListener("click", () => {
-  for (const { key } of refused) delete localStorage[key];
-  sendSoon();
+  for (const { key } of homeless) delete localStorage[key];
+  [fault, homeless, lost] = ["", [], lost + homeless.length];
+  report();
 });

@@ -1,8 +1,8 @@
 // Calls to the server. Addresses are relative, so the page also works under a proxy's prefix.
 
-import { $ } from "./dom.js";
+import { $, tell } from "./dom.js";
 
-const PATIENCE = 4000;
+export const NO_ANSWER = "The server does not answer. Is it running?";
 
 export class Refusal extends Error {
   constructor(message, details) {
@@ -16,54 +16,46 @@ export const randomName = (bytes) =>
     byte.toString(16).padStart(2, "0"),
   ).join("");
 
-// A server that others can reach knows a person's work by this key, which a link can carry.
+// A server that others can reach knows a person's work by this name, which a link can carry.
 localStorage.owner ??= randomName(16);
 export const owner = new URLSearchParams(location.search).get("key") ?? localStorage.owner;
 
+/** Remember the page's key, given by itself or in the link that `serve` prints. */
+function takeKey(given) {
+  const key = given.includes("#key=") ? new URLSearchParams(given.split("#")[1]).get("key") : given;
+  if (!/^[!-~]+$/.test(key)) return false;
+  localStorage.pageKey = key;
+  return true;
+}
+
+function takeKeyFromAddress() {
+  if (!location.hash.startsWith("#key=")) return;
+  if (takeKey(location.href)) $("lock").close();
+  history.replaceState(null, "", location.pathname + location.search);
+}
+
 let unlocking = null;
 
-/** Ask for the token, once for all the calls that are waiting. */
-function askForToken(fault) {
-  $("lock").querySelector(".fault").textContent = fault;
+/** Ask for the key, once for all the calls that are waiting. */
+function askForKey() {
   unlocking ??= new Promise((resolve) => {
-    $("token").value = "";
+    $("lock").querySelector(".fault").textContent = localStorage.pageKey ? "That key is wrong." : "";
+    $("key").value = "";
     $("lock").showModal();
     $("lock").addEventListener("close", resolve, { once: true });
-  }).then(() => {
-    unlocking = null;
-    const token = $("token").value.trim();
-    if (!token) throw new Refusal("This server needs its token. Reload the page to enter it.");
-    if (!/^[!-~]+$/.test(token)) {
-      return askForToken("A token has only ASCII letters, digits and signs. Check your keyboard.");
-    }
-    sessionStorage.token = token;
-  });
+  }).then(() => (unlocking = null));
   return unlocking;
 }
 
-/** Labelling may rightly take minutes, so a slow call asks whether the server is alive. */
-async function watched(address, request) {
-  let waiting = true;
-  const watch = setInterval(async () => {
-    const ping = fetch("healthz", { signal: AbortSignal.timeout(PATIENCE) });
-    const alive = await ping.catch(() => false);
-    if (!waiting) return;
-    $("silence").textContent = alive
-      ? ""
-      : "The server has stopped answering. Your corrections are kept in this browser until it " +
-        "does. If it stays silent, start it again.";
-  }, PATIENCE);
-  try {
-    return await fetch(address, request);
-  } catch (error) {
-    if (request.signal?.aborted) throw error;
-    throw new Refusal("The server does not answer. Is it running?");
-  } finally {
-    waiting = false;
-    clearInterval(watch);
-    $("silence").textContent = "";
-  }
-}
+$("lock").addEventListener("submit", (event) => {
+  if (takeKey($("key").value.trim())) return;
+  event.preventDefault();
+  $("lock").querySelector(".fault").textContent =
+    "A key has only ASCII letters, digits and signs. Check your keyboard.";
+});
+addEventListener("storage", ({ key }) => key === "pageKey" && $("lock").close());
+addEventListener("hashchange", takeKeyFromAddress);
+takeKeyFromAddress();
 
 /** With a body, post it: bytes as they are, or else as JSON. Waits while the queue is full. */
 export async function call(route, body, signal) {
@@ -71,17 +63,19 @@ export async function call(route, body, signal) {
   const type = isFile ? "application/octet-stream" : "application/json";
   const sent = body && { method: "POST", body: isFile ? body : JSON.stringify(body) };
   for (;;) {
-    const { token } = sessionStorage;
-    const headers = { "Content-Type": type, "X-Owner": owner };
-    if (token) headers.Authorization = `Bearer ${token}`;
-    const answer = await watched(`page/${route}`, { ...sent, headers, signal });
+    const { pageKey } = localStorage;
+    const headers = { "Content-Type": type, "X-Owner": owner, Authorization: `Bearer ${pageKey}` };
+    const answer = await fetch(`page/${route}`, { ...sent, headers, signal }).catch((error) => {
+      throw signal?.aborted ? error : new Refusal(NO_ANSWER);
+    });
+    tell(decodeURIComponent(answer.headers.get("X-Notice") ?? ""));
     if (answer.ok) return answer;
     const { status } = answer;
     const seconds = status === 503 && Number(answer.headers.get("Retry-After"));
     if (seconds) {
       await new Promise((resume) => setTimeout(resume, 1000 * seconds));
     } else if (status === 401) {
-      if (token === sessionStorage.token) await askForToken(token ? "That token is wrong." : "");
+      if (pageKey === localStorage.pageKey) await askForKey();
     } else {
       const { detail, fields } = await answer.json().catch(() => ({}));
       throw new Refusal(detail ?? `The server failed with status ${status}.`, { status, fields });

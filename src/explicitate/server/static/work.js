@@ -1,18 +1,18 @@
-// The open review: its items, the selected one, the filter, and what can be undone.
+// The open review: its items, the selected one and the filter.
 
-import { certaintyOf, connectiveOf, labelsOf, nameOf } from "./labels.js";
-import { afterSaving, changeIn, save, unsent } from "./saving.js";
+import { certaintyOf, connectiveOf, labelsOf, nameOf, same } from "./labels.js";
+import { afterSaving, changeIn, unsent } from "./saving.js";
 import { ask } from "./server.js";
 
 /** `letters` are the text's code points, which is what offsets count. */
 export const work = { review: null, items: [], letters: [], selected: null, filter: {} };
 
-const listeners = { open: [], change: [], select: [], filter: [] };
-const histories = new Map();
+/** `open` is for another review or state, and `revise` for its name, notices and versions. */
+const listeners = { open: [], revise: [], change: [], select: [], filter: [], history: [] };
 let byId = new Map();
 
 export const on = (event, listener) => listeners[event].push(listener);
-const tell = (event, ...details) => listeners[event].forEach((listener) => listener(...details));
+export const announce = (event, ...details) => listeners[event].forEach((listener) => listener(...details));
 
 export const textOf = (spans, between = " … ") =>
   spans.map((span) => work.letters.slice(...span).join("")).join(between);
@@ -29,28 +29,56 @@ function sort() {
   work.items.sort((one, other) => anchors.get(one) - anchors.get(other));
 }
 
-export async function open(id) {
-  const review = id && (await afterSaving(() => ask(`reviews/${id}`)));
-  const again = review && id === work.review?.id;
-  const selected = again && work.selected?.id;
+export const verdictOf = ({ labels = null, deleted = false }) => ({ labels, deleted });
+
+const isHere = ({ review, state }) => review === work.review?.id && state === work.review.state;
+const unsentHere = () => unsent().filter(isHere).map((change) => [change.item, verdictOf(change)]);
+/** What a relation can be known by in another state, where its id means another. */
+const wordsOf = (item) => item.row?.arg2 ?? textOf(labelsOf(item).arg2_spans);
+
+function show(review) {
+  const before = work.review;
+  const again = review && review.id === before?.id;
+  const [selected, words] = again && work.selected ? [work.selected.id, wordsOf(work.selected)] : [];
   const [items, letters] = [review?.items ?? [], Array.from(review?.head.text ?? "")];
   Object.assign(work, { review, items, letters, selected: null, filter: again ? work.filter : {} });
   byId = new Map(items.map((item) => [item.id, item]));
-  for (const change of unsent()) {
-    if (change.review === id) assign(change.item, JSON.parse(change.written));
-  }
+  for (const change of unsentHere()) assign(...change);
   if (review) sort();
-  tell("open");
+  announce("open", before);
   const shown = work.items.filter(matches);
-  select(byId.get(selected) ?? shown.find((item) => !item.labels) ?? shown[0] ?? null);
+  const kept = [byId.get(selected), ...(words ? shown : [])].find((item) => item && wordsOf(item) === words);
+  select(kept ?? shown.find((item) => !item.labels) ?? shown[0] ?? null);
 }
+
+export const open = async (id) => (id ? afterSaving(async () => show(await ask(`reviews/${id}`))) : show(null));
+
+/** Show what the server has and this window has not. Only a new state is drawn anew. */
+export const catchUp = () =>
+  afterSaving(async () => {
+    if (!work.review) return;
+    const { id, kind, state, due, revision, notices } = work.review;
+    const { items, ...now } = await ask(`reviews/${id}?since=${revision}`);
+    const hasNewRows = kind === "table" && items.some((item) => !byId.has(item.id));
+    const isNewState = now.state !== state || (kind === "text" && now.due !== due);
+    if (hasNewRows || isNewState) return show(await ask(`reviews/${id}`));
+    const added = now.notices.filter((notice) => !notices.some((each) => same(each, notice)));
+    Object.assign(work.review, now, { notices: [...notices, ...added] });
+    announce("revise");
+    const waiting = new Map(unsentHere());
+    const facts = (item = {}) => [verdictOf(item), item.found, item.due];
+    const changed = items
+      .map((item) => ({ ...item, ...waiting.get(item.id) }))
+      .filter((item) => !same(facts(item), facts(byId.get(item.id))));
+    if (changed.length) update(changed.map((item) => [item.id, item]));
+  });
 
 export const itemWith = (id) => byId.get(id);
 
 export function select(item, how = {}) {
   const before = work.selected;
   work.selected = item;
-  tell("select", before, how);
+  announce("select", before, how);
 }
 
 export function matches(item) {
@@ -65,7 +93,7 @@ export function matches(item) {
 
 export function setFilter(filter) {
   work.filter = filter;
-  tell("filter");
+  announce("filter");
   if (!(work.selected && matches(work.selected))) select(work.items.find(matches) ?? null);
 }
 
@@ -86,7 +114,7 @@ export function doubtful() {
 function assign(id, fields) {
   if (!byId.has(id)) {
     if (!fields.labels || work.review.kind !== "text") return null;
-    byId.set(id, { id });
+    byId.set(id, { id, found: null, due: false });
     work.items.push(byId.get(id));
   }
   return Object.assign(byId.get(id), fields);
@@ -96,40 +124,11 @@ function assign(id, fields) {
 export function update(changes) {
   const items = changes.map(([id, fields]) => assign(id, fields)).filter(Boolean);
   sort();
-  tell("change", items);
+  announce("change", items);
 }
 
-export function history() {
-  const { id } = work.review;
-  return histories.get(id) ?? histories.set(id, { undo: [], redo: [] }).get(id);
-}
-
-/** Make one step's changes, and note on a `stack` how to take them back. */
-function commit(changes, stack) {
-  const states = changes.map(([id, fields]) => {
-    const { labels, deleted } = byId.get(id) ?? { labels: fields.labels, deleted: true };
-    return [id, { labels, deleted }, { labels, deleted, ...fields }];
-  });
-  for (const [id, , after] of states) save(work.review.id, id, after);
-  stack.push(states.map(([id, before]) => [id, before]));
-  update(states.map(([id, , after]) => [id, after]));
-}
-
-export function change(...changes) {
-  history().redo.length = 0;
-  commit(changes, history().undo);
-}
-
-export function travel(from, to) {
-  const changes = history()[from].pop();
-  if (!changes) return;
-  commit(changes, history()[to]);
-  const items = changes.map(([id]) => byId.get(id));
-  select(items.find((item) => !item.deleted) ?? items[0], { focus: true });
-}
-
-// Another tab's changes pass through the browser's storage.
+// Another tab's changes pass through the browser's storage, also while the server is down.
 addEventListener("storage", ({ key, newValue }) => {
   const made = changeIn(key, newValue);
-  if (made && made.review === work.review?.id) update([[made.item, JSON.parse(made.written)]]);
+  if (made && isHere(made)) update([[made.item, verdictOf(made)]]);
 });
