@@ -7,8 +7,8 @@ import pytest
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Gap
 from explicitate.review import pairs
-from explicitate.review.store import Labels
-from explicitate.review.workspace import DOWNLOADS, Change
+from explicitate.review.store import Change, Labels, Verdict
+from explicitate.review.workspace import DOWNLOADS
 from tests.io.tables.fakes import cells, xlsx
 
 DAY = datetime.datetime(2024, 5, 6, 7, 8)
@@ -25,7 +25,7 @@ def test_a_download_uploaded_again_is_the_same_state(workspace, format):
         "mine.xlsx", xlsx(a=[["Title"], ["id", "Arg 1", "ARG2", "lang"], *rows])
     )
     changes = {"1": Labels(senses=("Temporal",)), "2": Labels("EntRel")}
-    workspace.change(table.id, {id: Change(labels) for id, labels in changes.items()})
+    workspace.change(table.id, 0, {id: Change(labels) for id, labels in changes.items()})
     first = workspace.download([table.id], format)
     [again] = workspace.uploaded(f"mine-labelled.{format}", first)
     assert state(again) == state(workspace.get(table.id))
@@ -73,8 +73,9 @@ def test_a_label_typed_over_the_prediction_becomes_a_correction(workspace):
 def test_an_edited_pair_takes_the_old_ones_place_and_language(workspace):
     id, old = workspace.add_pair(None, Gap("Taip.", "Ne.", language="lt"), None)
     workspace.add_pair(id, Gap("Last.", "One."), None)
-    workspace.add_pair(id, Gap("Gal.", "Ne."), old.id)
-    workspace.change(id, {old.id: Change(deleted=True)})
+    _, new = workspace.add_pair(id, Gap("Gal.", "Ne."), old.id)
+    workspace.change(id, 0, {new.id: Change(seen=(Verdict(deleted=True),))})
+    workspace.change(id, 0, {old.id: Change(deleted=True)})
     rows = cells(workspace.download([workspace.finished(id).id], "csv"))
     assert [(row["arg1"], row["language"], row["pred_connective"]) for row in rows] == [
         ("Gal.", "lt", "todėl"),
@@ -87,7 +88,7 @@ def test_a_correction_made_while_its_row_is_labelled_stays(workspace, monkeypatc
     answers_for = pairs.answers_for
 
     def meanwhile(*arguments):
-        workspace.change(id, {item.id: Change(Labels("NoRel"))})
+        workspace.change(id, 0, {item.id: Change(Labels("NoRel"))})
         return answers_for(*arguments)
 
     monkeypatch.setattr(pairs, "answers_for", meanwhile)

@@ -14,17 +14,21 @@ class QuickWorkspace(Workspace):
         super().__init__(Store(path), "", self.model)
 
     def finished(self, id):
-        while self.label(id)[1]:
+        while self.label(id):
             pass
-        self.carry(id)
         return self.get(id)
 
-    def typed(self, text, based_on=None):
-        return self.finished(self.add_text(text, None, based_on))
+    def typed(self, text):
+        return self.finished(self.add_text(text, None))
 
-    def uploaded(self, name, data, **options):
+    def edited(self, review, text):
+        self.edit(review.id, review.state, text, None)
+        return self.finished(review.id)
+
+    def uploaded(self, name, data, known="copy", **options):
         data = data.encode() if isinstance(data, str) else data
-        return [*map(self.finished, self.add(Upload(name, **options).reviews(data, self.model)))]
+        ids = self.add(Upload(name, **options).reviews(data, self.model), known)
+        return [*map(self.finished, ids)]
 
     def kept(self):
         return [each["name"] for each in self.listing() if not each["removed"]]

@@ -28,8 +28,11 @@ class Tab:
         self.go(url)
         until(lambda: self.run("document.querySelector('#saving').textContent != ''"))
 
+    def value(self, selector):
+        return self.run(f"document.querySelector({json.dumps(selector)}).value")
+
     def close(self):
-        """Leave nothing for the next test, which may get the same port."""
+        """Leave nothing for the next test, which has the same address."""
         self.run("(localStorage.clear(), sessionStorage.clear())")
         self.go("about:blank")
 
@@ -57,7 +60,7 @@ class Tab:
 
 class Chromium(Tab):
     def __init__(self, page, folder):
-        self.page, self._folder = page, folder
+        self.page, self._folder, self.faults = page, folder, []
         self.go, self.back, self.run, self.click = (
             page.goto,
             page.go_back,
@@ -65,6 +68,14 @@ class Chromium(Tab):
             page.click,
         )
         self.type, self.choose = page.keyboard.insert_text, page.set_input_files
+
+    def another(self, url, *, browser=False):
+        """A second tab, or one in a `browser` that shares no storage with this one."""
+        context = self.page.context
+        context = context.browser.new_context() if browser else context
+        (tab := Chromium(context.new_page(), self._folder)).open(url)
+        tab.page.on("pageerror", self.faults.append)
+        return tab
 
     def press(self, *keys):
         for key in keys:
@@ -136,7 +147,12 @@ def chromium(folder):
         page.set_viewport_size({"width": 1300, "height": 900})
         with closing(Chromium(page, folder)) as opened:
             yield opened
-        assert faults == []
+            for context in browser.contexts:
+                for other in {*context.pages} - {page}:
+                    other.close()
+                if context is not page.context:
+                    context.close()
+        assert faults + opened.faults == []
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
@@ -145,7 +161,7 @@ def chromium(folder):
             chromium_sandbox=os.geteuid() != 0,
             args=["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
         )
-        page, faults = browser.new_page(), []
+        page, faults = browser.new_context().new_page(), []
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Content Security" in line.text and faults.append(line))
         page.on("request", lambda r: "//127.0.0.1:" in r.url or faults.append(r.url))

@@ -12,6 +12,8 @@ from explicitate.server.app import create_server, open_port, url_of
 from tests.io.tables.fakes import LengthModel
 
 PATIENCE = 30
+KEY = "open-sesame"
+WITH_KEY = {"Authorization": f"Bearer {KEY}"}
 
 
 class HeldModel(LengthModel):
@@ -38,18 +40,19 @@ class HeldModel(LengthModel):
 
 @contextmanager
 def running(model, reviews, port=0, **settings):
-    """Yield a client, whose `server` is uvicorn's. `reviews` is the folder for the page's work."""
+    """Yield a client, with uvicorn's `server` and its `store`, a file in the folder `reviews`."""
     labeller = model if isinstance(model, Labeller) else Labeller(model)
     with open_port("127.0.0.1", port) as listener:
         url = url_of(listener)
-        server = create_server(labeller, listener, Store(reviews / "reviews.sqlite"), **settings)
+        store = Store(reviews / "reviews.sqlite")
+        server = create_server(labeller, listener, store, KEY, **settings)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         try:
             # Without `verify`, each client would take a while to load the system's certificates.
             with httpx.Client(base_url=url, trust_env=False, timeout=60, verify=False) as client:
                 client.get("/healthz").raise_for_status()
-                client.server = server
+                client.server, client.store = server, store
                 yield client
         finally:
             server.should_exit = True

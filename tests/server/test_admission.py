@@ -4,8 +4,9 @@ import pytest
 
 from explicitate.server import admission, app
 from explicitate.server.messages import MAX_BODY_BYTES
+from explicitate.server.page import _review_routes
 from tests.io.tables.fakes import LengthModel
-from tests.server.running import running
+from tests.server.running import WITH_KEY, running
 
 NOTHING = {"pairs": []}
 
@@ -28,10 +29,34 @@ def test_on_loopback_the_host_header_must_be_local(client, host, status):
     assert status == 200 or "Host header" in answer.json()["detail"]
 
 
-@pytest.mark.parametrize(("site", "status"), [("same-origin", 200), ("cross-site", 403)])
-def test_only_its_own_page_may_post_from_a_browser(client, site, status):
-    answer = client.post("/v1/predict", json=NOTHING, headers={"Sec-Fetch-Site": site})
-    assert answer.status_code == status
+@pytest.mark.parametrize("route", ["/v1/predict", "/page/delete"])
+@pytest.mark.parametrize(
+    ("headers", "is_refused"),
+    [
+        ({"Sec-Fetch-Site": "same-origin", "Origin": "https://proxy.test"}, False),
+        ({"Sec-Fetch-Site": "cross-site"}, True),
+        ({"Sec-Fetch-Site": "same-site"}, True),
+        ({"Origin": "http://localhost:8000"}, False),
+        ({"Origin": "http://proxy.test", "X-Forwarded-Host": "proxy.test"}, False),
+        ({"Origin": "http://localhost:8001"}, True),
+        ({"Origin": "http://example.test"}, True),
+        ({"Origin": "null"}, True),
+    ],
+    ids=str,
+)
+def test_only_its_own_page_may_post_from_a_browser(client, route, headers, is_refused):
+    body = NOTHING if route == "/v1/predict" else {}
+    answer = client.post(route, json=body, headers=WITH_KEY | {"Host": "localhost:8000"} | headers)
+    assert answer.status_code == (403 if is_refused else 200)
+
+
+def test_without_a_token_the_api_is_open_and_each_route_of_the_page_needs_its_key(client):
+    assert client.post("/v1/predict", json=NOTHING).status_code == 200
+    routes = _review_routes(None, client.store, is_public=False).routes
+    assert "/page/about" in [route.path for route in routes]
+    for route in routes:
+        for headers in ({}, {"Authorization": "Bearer wrong"}):
+            assert client.request(*route.methods, route.path, headers=headers).status_code == 401
 
 
 def test_a_token_guards_every_route_that_labels_or_shows_work(tmp_path):
@@ -42,7 +67,8 @@ def test_a_token_guards_every_route_that_labels_or_shows_work(tmp_path):
                 answer = client.post(route, json=NOTHING, headers={"Authorization": header})
                 assert answer.status_code == 401
                 assert answer.json()["detail"].startswith(f"The token is {fault}.")
-        assert client.get("/page/reviews").status_code == 401
+        assert client.get("/page/reviews", headers=WITH_KEY).status_code == 401
+        assert client.get("/page/about").status_code == 401
         right = {"Authorization": "bearer sesame"}
         assert client.post("/v1/predict", json=NOTHING, headers=right).status_code == 200
         assert client.get("/").status_code == 200
@@ -75,14 +101,15 @@ def test_a_connection_that_makes_no_request_is_closed(client, monkeypatch, sent)
 
 def test_a_server_that_others_reach_shows_each_browser_its_own_work(monkeypatch, tmp_path):
     monkeypatch.setattr(app, "is_loopback", lambda listener: False)
-    mine, theirs = ({"X-Owner": letter * 32} for letter in "ab")
+    mine, theirs = (WITH_KEY | {"X-Owner": letter * 32} for letter in "ab")
     with running(LengthModel(), tmp_path) as client:
         id = client.post("/page/texts", json={"text": "One. Two."}, headers=mine).json()
         assert client.get(f"/page/reviews/{id}", headers=mine).json()["name"] == "One. Two"
         assert client.get("/page/reviews", headers=theirs).json() == []
         assert client.get(f"/page/reviews/{id}", headers=theirs).status_code == 422
-        assert client.get("/page/reviews").status_code == 403
-        assert client.get("/page/about").json()["store"] is None
+        assert client.get("/page/reviews", headers=WITH_KEY).status_code == 403
+        assert client.get("/page/reviews", headers={"X-Owner": "a" * 32}).status_code == 401
+        assert client.get("/page/about", headers=mine).json()["store"] is None
 
 
 def test_only_the_pages_own_files_are_served(client):

@@ -4,15 +4,18 @@ import re
 import signal
 import subprocess
 import sys
+import webbrowser
 from pathlib import Path
 
 import httpx
 import pytest
+import uvicorn
 
 import explicitate
+from explicitate.server import key
 from explicitate.server.app import open_port
 from explicitate.server.messages import MAX_PAIRS, MAX_STOPS
-from tests.server.running import running
+from tests.server.running import WITH_KEY, running, until
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PAIR = {"arg1": "The road was icy.", "arg2": "The bus came late."}
@@ -134,7 +137,9 @@ def test_a_text_past_the_limit_is_refused(client, text, unit):
     ids=["columns", "encoding", "language", "sheet", "stray byte"],
 )
 def test_a_refused_upload_names_the_forms_fields_and_no_flag(client, query, data, words, fields):
-    answer = client.post("/page/files", params={"name": "mine.csv", **query}, content=data)
+    answer = client.post(
+        "/page/files", params={"name": "mine.csv", **query}, content=data, headers=WITH_KEY
+    )
     assert (answer.status_code, {*answer.json()["fields"]}) == (422, fields)
     assert words in answer.json()["detail"]
     assert not re.search("--|`|^\\w+:", answer.json()["detail"])
@@ -157,7 +162,17 @@ def test_openapi_lists_the_public_routes_alone(client):
 )
 def test_serve_listens_on_loopback_takes_its_token_and_stops_cleanly(tiny_model, monkeypatch, stop):
     monkeypatch.setenv("EXPLICITATE_TOKEN", "sesame")
-    command = [sys.executable, "-m", "explicitate", "serve", "--port", "0", "-m", tiny_model]
+    command = [
+        sys.executable,
+        "-m",
+        "explicitate",
+        "serve",
+        "--no-browser",
+        "--port",
+        "0",
+        "-m",
+        tiny_model,
+    ]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             url = next(line for line in server.stderr if line.startswith("Serving")).split()[3]
@@ -169,9 +184,34 @@ def test_serve_listens_on_loopback_takes_its_token_and_stops_cleanly(tiny_model,
                 assert client.post("/v1/predict", json={"pairs": [PAIR]}).status_code == 200
             server.send_signal(stop)
             assert server.wait(30) == 0
-            assert server.stderr.read() == ""
+            assert server.stderr.read() == f"The page is at {url}\n"
         finally:
             server.kill()
+
+
+def test_serve_prints_and_opens_a_link_with_a_private_key_that_lasts(
+    cli, tiny_model, monkeypatch, tmp_path
+):
+    opened = []
+    monkeypatch.setattr(key, "user_data_path", lambda *_, **__: tmp_path)
+    monkeypatch.setattr(webbrowser, "open", opened.append)
+    monkeypatch.setattr(uvicorn.Server, "run", lambda *_: None)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    again, link = (
+        cli("serve", "--port", 0, "-m", tiny_model, flag).err.split()[-1]
+        for flag in ("--no-browser", "--browser")
+    )
+    secret = (tmp_path / "page.key").read_text()
+    assert len(secret) == 48
+    assert link.partition("/#key=")[2] == again.partition("/#key=")[2] == secret
+    until(lambda: opened, [(tmp_path / "open-page.html").as_uri()])
+    assert link in (tmp_path / "open-page.html").read_text()
+    assert [path.stat().st_mode & 0o077 for path in tmp_path.iterdir()] == [0, 0]
+
+
+def test_where_no_key_can_be_kept_each_start_has_a_new_one(monkeypatch, tmp_path):
+    monkeypatch.setattr(key, "user_data_path", lambda *_, **__: tmp_path / "missing")
+    assert key.page_key() != key.page_key()
 
 
 def test_a_port_in_use_is_named(cli):

@@ -1,134 +1,44 @@
 """The page in real browsers. In Firefox, all but the round trip are `slow`."""
 
-import socket
 import threading
-from contextlib import ExitStack
 from dataclasses import replace
-from functools import cache
 
 import pytest
 
 import explicitate
 from explicitate.core.relations import prediction_from
 from explicitate.io.corpora.formats import read_corpus
-from explicitate.io.results.destination import export_bytes
 from explicitate.models.connectives import language_details
 from explicitate.review.workspace import Workspace
 from tests.io.documents import samples
 from tests.io.tables.fakes import cells, xlsx
-from tests.server import browsers
-from tests.server.running import PATIENCE, HeldModel, running, until
-
-TEXT = "The road was icy. The bus came late. However, we got there. Tea. It helped."
-COUNCIL = (
-    "The council met on Monday. However, the mayor did not come. Nevertheless, the budget passed. "
-    "Otherwise, the shops would have closed."
+from tests.server.running import KEY, PATIENCE
+from tests.server.steps import (
+    SELECTED,
+    TEXT,
+    act,
+    choose,
+    download,
+    edit,
+    highlighted,
+    label,
+    pick,
+    retype,
+    saved,
+    show,
+    submit,
+    upload,
 )
-SELECTED = ".chip[aria-current]"
+
+COUNCIL = (
+    "The council met on Monday. However, the mayor did not come. But the budget passed. "
+    "Therefore the shops stay open."
+)
 
 slow = pytest.mark.slow
 in_firefox_too = pytest.mark.parametrize(
     "browser", ["chromium", pytest.param("firefox", marks=slow)]
 )
-
-
-@pytest.fixture(scope="module")
-def started(tmp_path_factory):
-    with ExitStack() as stack:
-        yield cache(
-            lambda name: stack.enter_context(getattr(browsers, name)(tmp_path_factory.mktemp(name)))
-        )
-
-
-@pytest.fixture
-def browser():
-    return "chromium"
-
-
-@pytest.fixture
-def model():
-    return HeldModel(held=False)
-
-
-class Site(ExitStack):
-    """A server that can be stopped, and started again at the same address."""
-
-    port = 0
-
-    def start(self, model, folder, **settings):
-        self.close()
-        client = self.enter_context(running(model, folder, self.port, **settings))
-        self.url, self.port = str(client.base_url), client.base_url.port
-
-
-@pytest.fixture
-def site(model, tmp_path):
-    with Site() as site:
-        site.start(model, tmp_path)
-        yield site
-        model.go.set()
-
-
-@pytest.fixture
-def tab(started, browser, site):
-    with started(browser)() as tab:
-        tab.open(site.url)
-        yield tab
-        assert tab.texts("#error") == []
-
-
-def act(tab, action):
-    tab.click(f"[data-action={action}]")
-
-
-def submit(tab, mode, **typed):
-    tab.click(f"[name=mode][value={mode}]")
-    for name, text in typed.items():
-        tab.click(f"#input [name={name}]")
-        tab.press("Control+a")
-        tab.type(text)
-    until(lambda: tab.run("document.querySelector('#label').ariaBusy"), None)
-    tab.click("#label")
-
-
-def label(tab, text):
-    submit(tab, "text", text=text)
-    tab.has_focus(SELECTED)
-
-
-def upload(tab, path, data=None):
-    if data is not None:
-        path.write_bytes(data)
-    tab.click("[name=mode][value=file]")
-    tab.choose("[name=file]", path)
-    submit(tab, "file")
-
-
-def show(tab, folder, document):
-    upload(tab, folder / "result.jsonl", export_bytes([document], "jsonl"))
-    tab.has_focus(SELECTED)
-
-
-def download(tab, format):
-    act(tab, "download")
-    return tab.download(lambda: tab.click(f"#downloads [value={format}]"))
-
-
-def saved(tab, *progress):
-    tab.shows("#saving", "Everything is saved.")
-    tab.shows("#reviews small", *(f"{each} checked" for each in progress))
-
-
-def pick(tab, key, words):
-    tab.press(key)
-    tab.has_focus("#wanted")
-    tab.type(words)
-    tab.press("Enter")
-
-
-def highlighted(tab):
-    roles = ("arg1", "arg2", "connective")
-    return [" ".join(" ".join(tab.texts(f"#passage .{r}_spans")).split()) for r in roles]
 
 
 @pytest.mark.parametrize("browser", ["chromium", "firefox"])
@@ -141,18 +51,17 @@ def test_text_download_upload_download_and_training_agree(tab, cli, tiny_model, 
     chips, first = tab.texts(".chip"), download(tab, "xlsx")
     before = cells(first.read_bytes())
 
+    act(tab, "remove")
+    saved(tab)
     upload(tab, first)
-    saved(tab, "24 of 25", "24 of 25")
-    tab.mentions("#name", "_2")
+    saved(tab, "24 of 25")
     tab.shows(".chip", *chips)
     second = download(tab, "xlsx")
-    assert [row | {"document": ""} for row in cells(second.read_bytes())] == [
-        row | {"document": ""} for row in before
-    ]
+    assert cells(second.read_bytes()) == before
     assert [(r.type, r.level1, r.connective) for r in read_corpus(second).relations] == [
         ("Explicit", "Comparison", "However"),
-        ("Explicit", "Comparison", "Nevertheless"),
-        ("Explicit", "Contingency", "Otherwise"),
+        ("Explicit", "Comparison", "But"),
+        ("Explicit", "Contingency", "Therefore"),
         ("Implicit", "Temporal", None),
         *[("Implicit", "Comparison", None)] * 3,
         *[("Implicit", "Contingency", None)] * 17,
@@ -162,7 +71,7 @@ def test_text_download_upload_download_and_training_agree(tab, cli, tiny_model, 
 
 
 @in_firefox_too
-def test_work_outlasts_a_reload_back_and_a_restart(tab, site, model, tmp_path):
+def test_work_outlasts_a_reload_back_and_a_restart(tab, site, tmp_path):
     label(tab, TEXT)
     tab.press("y")
     tab.go("about:blank")
@@ -174,13 +83,14 @@ def test_work_outlasts_a_reload_back_and_a_restart(tab, site, model, tmp_path):
     tab.press("Escape", "y", "y")
     tab.mentions("#saving", "This browser keeps 2 changes")
     tab.go("about:blank")
-    site.start(model, tmp_path)
+    site.start(tmp_path)
     tab.open(site.url)
     saved(tab, "3 of 4")
-    tab.shows(".chip", "so Cause ✓", "Contrast ✓", "so Cause ✓", "so Cause")
-    assert tab.run("document.querySelector('#input [name=text]').value") == TEXT
+    tab.shows(".chip", "so Cause ✓", "Concession ✓", "so Cause ✓", "so Cause")
+    assert tab.value("#input [name=text]") == TEXT
     tab.run("localStorage.clear()")
-    tab.open(site.url)
+    tab.go("about:blank")
+    tab.open(site.link)
     saved(tab, "3 of 4")
 
 
@@ -198,11 +108,11 @@ def test_a_review_by_keyboard_alone(tab):
     assert highlighted(tab) == ["Tea.", "It helped.", ""]
     pick(tab, "s", "synchronous")
     tab.press("ArrowLeft", "2")
-    tab.shows(".chip", "so Cause ✓", "Contrast", "Contrast ✓", "Synchronous ✓")
+    tab.shows(".chip", "so Cause ✓", "Concession", "Contrast ✓", "Synchronous ✓")
     tab.press("u", "Delete")
-    tab.shows(".chip", "so Cause ✓", "Contrast", "Synchronous ✓")
+    tab.shows(".chip", "so Cause ✓", "Concession", "Synchronous ✓")
     tab.press("Control+z")
-    tab.shows(".chip", "so Cause ✓", "Contrast", "so Cause", "Synchronous ✓")
+    tab.shows(".chip", "so Cause ✓", "Concession", "so Cause", "Synchronous ✓")
 
     tab.press("ArrowUp", "ArrowUp", "Shift+ArrowLeft", "Shift+ArrowLeft", "b")
     assert highlighted(tab) == ["The road was icy.", "The bus came", ""]
@@ -266,13 +176,9 @@ def test_nested_relations_are_shown_filtered_and_adjusted_by_selecting(tab, tmp_
     tab.shows("#kind", "Implicit · corrected · English")
     assert highlighted(tab) == ["stay", "we read", ""]
 
-    def choose(name, value):
-        field = f"document.querySelector('#filter [name={name}]')"
-        tab.run(f"({field}.value = '{value}', {field}.form.dispatchEvent(new Event('change')))")
-
-    choose("sense", "Contingency")
+    choose(tab, "#filter [name=sense]", "Contingency")
     tab.shows(".chip", "Cause", "Condition", "so Cause", "Cause")
-    choose("connective", "because")
+    choose(tab, "#filter [name=connective]", "because")
     tab.shows(".chip", "Cause")
     tab.shows("#queue bdi", "the roof leaked 🌧")
     tab.shows(
@@ -286,19 +192,18 @@ def test_corrections_made_while_an_edited_text_is_labelled_are_kept(tab, model):
     label(tab, TEXT)
     tab.press("y")
     model.hold()
-    submit(tab, "text", text=f"Here is more. {TEXT}")
+    act(tab, "editText")
+    retype(tab, f"Here is more. {TEXT}")
+    tab.click("#editor .primary")
     assert model.busy.wait(PATIENCE)
     tab.press("Escape", "y")
     model.go.set()
-    tab.shows(".chip", "so Cause", "so Cause ✓", "Contrast ✓", "so Cause", "so Cause")
+    tab.shows(".chip", "so Cause", "so Cause ✓", "Concession ✓", "so Cause", "so Cause")
     tab.has_focus(SELECTED)
     saved(tab, "2 of 5")
 
-    act(tab, "editText")
-    tab.press("Control+a")
-    tab.type(TEXT.replace("Tea", "Soup"))
-    tab.click("#editor .primary")
-    tab.shows(".chip", "so Cause ✓", "Contrast ✓", "so Cause", "so Cause")
+    edit(tab, TEXT.replace("Tea", "Soup"))
+    tab.shows(".chip", "so Cause ✓", "Concession ✓", "so Cause", "so Cause")
     saved(tab, "2 of 4")
 
 
@@ -327,10 +232,7 @@ def test_pairs_texts_and_examples_stand_side_by_side(tab):
     for count, first in enumerate(("One.", "Two."), 1):
         submit(tab, "pair", first=first, second="More.")
         tab.shows(".chip", *["so Cause"] * count)
-    act(tab, "editPair")
-    tab.press("Control+a")
-    tab.type("Three.")
-    tab.click("#editor .primary")
+    edit(tab, "Three.", "editPair")
     tab.shows("#passage li", "One. so Cause More.", "Three. so Cause More.")
     tab.press("y", "ArrowLeft", "Delete")
     tab.shows("#passage li", "Three. so Cause ✓ More.")
@@ -338,7 +240,7 @@ def test_pairs_texts_and_examples_stand_side_by_side(tab):
     label(tab, TEXT)
     tab.click("#example")
     tab.mentions("#name", "The ferry")
-    assert tab.run("document.querySelector('#input [name=text]').value") == TEXT
+    assert tab.value("#input [name=text]") == TEXT
     saved(tab, "0 of 5", "0 of 4", "1 of 1")
     act(tab, "remove")
     saved(tab, "0 of 4", "1 of 1")
@@ -370,17 +272,20 @@ def test_a_latin_name_stays_in_its_arabic_sentence(tab):
     tab.mentions("#summary", "Arabic")
 
 
-def test_a_connective_in_another_language_is_marked(tab, model):
+def test_a_connective_in_another_language_is_marked(tab, model, monkeypatch):
     one = model._one
-    model._one = lambda arg1, code: replace(one(arg1, code), details=language_details(code))
+    monkeypatch.setattr(
+        model, "_one", lambda arg1, code: replace(one(arg1, code), details=language_details(code))
+    )
     submit(tab, "pair", first="Bore da.", second="Diolch.", language="cy")
     tab.shows(".chip", "so (en) Cause")
     tab.mentions("#evidence", "These are in English, because there are none for Welsh.")
 
 
-def test_the_panel_says_what_counts_and_marks_the_models_word_as_such(tab, model):
+def test_the_panel_says_what_counts_and_marks_the_models_word_as_such(tab, model, monkeypatch):
     senses = {"Contingency.Cause.Result": 0.35, "Contingency.Purpose": 0.25, "Expansion": 0.4}
-    model._one = lambda *_: replace(prediction_from(senses, truncated=False), connective="so")
+    answer = replace(prediction_from(senses, truncated=False), connective="so")
+    monkeypatch.setattr(model, "_one", lambda *_: answer)
     label(tab, TEXT)
     tab.shows("#evidence .word", "so")
     tab.shows(
@@ -436,7 +341,7 @@ def test_of_several_files_only_those_that_failed_stay_chosen(tab, tmp_path):
     tab.shows("#reviews bdi", "odd", "good")
 
 
-def test_a_file_that_has_changed_and_a_bad_token_get_their_own_messages(tab, site, model, tmp_path):
+def test_a_file_that_has_changed_gets_its_own_message(tab, tmp_path):
     (path := tmp_path / "a.txt").write_text(TEXT)
     tab.click("[name=mode][value=file]")
     tab.choose("[name=file]", path)
@@ -444,32 +349,106 @@ def test_a_file_that_has_changed_and_a_bad_token_get_their_own_messages(tab, sit
     path.write_text("Another text. It is shorter.")
     submit(tab, "file")
     tab.mentions("#error", "a.txt has changed or moved")
+    tab.click("#dismiss")
 
-    site.start(model, tmp_path, token="sesame")
-    tab.go(site.url)
-    for token, fault in [
-        ("žodis", "only ASCII"),
-        ("sesam", "That token is wrong."),
-        ("sesame", ""),
-    ]:
-        tab.has_focus("#token")
-        tab.type(token)
-        tab.press("Enter")
-        tab.mentions("#lock .fault", fault)
+
+def test_the_page_needs_its_key_and_the_browser_remembers_it(tab, site, tmp_path):
     label(tab, TEXT)
-
-
-def test_a_server_that_hangs_gets_a_message(tab, site):
-    label(tab, TEXT)
-    saved(tab, "0 of 4")
+    assert KEY not in tab.page.url
     site.close()
-    tab.run("""((every, limit) => {
-        window.setInterval = (action, time) => every(action, time / 20);
-        AbortSignal.timeout = (time) => limit.call(AbortSignal, time / 20);
-    })(setInterval, AbortSignal.timeout)""")
-    with socket.create_server(("127.0.0.1", site.port)):
-        tab.press("y")
-        tab.mentions("#silence", "The server has stopped answering.")
+    site.start(tmp_path)
+    tab.another(site.url).mentions("#name", "The road")
+
+    stranger = tab.another(site.link, browser=True)
+    stranger.run("localStorage.clear()")
+    stranger.go(site.url)
+    for key, fault in [("žodis", "only ASCII"), ("sesame", "That key is wrong."), (site.link, "")]:
+        stranger.has_focus("#key")
+        assert stranger.texts("#reviews a, #name") == []
+        stranger.page.fill("#key", key)
+        stranger.press("Enter")
+        stranger.mentions("#lock .fault", fault)
+    stranger.mentions("#name", "The road")
+
+
+def test_a_token_is_the_key_and_a_link_unlocks_a_page_that_is_open(tab, site, tmp_path):
+    site.start(tmp_path, token="a&b=c")
+    tab.has_focus("#key")
+    tab.go(f"{site.url}/#key=a%26b%3Dc")
+    tab.shows("#lock h2")
+    label(tab, TEXT)
+
+
+@pytest.mark.parametrize(
+    ("typed", "sense"),
+    [
+        ("result", "Contingency › Cause › Result"),
+        ("reason", "Contingency › Cause › Reason"),
+        ("rea", "Contingency › Cause › Reason"),
+        ("result+", "Contingency › Cause+Belief › Result+Belief"),
+        ("syn", "Temporal › Synchronous"),
+    ],
+)
+def test_a_typed_name_chooses_the_plainest_sense_that_has_it(tab, typed, sense):
+    label(tab, TEXT)
+    pick(tab, "s", typed)
+    tab.shows("#sense", sense)
+
+
+def test_a_language_serves_once_and_stays_with_its_text(tab, tmp_path):
+    upload(tab, tmp_path / "a.txt", TEXT.encode(), language="lt")
+    tab.mentions("#summary", "Lithuanian")
+    upload(tab, tmp_path / "b.txt", b"The ferry did not sail on Monday. We found a room.")
+    tab.shows("#summary", "1 relation · 0 checked · English")
+
+    tab.page.fill("#input [name=language]", "de")
+    act(tab, "again")
+    tab.shows("#summary", "1 relation · 0 checked · German")
+    assert tab.value("#input [name=language]") == ""
+    edit(tab, "The ferry did not sail on Monday. We found a room. It was cold.")
+    tab.shows("#summary", "2 relations · 0 checked · German")
+
+    submit(tab, "pair", first="One.", second="Two.", language="lt")
+    tab.shows(".chip", "todėl Cause")
+    assert tab.value("#input [name=language]") == "lt"
+    upload(tab, tmp_path / "c.csv", b"arg1,arg2\nThree.,Four.\n")
+    tab.shows(".chip", "so Cause")
+    tab.page.fill("#input [name=language]", "lt")
+    act(tab, "again")
+    tab.shows(".chip", "todėl Cause")
+
+
+def test_serbian_in_latin_letters_gets_connectives_in_them(tab):
+    label(tab, "Put je bio pun leda. Autobus je kasnio.", language="sr")
+    tab.shows(".chip", "pa Cause")
+
+
+def test_choosing_a_file_keeps_the_columns_just_typed_and_drops_those_that_served(tab, tmp_path):
+    upload(tab, tmp_path / "a.csv", b"x,y\nOne.,Two.\n")
+    tab.mentions("#error", "a.csv")
+    submit(tab, "file", arg1="x", arg2="y")
+    tab.shows("#passage li", "One. so Cause Two.")
+    tab.page.fill("[name=arg1]", "v")
+    tab.page.fill("[name=arg2]", "w")
+    upload(tab, tmp_path / "b.csv", b"v,w\nThree.,Four.\n")
+    tab.shows("#passage li", "Three. so Cause Four.")
+
+
+def test_a_table_that_may_hold_texts_or_pairs_gets_a_question(tab, tmp_path):
+    upload(tab, tmp_path / "a.csv", b"Text,Satz 1,Satz 2\nA,Es regnete.,Wir blieben.\n")
+    tab.mentions("#error", "'Satz 1', 'Satz 2'")
+    tab.has_focus("[name=arg1]")
+    submit(tab, "file", arg1="Satz 1", arg2="Satz 2")
+    tab.shows("#passage li", "Es regnete. so Cause Wir blieben.")
+
+
+@in_firefox_too
+def test_lists_and_verse_keep_their_lines(tab):
+    label(tab, "Roses are red,\nviolets are blue.\nSugar is sweet.\n\nSo are you.")
+    lines = tab.run("document.querySelector('#passage').innerText").splitlines()
+    assert [line[:5] for line in lines if line][:2] == ["Roses", "viole"]
+    first, second = tab.run("[...document.querySelectorAll('#passage p')].map(p => p.offsetHeight)")
+    assert 2 * second < first < 3 * second
 
 
 def test_a_phone_shows_every_probability_and_has_gaps_for_a_finger(tab):

@@ -73,6 +73,7 @@ async function sendBatch(route, changes) {
   }
   const refused = changes.filter(({ item }) => refusedIds.has(item));
   if (!refused.length) return;
+  dispatchEvent(new Event("refusal"));
   lost += refused.length;
   const name = ({ labels, deleted }) => (deleted ? "a deletion" : labels ? inWords(labels) : "not checked");
   tell(

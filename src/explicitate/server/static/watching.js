@@ -17,7 +17,11 @@ async function watch() {
     ({ name }) => (name === "TimeoutError" ? HANGING : NO_ANSWER),
   );
   reportSilence(silence);
-  if (silence || isRefreshing) return;
+  if (!silence) refreshOnce();
+}
+
+function refreshOnce() {
+  if (isRefreshing) return;
   isRefreshing = true;
   // A failure to save has been reported, and any other is tried again in a moment.
   refresh()
@@ -29,3 +33,4 @@ const keepWatching = () => setTimeout(() => watch().finally(keepWatching), INTER
 
 keepWatching();
 addEventListener("focus", watch);
+addEventListener("refusal", refreshOnce);
