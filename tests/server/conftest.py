@@ -36,7 +36,7 @@ class Site(ExitStack):
         self.link = f"{self.url}/#key={KEY}"
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def shared_site():
     with Site() as site:
         yield site
@@ -54,7 +54,7 @@ def model(site):
     return site.model
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def started(tmp_path_factory):
     from tests.server import browsers
 

@@ -105,7 +105,7 @@ def test_a_review_by_keyboard_alone(tab):
     tab.has_focus("#input [name=text]")
 
     tab.press("Escape", "y", "d")
-    assert highlighted(tab) == ["Tea.", "It helped.", ""]
+    assert highlighted(tab) == ["Tea", "It helped", ""]
     pick(tab, "s", "synchronous")
     tab.press("ArrowLeft", "2")
     tab.shows(".chip", "so Cause ✓", "Concession", "Contrast ✓", "Synchronous ✓")
@@ -114,8 +114,8 @@ def test_a_review_by_keyboard_alone(tab):
     tab.press("Control+z")
     tab.shows(".chip", "so Cause ✓", "Concession", "so Cause", "Synchronous ✓")
 
-    tab.press("ArrowUp", "ArrowUp", "Shift+ArrowLeft", "Shift+ArrowLeft", "b")
-    assert highlighted(tab) == ["The road was icy.", "The bus came", ""]
+    tab.press("ArrowUp", "ArrowUp", "Shift+ArrowLeft", "b")
+    assert highlighted(tab) == ["The road was icy", "The bus came", ""]
     tab.press("Shift+ArrowDown", "Shift+ArrowDown")
     pick(tab, "n", "entrel")
     assert highlighted(tab) == ["The bus", "came", ""]
@@ -128,7 +128,7 @@ def test_a_review_by_keyboard_alone(tab):
     assert [(r.arg2, r.sense or r.type) for r in read_corpus(path).relations] == [
         ("The bus came", "Contingency.Cause.Result"),
         ("came", "EntRel"),
-        ("It helped.", "Temporal.Synchronous"),
+        ("It helped", "Temporal.Synchronous"),
     ]
 
 
@@ -241,7 +241,7 @@ def test_pairs_texts_and_examples_stand_side_by_side(tab):
     tab.click("#example")
     tab.mentions("#name", "The ferry")
     assert tab.value("#input [name=text]") == TEXT
-    saved(tab, "0 of 5", "0 of 4", "1 of 1")
+    saved(tab, "0 of 6", "0 of 4", "1 of 1")
     act(tab, "remove")
     saved(tab, "0 of 4", "1 of 1")
     tab.click("#bin summary")

@@ -77,11 +77,10 @@ def new_pair(review: Review, gap: Gap, replaced: Item | None) -> Item:
 
 def answers_for(items: Sequence[Item], model: SharedLabeller, language: str | None) -> list[Record]:
     """Where a row has an earlier answer, ours only adds the alternatives that a table lacks."""
-    gaps = [Gap(**item.row["gap"]) for item in items if item.row]
+    given = (item.row["gap"] for item in items if item.row)
+    gaps = [Gap(**gap | {"language": gap["language"] or language}) for gap in given]
     answers = []
-    for item, gap, prediction in zip(
-        items, gaps, model.stream(gaps, language=language), strict=True
-    ):
+    for item, gap, prediction in zip(items, gaps, model.stream(gaps), strict=True):
         found = _found(prediction, prediction_row(prediction, model.classes, model.version), gap)
         if old := item.found:
             agrees = all(old[name] == found[name] for name in ("sense", "connective"))

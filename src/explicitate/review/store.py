@@ -20,7 +20,7 @@ from explicitate.io.tables.table import without_surrogates
 
 #: Past this size nothing new is taken, though corrections still are.
 MAX_BYTES = 4 * 10**9
-#: So many earlier states of a text are kept, and any older one that still holds a correction.
+#: So many earlier states of a text are kept, besides those that still hold a correction.
 MAX_EARLIER = 10
 
 Record = dict[str, Any]
@@ -288,9 +288,9 @@ class Transaction:
             [review.id, review.state, len(review.corrections), text, whole],
         )
         self._run(
-            """DELETE FROM earlier WHERE review = :id AND NOT corrections AND rowid NOT IN
-            (SELECT rowid FROM earlier WHERE review = :id ORDER BY rowid DESC LIMIT :most)""",
-            {"id": review.id, "most": MAX_EARLIER},
+            """DELETE FROM earlier WHERE rowid IN (SELECT rowid FROM earlier
+            WHERE review = ? AND NOT corrections ORDER BY rowid DESC LIMIT -1 OFFSET ?)""",
+            [review.id, MAX_EARLIER],
         )
 
     def put(self, review: str, items: Iterable[Item], *, beside: str | None = None) -> None:

@@ -22,8 +22,9 @@ from explicitate.review.store import Change, Item, Labels, Review, Verdict
 
 MAX_CHARACTERS = 1_000_000
 
-# How alike two versions of an argument are, by difflib's ratio, and how much of them it compares.
-_MENDED, _REWRITTEN, _COMPARED = 0.85, 0.6, 1000
+# Of two versions of an argument: the letters that mending a typo takes out and puts in, difflib's
+# ratio where one is still the other reworded, and how many letters are compared.
+_TYPO, _ALIKE, _COMPARED = 2, 0.6, 1000
 _NAMED = 5
 
 
@@ -248,10 +249,11 @@ class Carrier:
     def _is_rewritten(self, old: Relation, new: Relation, change: Change) -> bool:
         """They share an argument. A label outlasts a typo in the other, and a deletion more."""
         was, now = (old.arg1, new.arg1) if old.arg2 == new.arg2 else (old.arg2, new.arg2)
-        likeness = SequenceMatcher(None, was[:_COMPARED], now[:_COMPARED], autojunk=False).ratio()
+        both = SequenceMatcher(None, was[:_COMPARED], now[:_COMPARED], autojunk=False)
         if change.deleted:
-            return bool(old.connective_spans) or was in now or now in was or likeness >= _REWRITTEN
-        return likeness >= _MENDED and now not in self._old_arguments
+            return bool(old.connective_spans) or was in now or now in was or both.ratio() >= _ALIKE
+        shared = sum(block.size for block in both.get_matching_blocks())
+        return len(was) + len(now) - 2 * shared <= _TYPO and now not in self._old_arguments
 
 
 def passages(review: Review, ids: Sequence[str]) -> str:

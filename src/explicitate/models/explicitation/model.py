@@ -117,7 +117,7 @@ class ExplicitationModel(Model):
             )
         predictions = map(self._prediction, np.exp(scores), weights, votes.shares, votes.left, cut)
         return [
-            _with_usual_connective(prediction, gap.language)
+            _with_usual_connective(prediction, gap.language, gap)
             if gap.language and self._ranker.language not in (None, gap.language)
             else prediction
             for prediction, gap in zip(predictions, gaps)
@@ -171,6 +171,7 @@ class SupervisedModel(Model):
             _with_usual_connective(
                 prediction_from(dict(zip(self.senses, row.tolist())), truncated=cut),
                 gap.language or detect_language(" ".join(gap.pair)) or "en",
+                gap,
             )
             for gap, row, cut in zip(gaps, found, cuts)
         ]
@@ -184,8 +185,8 @@ def open_model(folder: ModelFolder, runtime: Runtime) -> Model:
     return SupervisedModel(folder, classifier)
 
 
-def _with_usual_connective(prediction: Prediction, language: str) -> Prediction:
-    connective = connective_for(prediction.sense or "", language)
+def _with_usual_connective(prediction: Prediction, language: str, gap: Gap) -> Prediction:
+    connective = connective_for(prediction.sense or "", language, gap.arg1 + gap.arg2)
     return replace(prediction, connective=connective, connectives={})
 
 
