@@ -112,7 +112,7 @@ def test_a_download_of_the_first_release_keeps_its_explicit_relations(workspace)
     path = Path(__file__).parents[1] / "frozen" / "annotate_table_v0.csv"
     reviews = workspace.uploaded(path.name, path.read_bytes())
     assert "Explicit" in [item.found["type"] for review in reviews for item in review.items]
-    assert workspace.model.model.seen == []
+    assert workspace.model.seen == []
 
 
 def test_the_name_of_an_upload_is_never_opened(workspace, tmp_path):

@@ -1,5 +1,4 @@
 from explicitate.api.labeller import Labeller
-from explicitate.api.sharing import SharedLabeller
 from explicitate.review.store import Store
 from explicitate.review.uploads import Upload
 from explicitate.review.workspace import Workspace
@@ -10,8 +9,8 @@ class QuickWorkspace(Workspace):
     """Takes the steps that the page takes."""
 
     def __init__(self, path, model=None):
-        self.model = SharedLabeller(Labeller(model or LengthModel()))
-        super().__init__(Store(path), "", self.model)
+        self.model = model or LengthModel()
+        super().__init__(Store(path), "", self.model, Labeller(self.model).parse)
 
     def finished(self, id):
         while self.label(id):

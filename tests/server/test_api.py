@@ -125,24 +125,39 @@ def test_a_text_past_the_limit_is_refused(client, text, unit):
     assert unit in answer.json()["detail"]
 
 
+WHICH = {"arg1", "arg2", "text_field"}
+TEXTS = "id,text\n1,One. Two.\n"
+
+
 @pytest.mark.parametrize(
     ("query", "data", "words", "fields"),
     [
-        ({}, "a,b\n1,2\n", "the field “Column of Arg1”", {"arg1", "arg2", "text_field"}),
-        ({"encoding": "idna"}, "arg1,arg2\na,b\n", "no encoding 'idna'", set()),
+        ({}, "a,b\n1,2\n", "the field “Column of Arg1”", WHICH),
+        ({}, "text,premise,hypothesis\nA,It was icy.,We all slid.\n", "may hold texts", WHICH),
+        ({"name": "a.jsonl"}, '{"body": "One."}', "Found: 'body'", WHICH),
+        ({"arg1": "a", "arg2": "c"}, "a,b\n1,2\n", "has the columns 'a', 'b'", {"arg2"}),
+        ({"arg1": "arg2"}, "a,arg1\n1,2\n", "has the columns", {"arg1", "arg2"}),
+        ({"text_field": "body"}, TEXTS, "'body'", {"text_field"}),
+        ({"id_field": "title"}, TEXTS, "'title'", {"id_field"}),
+        ({"name": "a.jsonl", "text_field": "body"}, '{"text": "A"}', "'body'", {"text_field"}),
+        ({"name": "a.jsonl"}, '{"format_version": 1, "relations": 5}', "not a result", set()),
+        ({"name": "a.rels"}, "doc\tunit1_toks\n", "a.rels", set()),
+        ({"encoding": "idna"}, "arg1,arg2\na,b\n", "no encoding 'idna'", {"encoding"}),
         ({"language": "no such"}, "arg1,arg2\na,b\n", "Unknown language", {"language"}),
         ({"sheet": "two"}, "arg1,arg2\na,b\n", "the field “Sheet”", {"sheet"}),
         ({}, b"arg1,arg2\n\xc4\x9f\xc4\x9f\xc4\x9f,\xe9\n", "line 2", {"encoding"}),
+        ({}, "arg1,arg2\na," + "b" * 1_000_001, "Shorten it", set()),
     ],
-    ids=["columns", "encoding", "language", "sheet", "stray byte"],
+    ids=lambda value: str(value)[:30] if isinstance(value, dict | str) else "",
 )
-def test_a_refused_upload_names_the_forms_fields_and_no_flag(client, query, data, words, fields):
-    answer = client.post(
-        "/page/files", params={"name": "mine.csv", **query}, content=data, headers=WITH_KEY
-    )
-    assert (answer.status_code, {*answer.json()["fields"]}) == (422, fields)
+def test_a_refused_upload_names_the_fields_at_fault_and_no_command(
+    client, query, data, words, fields
+):
+    query = {"name": "mine.csv", **query}
+    answer = client.post("/page/files", params=query, content=data, headers=WITH_KEY)
+    assert (answer.status_code, {*answer.json()["fields"]}) == (422, fields), answer.text
     assert words in answer.json()["detail"]
-    assert not re.search("--|`|^\\w+:", answer.json()["detail"])
+    assert not re.search("--|`(explicitate|parse|annotate|predict)|^\\w+:", answer.json()["detail"])
 
 
 def test_openapi_lists_the_public_routes_alone(client):

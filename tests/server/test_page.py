@@ -336,7 +336,7 @@ def test_of_several_files_only_those_that_failed_stay_chosen(tab, tmp_path):
     for name, header in [("good", "arg1,arg2"), ("odd", "x,y")]:
         (tmp_path / f"{name}.csv").write_text(f"{header}\na,b\n")
     upload(tab, sorted(tmp_path.glob("*.csv")))
-    tab.mentions("#error", "odd.csv has no column")
+    tab.mentions("#error", "odd.csv has no column of texts")
     submit(tab, "file", arg1="x", arg2="y")
     tab.shows("#reviews bdi", "odd", "good")
 

@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Sequence
 from typing import Any
 
-from explicitate.api.sharing import SharedLabeller
+from explicitate.models.base import Model
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Gap, Prediction
 from explicitate.io.results.columns import CORRECTION, LEVELS, STORED, Label, is_ours
@@ -28,7 +28,7 @@ _TIMES = {kind.__name__: kind for kind in (datetime.date, datetime.datetime, dat
 
 
 def review_of_table(
-    table: Table, name: str, model: SharedLabeller, arg1: str, arg2: str, language: str | None
+    table: Table, name: str, model: Model, arg1: str, arg2: str, language: str | None
 ) -> Review:
     """A table that has been labelled before keeps those labels, and its corrections.
 
@@ -52,7 +52,7 @@ def review_of_table(
         gap = gap_in(row)
         labels = Labels(person.type or None, person.senses) if person else None
         found = _found_earlier(entry, [c for c in table.columns if c in earlier], gap, model)
-        is_due = not found or row.text("pred_model") in ("", model.version)
+        is_due = not found or row.text("pred_model") in ("", model.name)
         stored = _row([row.cells.get(column) for column in own], gap)
         items.append(Item(str(number), found, labels, row=stored, due=is_due))
     head = {"columns": own, "arg1": first, "arg2": second}
@@ -75,13 +75,13 @@ def new_pair(review: Review, gap: Gap, replaced: Item | None) -> Item:
     return Item(f"added-{secrets.token_hex(4)}", deleted=bool(old), row=row, due=True)
 
 
-def answers_for(items: Sequence[Item], model: SharedLabeller, language: str | None) -> list[Record]:
+def answers_for(items: Sequence[Item], model: Model, language: str | None) -> list[Record]:
     """Where a row has an earlier answer, ours only adds the alternatives that a table lacks."""
     given = (item.row["gap"] for item in items if item.row)
     gaps = [Gap(**gap | {"language": gap["language"] or language}) for gap in given]
     answers = []
     for item, gap, prediction in zip(items, gaps, model.stream(gaps), strict=True):
-        found = _found(prediction, prediction_row(prediction, model.classes, model.version), gap)
+        found = _found(prediction, prediction_row(prediction, model.classes, model.name), gap)
         if old := item.found:
             agrees = all(old[name] == found[name] for name in ("sense", "connective"))
             close = abs((old["confidence"] or 0) - (found["confidence"] or 0)) < 0.005
@@ -91,11 +91,11 @@ def answers_for(items: Sequence[Item], model: SharedLabeller, language: str | No
     return answers
 
 
-def table_bytes(review: Review, format: str, model: SharedLabeller, senses: Sequence[str]) -> bytes:
+def table_bytes(review: Review, format: str, model: Model, senses: Sequence[str]) -> bytes:
     items = [item for item in review.items if not item.deleted]
     answers: list[dict[str, Any]] = [item.found["cells"] if item.found else {} for item in items]
     names = [name for answer in answers for name in answer] or prediction_row(
-        Prediction(), model.classes, model.version
+        Prediction(), model.classes, model.name
     )
     added = [*dict.fromkeys(names), CORRECTION, STORED]
     own = unique_names(review.head["columns"], taken=added)
@@ -132,9 +132,7 @@ def _found(prediction: Prediction, cells: Record, gap: Gap) -> Record:
     }
 
 
-def _found_earlier(
-    entry: Entry, columns: list[str], gap: Gap, model: SharedLabeller
-) -> Record | None:
+def _found_earlier(entry: Entry, columns: list[str], gap: Gap, model: Model) -> Record | None:
     """The answer that a row's cells gave. A pair that has been edited is left to the model."""
     row = entry.row
     if not row.text("pred_status") or not columns or entry.edited:

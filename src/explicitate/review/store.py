@@ -71,7 +71,7 @@ class Item:
 
     `found` is the model's answer, in the fields of `parse`'s JSON, and None for a relation that
     a person added. A table's `row` has its `cells` and its `gap`, and is `due` while the model has
-    yet to see it.
+    yet to see it. A relation's `notes` are from the columns that a person added to a download.
     """
 
     id: str
@@ -80,6 +80,7 @@ class Item:
     deleted: bool = False
     row: Record | None = None
     due: bool = False
+    notes: Record | None = None
 
 
 @dataclass(frozen=True)
@@ -106,8 +107,8 @@ class Review:
 
     @property
     def corrections(self) -> dict[str, Change]:
-        """What would bring its verdicts to another state. Those on the model's relations lead."""
-        made = (item for item in self.items if (item.found if item.deleted else item.labels))
+        """What would bring a person's work to another state, first on the model's relations."""
+        made = (i for i in self.items if (i.found if i.deleted else i.labels or i.notes))
         return {i.id: Change(i.labels, i.deleted) for i in sorted(made, key=lambda i: not i.found)}
 
 
@@ -132,6 +133,7 @@ _FORMATS = (
         "ALTER TABLE reviews ADD state INT DEFAULT 0",
         "ALTER TABLE reviews ADD revision INT DEFAULT 0",
         "ALTER TABLE items ADD revision INT DEFAULT 0",
+        "ALTER TABLE items ADD notes TEXT",
         """CREATE TABLE earlier (
             review TEXT REFERENCES reviews ON DELETE CASCADE, state INT, corrections INT,
             text TEXT, whole TEXT, PRIMARY KEY (review, state))""",
@@ -302,9 +304,9 @@ class Transaction:
                 """INSERT INTO items VALUES (:review, :id, coalesce(
                     (SELECT position FROM items WHERE review = :review AND id = :beside),
                     (SELECT max(position) + 1 FROM items WHERE review = :review), 0
-                ), :due, :deleted, :labels, :found, :row, :revision) ON CONFLICT (review, id)
-                DO UPDATE SET (due, deleted, labels, found, row, revision)
-                = (:due, :deleted, :labels, :found, :row, :revision)""",
+                ), :due, :deleted, :labels, :found, :row, :revision, :notes) ON CONFLICT (review, id)
+                DO UPDATE SET (due, deleted, labels, found, row, revision, notes)
+                = (:due, :deleted, :labels, :found, :row, :revision, :notes)""",
                 {name: _dump(value) for name, value in vars(item).items()}
                 | {"review": review, "beside": beside, "revision": revision},
             )
@@ -328,7 +330,8 @@ _Columns = msgspec.defstruct("Columns", [("columns", list[str]), ("arg1", str), 
 
 def _item(row: sqlite3.Row) -> Item | None:
     """What is damaged is left out with a notice. The model's answer or the person's may remain."""
-    shapes = {"found": _Prediction if row["row"] else _Relation, "labels": Labels, "row": _Row}
+    found = _Prediction if row["row"] else _Relation
+    shapes = {"found": found, "labels": Labels, "row": _Row, "notes": Record}
     parts = {name: _load(row[name], shape) for name, shape in shapes.items()}
     item = Item(row["id"], **parts, deleted=bool(row["deleted"]), due=bool(row["due"]))
     if item.labels and not (item.row or (item.labels.arg1_spans and item.labels.arg2_spans)):

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 from difflib import SequenceMatcher
 from functools import partial
@@ -11,13 +11,13 @@ from itertools import takewhile
 from operator import eq
 from typing import NamedTuple
 
-from explicitate.core.documents import Document, corrected, predicted
+from explicitate.core.documents import Document, corrected, predicted, sentence_at
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Relation
 from explicitate.core.spans import Sentence, Spans, hull, starts_before, text_of
 from explicitate.core.text import Span
 from explicitate.io.results.schema import document_from_record, document_record, relation_record
-from explicitate.io.tables.table import unique_names, without_surrogates
+from explicitate.io.tables.table import as_json, unique_names, without_surrogates
 from explicitate.review.store import Change, Item, Labels, Review, Verdict
 
 MAX_CHARACTERS = 1_000_000
@@ -36,17 +36,20 @@ def review_of(document: Document) -> Review:
             f"{MAX_CHARACTERS:,} in a text. Split it into several."
         )
     ids = unique_names([without_surrogates(relation.id) for relation in document.relations])
-    items = [
-        Item(
-            id,
-            relation_record(answer, document.text) if (answer := predicted(relation)) else None,
-            labels_of(relation) if relation.checked else None,
-        )
-        for id, relation in zip(ids, document.relations)
-    ]
+    items = [_item_of(id, relation, document) for id, relation in zip(ids, document.relations)]
     head = document_record(replace(document, relations=()))
     stated = None if document.made_by else document.language
     return Review(document.id, "text", head, items, stated, due=not document.made_by)
+
+
+def _item_of(id: str, relation: Relation, document: Document) -> Item:
+    answer = predicted(replace(relation, notes={}))
+    return Item(
+        id,
+        relation_record(answer, document.text) if answer else None,
+        labels_of(relation) if relation.checked else None,
+        notes=as_json(dict(relation.notes)) or None,
+    )
 
 
 def labels_of(relation: Relation) -> Labels:
@@ -65,22 +68,19 @@ def document_of(review: Review) -> Document:
     document, answers = model_answers(review)
     kept = [item for item in review.items if not item.deleted and (item.found or item.labels)]
     relations = [
-        _as_checked(item, item.labels, answers.get(item.id), document)
-        if item.labels
-        else answers[item.id]
-        for item in kept
+        replace(_as_it_stands(item, answers, document), notes=item.notes or {}) for item in kept
     ]
     if not all(item.found for item in kept):
         relations.sort(key=lambda relation: max(relation.arg1_spans[0], relation.arg2_spans[0]))
     return replace(document, relations=tuple(relations))
 
 
-def _as_checked(
-    item: Item, labels: Labels, answer: Relation | None, document: Document
-) -> Relation:
-    if answer is None:
-        after = bisect_right(document.sentences, labels.arg2_spans[0][0], key=lambda s: s.start)
-        language = document.sentences[after - 1].language if after else document.language
+def _as_it_stands(item: Item, answers: Mapping[str, Relation], document: Document) -> Relation:
+    if not (labels := item.labels):
+        return answers[item.id]
+    if not (answer := answers.get(item.id)):
+        start = labels.arg2_spans[0][0]
+        language = (sentence_at(document, start) if document.sentences else document).language
         answer = Relation("", "", id=item.id, document=document.id, language=language, checked=True)
     return replace(
         corrected(answer),

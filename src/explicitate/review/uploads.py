@@ -1,19 +1,21 @@
 """An uploaded file as reviews: a table of pairs, documents, or a result with its corrections."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import PurePath
 
-from explicitate.api.sharing import SharedLabeller
+from explicitate.models.base import Model
 from explicitate.core.errors import InputError, unworded
 from explicitate.core.messages import noticing, notify, option
+from explicitate.core.text import TOKEN
 from explicitate.io.documents.sources import INPUT_FORMATS, without_suffix
 from explicitate.io.results.columns import argument_columns
 from explicitate.io.results.inputs import read_documents
 from explicitate.io.results.pairs import open_pairs
 from explicitate.io.results.relation_table import RESULT_COLUMNS
-from explicitate.io.tables.table import MissingColumnsError
+from explicitate.io.tables.table import MissingColumnsError, as_text, fold
 from explicitate.review.pairs import review_of_table
 from explicitate.review.store import Review
 from explicitate.review.texts import review_of
@@ -26,6 +28,11 @@ _NEVER_PAIRS = {
     if format not in ("table", "jsonl", "text")
     for suffix in suffixes
 }
+_LISTS = (*INPUT_FORMATS["table"], *INPUT_FORMATS["jsonl"])
+_WHICH = (
+    f"For pairs, name two columns in {option('arg1')} and {option('arg2')}. If each row is a text, "
+    f"name its column in {option('text_field')}."
+)
 
 
 @dataclass(frozen=True)
@@ -42,38 +49,53 @@ class Upload:
     id_field: str | None = None
     sentence_per_line: bool = False
 
-    def reviews(self, data: bytes, model: SharedLabeller) -> list[Review]:
+    def reviews(self, data: bytes, model: Model) -> list[Review]:
         """The first review has the notices of the whole file."""
         notices: list[str] = []
         with noticing(notices.append):
             first, *others = self._read(data, model, notices)
         return [replace(first, notices=[*dict.fromkeys(notices)]), *others]
 
-    def _read(self, data: bytes, model: SharedLabeller, notices: list[str]) -> list[Review]:
+    def _read(self, data: bytes, model: Model, notices: list[str]) -> list[Review]:
         suffix = PurePath(self.name).suffix.lower()
-        not_pairs = None
-        if suffix not in _NEVER_PAIRS and not self.text_field:
-            try:
-                if review := self._pairs(data, model):
-                    return [review]
-            except InputError as error:
-                is_table = suffix in INPUT_FORMATS["table"]
-                lacks_columns = isinstance(error, MissingColumnsError)
-                if self.arg1 or self.arg2 or (is_table and not lacks_columns):
-                    raise
-                not_pairs = error if is_table or suffix in INPUT_FORMATS["jsonl"] else None
-            notices.clear()
-        try:
+        if suffix in _NEVER_PAIRS or self.text_field:
             return self._documents(data)
-        except InputError as error:
-            if isinstance(not_pairs, MissingColumnsError) and option("text_field") in unworded(
-                error
-            ):
-                advice = f"If each row is a document, use {option('text_field')}."
-                raise InputError(f"{unworded(not_pairs)} {advice}") from error
-            raise
+        try:
+            if review := self._pairs(data, model):
+                return [review]
+        except MissingColumnsError as error:
+            if suffix in _LISTS or self.arg1 or self.arg2:
+                self._require_texts(error)
+        except InputError:
+            # Prose, and JSON Lines with a broken line, are no table but may well be documents.
+            if suffix in INPUT_FORMATS["table"] or self.arg1 or self.arg2:
+                raise
+        notices.clear()
+        reviews = self._documents(data)
+        if suffix in _LISTS and reviews[0].due and (columns := _like_arguments(reviews))[1:]:
+            raise InputError(
+                f"{self.name} may hold texts, or pairs in {', '.join(map(repr, columns[:6]))}. {_WHICH}"
+            )
+        return reviews
 
-    def _pairs(self, data: bytes, model: SharedLabeller) -> Review | None:
+    def _require_texts(self, not_pairs: MissingColumnsError) -> None:
+        """Raise, naming the fields to fill in, unless the table may be one of documents."""
+        present = {*map(fold, not_pairs.headings)}
+        given = {"arg1": self.arg1, "arg2": self.arg2}
+        wrong = [
+            option(field) for field, name in given.items() if fold(name or field) not in present
+        ]
+        if not present - {""}:
+            raise not_pairs
+        found = ", ".join(f"'{heading:.40}'" for heading in not_pairs.headings[:20] if heading)
+        if any(given.values()):
+            raise InputError(f"{self.name} has the columns {found}. Correct {' and '.join(wrong)}.")
+        if "text" not in present:
+            raise InputError(
+                f"{self.name} has no column of texts or pairs. Found: {found}. {_WHICH}"
+            )
+
+    def _pairs(self, data: bytes, model: Model) -> Review | None:
         file = io.BytesIO(data)
         file.name = self.name
         named = {"arg1": self.arg1, "arg2": self.arg2}
@@ -104,3 +126,15 @@ class Upload:
         if errors:
             notify(f"{len(errors):,} could not be read, first of all: {unworded(errors[0])}")
         return reviews
+
+
+def _like_arguments(reviews: Sequence[Review]) -> list[str]:
+    """The other columns of a table of texts that are numbered, or mostly hold several words."""
+    rows = [review.head["meta"] for review in reviews[:20]]
+
+    def is_like(column: str) -> bool:
+        wordy = sum(len(TOKEN.findall(as_text(row.get(column))[:100])) > 2 for row in rows)
+        is_text = isinstance(rows[0][column], str)
+        return is_text and (column.endswith(("1", "2")) or 2 * wordy > len(rows))
+
+    return [*filter(is_like, rows[0])]

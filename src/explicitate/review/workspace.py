@@ -1,13 +1,13 @@
 """What one person can do with their reviews. No transaction is open while the model works."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Literal
 
-from explicitate.api.sharing import SharedLabeller
+from explicitate.models.base import Model
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.messages import noticing, notify, option
@@ -27,7 +27,7 @@ Known = Literal["ask", "page", "file", "copy"]
 _ROWS_AT_ONCE = 32
 
 
-def senses_of(model: SharedLabeller) -> list[str]:
+def senses_of(model: Model) -> list[str]:
     """What a person may choose: the model's senses at any level, and the rest of the PDTB's."""
     own = {at_level(sense, level) for sense in model.senses for level in (1, 2, 3)}
     senses = own if are_own_labels(model.classes) else own.union(PDTB3)
@@ -35,8 +35,11 @@ def senses_of(model: SharedLabeller) -> list[str]:
 
 
 class Workspace:
-    def __init__(self, store: Store, owner: str, model: SharedLabeller) -> None:
-        self._path, self.opened, self._model = store.path, partial(store.opened, owner), model
+    def __init__(
+        self, store: Store, owner: str, model: Model, parse: Callable[[Document], Document]
+    ) -> None:
+        self._path, self.opened = store.path, partial(store.opened, owner)
+        self._model, self._parse = model, parse
 
     def listing(self) -> list[Record]:
         if not self._path.exists():
@@ -123,7 +126,7 @@ class Workspace:
         if not (draft := review.edit or review).due:
             return False
         with noticing(draft.notices.append):
-            result = texts.review_of(self._model.read(texts.model_answers(draft)[0]))
+            result = texts.review_of(self._parse(texts.model_answers(draft)[0]))
         with self.opened() as stored:
             latest = (review := stored.get(id)).edit or review
             # Another window may have been quicker, or have edited the text meanwhile.
@@ -202,11 +205,16 @@ def _plan(stored: Transaction, review: Review, edit: Review) -> int:
     return review.revision + 1
 
 
-def _take(stored: Transaction, review: Review, id: str, change: Change) -> bool:
+def _take(
+    stored: Transaction, review: Review, id: str, change: Change, notes: Record | None = None
+) -> bool:
     """The only way in for a verdict. It is refused if it would undo one that was not seen."""
     item = next(stored.items(review.id, id=id), Item(id))
     if is_taken := change.may_replace(Verdict(item.labels, item.deleted)):
         item = replace(item, labels=change.labels, deleted=change.deleted)
+    if notes:
+        item = replace(item, notes=(item.notes or {}) | notes)
+        is_taken |= not (change.labels or change.deleted)  # It came for the notes alone.
     if item.row or (review.kind == "text" and (item.found or item.labels)):
         # Also after a refusal, so that every window that showed the change reads the item again.
         stored.put(review.id, [item])
@@ -224,12 +232,15 @@ def _carry(
     unfit, clashing = [], []
     for id, change in changes.items():
         carried = carrier.carried(id, change)
-        left = Verdict() if (is_taken := carried and _take(stored, new, *carried)) else change
-        items[id] = replace(items.get(id, Item(id)), labels=left.labels, deleted=left.deleted)
-        if carried and not is_taken:
+        item = items.get(id, Item(id))
+        if carried and _take(stored, new, *carried, notes=item.notes):
+            items[id] = Item(id, item.found)
+            continue
+        items[id] = replace(item, labels=change.labels, deleted=change.deleted)
+        if carried:
             clashing.append(id)
         # No one misses the deletion of a relation that the model no longer finds.
-        elif not carried and not (change.deleted and carrier.is_unchanged(id, change)):
+        elif not (change.deleted and carrier.is_unchanged(id, change)):
             unfit.append(id)
     stored.set_aside(replace(old, items=[i for i in items.values() if i.found or i.labels]))
     return unfit, clashing
@@ -283,7 +294,7 @@ def _join(stored: Transaction, id: str, new: Review, known: Known) -> str:
         return f"{here}, and now has the labels of the file."
     changes = new.corrections
     if known == "file":
-        changes = {name: replace(change, overrules=True) for name, change in changes.items()}
+        changes = {name: replace(c, overrules=bool(c.labels)) for name, c in changes.items()}
     unfit, clashing = _carry(stored, new, review, changes)
     if clashing and known == "ask":
         raise InputError(

@@ -98,7 +98,7 @@ def _review_routes(model: SharedLabeller, store: Store, is_public: bool) -> APIR
     async def workspace_of(x_owner: Annotated[str, Header(max_length=80)] = "") -> Workspace:
         if is_public and len(x_owner) < 32:
             raise HTTPException(403, "This browser has not said whose work it wants.")
-        return Workspace(store, x_owner if is_public else "", model)
+        return Workspace(store, x_owner if is_public else "", model.model, model.read)
 
     async def content(request: Request) -> bytes:
         return await request.body()
@@ -111,7 +111,7 @@ def _review_routes(model: SharedLabeller, store: Store, is_public: bool) -> APIR
             {
                 "model": model.version,
                 "classes": model.classes,
-                "senses": senses_of(model),
+                "senses": senses_of(model.model),
                 "types": RELATION_TYPES,
                 "downloads": DOWNLOADS,
                 "max_bytes": MAX_UPLOAD_BYTES,
@@ -142,7 +142,7 @@ def _review_routes(model: SharedLabeller, store: Store, is_public: bool) -> APIR
         workspace: Workspace = mine,
     ) -> Answer:
         with one_file, _telling() as told:
-            reviews = Upload(**file.model_dump(exclude={"known"})).reviews(data, model)
+            reviews = Upload(**file.model_dump(exclude={"known"})).reviews(data, model.model)
             return Answer(workspace.add(reviews, file.known), headers=told())
 
     @router.get("/reviews/{id}")

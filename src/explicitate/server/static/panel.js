@@ -35,6 +35,7 @@ function remarks(item) {
     ["Explicit", "AltLex"].includes(now.type) &&
       !now.connective_spans.length &&
       "Its connective is not marked yet.",
+    ...Object.entries(item.notes ?? {}).map(([column, note]) => `${column}: ${note}`),
   ];
 }
 

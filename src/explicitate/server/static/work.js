@@ -66,7 +66,7 @@ export const catchUp = () =>
     Object.assign(work.review, now, { notices: [...notices, ...added] });
     announce("revise");
     const waiting = new Map(unsentHere());
-    const facts = (item = {}) => [verdictOf(item), item.found, item.due];
+    const facts = (item = {}) => [verdictOf(item), item.found, item.due, item.notes];
     const changed = items
       .map((item) => ({ ...item, ...waiting.get(item.id) }))
       .filter((item) => !same(facts(item), facts(byId.get(item.id))));
@@ -114,7 +114,7 @@ export function doubtful() {
 function assign(id, fields) {
   if (!byId.has(id)) {
     if (!fields.labels || work.review.kind !== "text") return null;
-    byId.set(id, { id, found: null, due: false });
+    byId.set(id, { id, found: null, due: false, notes: null });
     work.items.push(byId.get(id));
   }
   return Object.assign(byId.get(id), fields);
