@@ -18,11 +18,11 @@ def main():
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         flags = ["--model", arguments.model, "--reviews", Path(folder, "reviews.sqlite")]
-        with serving(flags) as (address, _):
+        with serving(flags) as (_, link, _):
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = browser.new_page(viewport={"width": 1360, "height": 1000})
             page.set_default_timeout(600_000)
-            page.goto(f"http://{address}")
+            page.goto(link)
             page.check("[name=mode][value=file]")
             page.set_input_files("[name=file]", sorted((ROOT / "examples" / "texts").iterdir()))
             page.click("#label")

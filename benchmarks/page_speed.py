@@ -75,9 +75,9 @@ def main():
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         explicitate.write_documents(long, path := Path(folder, "long.jsonl"))
         flags = ["--model", model, "--reviews", Path(folder, "reviews.sqlite")]
-        with serving(flags) as (address, _):
+        with serving(flags) as (_, link, _):
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            opening, keys = measure(browser, f"http://{address}", path)
+            opening, keys = measure(browser, link, path)
     print(f"{len(long.relations):,} relations open in {opening:.1f} s")
     shared.conclude(*((f"{name}: {1000 * s:.0f} ms", s < RESPONSIVE) for name, s in keys.items()))
 

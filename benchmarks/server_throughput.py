@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import against_predict as shared
 import psutil
@@ -25,12 +26,12 @@ _client = threading.local()
 
 @contextmanager
 def serving(flags):
-    """Yield a server's address and its process."""
-    command = [*shared.EXPLICITATE, "serve", "--port", "0", *flags]
+    """Yield a server's address, the link to its page, and its process."""
+    command = [*shared.EXPLICITATE, "serve", "--no-browser", "--port", "0", *flags]
     with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            announcement = next(line for line in server.stderr if line.startswith("Serving"))
-            yield announcement.split("http://")[1].split()[0], server
+            link = next(line for line in server.stderr if line.startswith("The page")).split()[-1]
+            yield urlsplit(link).netloc, link, server
         finally:
             server.terminate()
 
@@ -70,7 +71,7 @@ def main():
         table = shared.write_pairs(pairs, Path(folder, "all.csv"))
         baseline = shared.time_predict(table, arguments) - start_up
 
-    with serving(arguments.flags) as (address, server):
+    with serving(arguments.flags) as (address, _, server):
         # As `predict`'s start-up does, this loads what only the first pair needs.
         load(address, server, pairs[:1])
         seconds, failures, waits, memory = load(address, server, pairs)

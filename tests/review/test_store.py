@@ -61,7 +61,8 @@ def test_the_frozen_reviews_of_format_2_open_with_their_states_notes_and_edit(tm
     text, table = (workspace.get(each["id"]) for each in workspace.listing())
     assert (text.language, table.language, table.items[0].labels.type) == ("en", "lt", "NoRel")
     assert document_of(text).relations[-1].notes == {"notes": "ask Ona"}
-    assert (review := workspace.finished(text.id)).head["text"].endswith("We slept.")
+    review = workspace.finished(text.id)
+    assert review.head["text"].endswith("We slept.")
     workspace.go_back(text.id, review.state, 0)
     assert [
         (r.arg2, r.sense) for r in document_of(workspace.get(text.id)).relations if r.checked
@@ -120,7 +121,7 @@ def test_what_is_deleted_for_good_leaves_the_file(workspace, tmp_path):
         stored.update(secret.id, removed=True)
         stored.delete(other.id, other.revision)
         stored.delete(secret.id, secret.revision)
-        assert len(listed := stored.listing()) == 2
-        stored.delete(secret.id, listed[0]["revision"])
+        removed, _ = stored.listing()
+        stored.delete(secret.id, removed["revision"])
     assert [each["id"] for each in workspace.listing()] == [other.id]
     assert b"secret" not in (tmp_path / "reviews.sqlite").read_bytes()

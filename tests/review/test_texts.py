@@ -117,7 +117,7 @@ def test_a_download_of_the_first_release_keeps_its_explicit_relations(workspace)
 
 def test_the_name_of_an_upload_is_never_opened(workspace, tmp_path):
     (tmp_path / "pairs.csv").write_text("arg1,arg2\na,b\n")
-    with pytest.raises(InputError, match="is empty"):
+    with pytest.raises(InputError, match="Found: none"):
         workspace.uploaded(str(tmp_path / "pairs.csv"), b"")
 
 

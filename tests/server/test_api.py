@@ -146,7 +146,7 @@ TEXTS = "id,text\n1,One. Two.\n"
         ({"language": "no such"}, "arg1,arg2\na,b\n", "Unknown language", {"language"}),
         ({"sheet": "two"}, "arg1,arg2\na,b\n", "the field “Sheet”", {"sheet"}),
         ({}, b"arg1,arg2\n\xc4\x9f\xc4\x9f\xc4\x9f,\xe9\n", "line 2", {"encoding"}),
-        ({}, "arg1,arg2\na," + "b" * 1_000_001, "Shorten it", set()),
+        ({}, "", "Found: none", WHICH),
     ],
     ids=lambda value: str(value)[:30] if isinstance(value, dict | str) else "",
 )

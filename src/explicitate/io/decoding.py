@@ -37,7 +37,8 @@ def known_encoding(encoding: str) -> str:
         if not re.search("idna|punycode|escape", name := codecs.lookup(encoding).name):
             return name
     raise InputError(
-        f"There is no encoding '{encoding!s:.40}'. Use a name such as utf-8, utf-16 or cp1257."
+        f"There is no encoding '{encoding!s:.40}'. "
+        f"Give {option('encoding')} a name such as utf-8, utf-16 or cp1257."
     )
 
 

@@ -6,7 +6,6 @@ import secrets
 from collections.abc import Sequence
 from typing import Any
 
-from explicitate.models.base import Model
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Gap, Prediction
 from explicitate.io.results.columns import CORRECTION, LEVELS, STORED, Label, is_ours
@@ -20,6 +19,7 @@ from explicitate.io.results.pairs import (
 )
 from explicitate.io.tables.formats import write_table
 from explicitate.io.tables.table import Row, Table, as_json, as_text, survey, unique_names
+from explicitate.models.base import Model
 from explicitate.review.store import Item, Labels, Record, Review
 
 MAX_ROWS = 20_000

@@ -304,8 +304,9 @@ class Transaction:
                 """INSERT INTO items VALUES (:review, :id, coalesce(
                     (SELECT position FROM items WHERE review = :review AND id = :beside),
                     (SELECT max(position) + 1 FROM items WHERE review = :review), 0
-                ), :due, :deleted, :labels, :found, :row, :revision, :notes) ON CONFLICT (review, id)
-                DO UPDATE SET (due, deleted, labels, found, row, revision, notes)
+                ), :due, :deleted, :labels, :found, :row, :revision, :notes)
+                ON CONFLICT (review, id) DO UPDATE
+                SET (due, deleted, labels, found, row, revision, notes)
                 = (:due, :deleted, :labels, :found, :row, :revision, :notes)""",
                 {name: _dump(value) for name, value in vars(item).items()}
                 | {"review": review, "beside": beside, "revision": revision},

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import PurePath
 
-from explicitate.models.base import Model
 from explicitate.core.errors import InputError, unworded
 from explicitate.core.messages import noticing, notify, option
 from explicitate.core.text import TOKEN
@@ -16,6 +15,7 @@ from explicitate.io.results.inputs import read_documents
 from explicitate.io.results.pairs import open_pairs
 from explicitate.io.results.relation_table import RESULT_COLUMNS
 from explicitate.io.tables.table import MissingColumnsError, as_text, fold
+from explicitate.models.base import Model
 from explicitate.review.pairs import review_of_table
 from explicitate.review.store import Review
 from explicitate.review.texts import review_of
@@ -28,11 +28,6 @@ _NEVER_PAIRS = {
     if format not in ("table", "jsonl", "text")
     for suffix in suffixes
 }
-_LISTS = (*INPUT_FORMATS["table"], *INPUT_FORMATS["jsonl"])
-_WHICH = (
-    f"For pairs, name two columns in {option('arg1')} and {option('arg2')}. If each row is a text, "
-    f"name its column in {option('text_field')}."
-)
 
 
 @dataclass(frozen=True)
@@ -60,40 +55,43 @@ class Upload:
         suffix = PurePath(self.name).suffix.lower()
         if suffix in _NEVER_PAIRS or self.text_field:
             return self._documents(data)
+        headings: Sequence[str] = ()
         try:
             if review := self._pairs(data, model):
                 return [review]
         except MissingColumnsError as error:
-            if suffix in _LISTS or self.arg1 or self.arg2:
-                self._require_texts(error)
+            self._check_columns(headings := error.headings)
         except InputError:
             # Prose, and JSON Lines with a broken line, are no table but may well be documents.
             if suffix in INPUT_FORMATS["table"] or self.arg1 or self.arg2:
                 raise
         notices.clear()
-        reviews = self._documents(data)
-        if suffix in _LISTS and reviews[0].due and (columns := _like_arguments(reviews))[1:]:
-            raise InputError(
-                f"{self.name} may hold texts, or pairs in {', '.join(map(repr, columns[:6]))}. {_WHICH}"
-            )
+        try:
+            reviews = self._documents(data)
+        except InputError as error:
+            if option("text_field") not in unworded(error):
+                raise
+            raise self._unclear(
+                f"has no column of texts or pairs. Found: {_listed(headings)}"
+            ) from error
+        if headings and reviews[0].due and len(columns := _like_arguments(reviews)) > 1:
+            raise self._unclear(f"may hold texts, or pairs in {_listed(columns)}")
         return reviews
 
-    def _require_texts(self, not_pairs: MissingColumnsError) -> None:
-        """Raise, naming the fields to fill in, unless the table may be one of documents."""
-        present = {*map(fold, not_pairs.headings)}
-        given = {"arg1": self.arg1, "arg2": self.arg2}
-        wrong = [
-            option(field) for field, name in given.items() if fold(name or field) not in present
-        ]
-        if not present - {""}:
-            raise not_pairs
-        found = ", ".join(f"'{heading:.40}'" for heading in not_pairs.headings[:20] if heading)
+    def _check_columns(self, headings: Sequence[str]) -> None:
+        """A person who has named the column of an argument means pairs."""
+        given, present = {"arg1": self.arg1, "arg2": self.arg2}, {*map(fold, headings)}
         if any(given.values()):
-            raise InputError(f"{self.name} has the columns {found}. Correct {' and '.join(wrong)}.")
-        if "text" not in present:
+            wrong = (option(role) for role in given if fold(given[role] or role) not in present)
             raise InputError(
-                f"{self.name} has no column of texts or pairs. Found: {found}. {_WHICH}"
+                f"{self.name} has the columns {_listed(headings)}. Correct {' and '.join(wrong)}."
             )
+
+    def _unclear(self, problem: str) -> InputError:
+        return InputError(
+            f"{self.name} {problem}. For pairs, name two columns in {option('arg1')} and "
+            f"{option('arg2')}. If each row is a text, name its column in {option('text_field')}."
+        )
 
     def _pairs(self, data: bytes, model: Model) -> Review | None:
         file = io.BytesIO(data)
@@ -126,6 +124,10 @@ class Upload:
         if errors:
             notify(f"{len(errors):,} could not be read, first of all: {unworded(errors[0])}")
         return reviews
+
+
+def _listed(columns: Sequence[str]) -> str:
+    return ", ".join(f"'{column:.40}'" for column in columns[:20] if column) or "none"
 
 
 def _like_arguments(reviews: Sequence[Review]) -> list[str]:

@@ -7,7 +7,6 @@ from functools import partial
 from itertools import islice
 from typing import Literal
 
-from explicitate.models.base import Model
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.messages import noticing, notify, option
@@ -16,6 +15,7 @@ from explicitate.core.senses import PDTB3, are_own_labels, at_level
 from explicitate.io.results.destination import FORMATS, export_bytes
 from explicitate.io.tables import formats
 from explicitate.io.tables.table import counted, unique_names, without_surrogates
+from explicitate.models.base import Model
 from explicitate.review import pairs, texts
 from explicitate.review.store import Change, Item, Record, Review, Store, Transaction, Verdict
 

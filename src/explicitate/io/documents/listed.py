@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -53,6 +53,12 @@ class Fields:
     text: str | None = None
     id: str | None = None
 
+    def advice(self, names: Sequence[str]) -> str:
+        """What to do when the text or the id is not among these."""
+        if find_column(self.text or "text", names, "the record") is not None:
+            return f"Correct {option('id_field')}."
+        return f"Correct {option('text_field')}." if self.text else _ADVICE
+
     def document(self, record: Mapping[str, object], default_id: str) -> Document:
         if result := self.results.in_record(record):
             return result
@@ -61,7 +67,7 @@ class Fields:
         places = [find_column(name, names, "the record") for name in wanted]
         if places[0] is None or (self.id and places[1] is None):
             found = ", ".join(f"'{name:.40}'" for name in names[:20]) or "none"
-            advice = _ADVICE if places[0] is None else f"Correct {option('id_field')}."
+            advice = self.advice(names)
             raise InputError(
                 f"there is no field '{wanted[places.index(None)]}'. Found: {found}. {advice}"
             )
@@ -138,8 +144,8 @@ def in_table(
                 yield _tried(table.where(row.line), fields.document, cells, f"{source.id}:{number}")
     except MissingColumnsError as error:
         raise InputError(
-            f"{unworded(error)} {_ADVICE} A table of results needs the columns "
-            f"{', '.join(fields.results.columns)}."
+            f"{unworded(error)} {fields.advice(error.headings)} A table of results needs "
+            f"the columns {', '.join(fields.results.columns)}."
         ) from error
 
 

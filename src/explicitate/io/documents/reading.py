@@ -33,7 +33,7 @@ from explicitate.io.documents.sources import INPUT_FORMATS, AnyPath, Source
 _NOT_READ = {
     **dict.fromkeys((".doc", ".rtf", ".pages", ".epub"), "Save it as .docx or as plain text."),
     **dict.fromkeys((".xml", ".xmi"), "Save what it says as plain text (.txt)."),
-    ".rels": "Label its rows with `explicitate predict`.",
+    ".rels": "It holds pairs of arguments, and no running text.",
 }
 _WEB = ("selectolax", "markdown_it", "mdit_py_plugins", "webencodings")
 _LIBRARIES = {

@@ -325,9 +325,7 @@ def document_from_record(record: Mapping[str, Any]) -> Document:
     try:
         return document_from(msgspec.convert(record, DocumentRecord))
     except (msgspec.ValidationError, UnicodeError) as error:
-        raise InputError(
-            f"this is not a result as `parse` or `annotate` writes it: {error}."
-        ) from error
+        raise InputError(f"this is not a result as explicitate writes it: {error}.") from error
 
 
 def document_from(record: DocumentRecord) -> Document:
