@@ -5,10 +5,18 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics as reference
 
-from explicitate.core import senses as label_sets
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Prediction, Relation
-from explicitate.core.senses import CLASSES, FOUR_WAY, ONE_AGAINST_REST, PDTB2, PDTB3
+from explicitate.core.senses import (
+    CLASSES,
+    DISRPT,
+    FOUR_WAY,
+    ONE_AGAINST_REST,
+    PDTB2,
+    PDTB3,
+    label_set_at,
+    label_set_named,
+)
 from explicitate.evaluation import metrics
 from explicitate.evaluation.protocol import score_predictions
 from explicitate.evaluation.scoring import calibration, compare, judge, score
@@ -120,16 +128,16 @@ def test_calibration_weighs_bands_by_their_size():
     ],
 )
 def test_label_sets(name, size, sense, label):
-    label_set = label_sets.label_set_named(name)
+    label_set = label_set_named(name)
     assert (len(label_set.labels), label_set.label_of(sense)) == (size, label)
 
 
 def test_level_2_follows_the_corpus():
     own = ["claim.main", "evidence.cited.book"]
-    assert label_sets.label_set_at(2, ["Expansion.List"]).name == "11-way"
-    assert label_sets.label_set_at(2, ["Expansion.Manner"]).name == "14-way"
-    assert label_sets.label_set_at(2, own).labels == ("claim.main", "evidence.cited")
-    assert all(map(label_sets.DISRPT.label_of, (*PDTB2, *PDTB3)))
+    assert label_set_at(2, ["Expansion.List"]).name == "11-way"
+    assert label_set_at(2, ["Expansion.Manner"]).name == "14-way"
+    assert label_set_at(2, own).labels == ("claim.main", "evidence.cited")
+    assert all(map(DISRPT.label_of, (*PDTB2, *PDTB3)))
 
 
 def test_answers_must_be_as_many_as_relations():

@@ -181,7 +181,7 @@ def predict(
         labeller = choice.load()
         labelled = job.labelled(labeller)
         if format == "table":
-            print_pairs(labelled, *(job.table.column(job.settings[x]) for x in ("arg1", "arg2")))
+            _print_pairs(labelled, *(job.table.column(job.settings[x]) for x in ("arg1", "arg2")))
         else:
             job.save(labelled, labeller, standard_output())
     if output:
@@ -189,7 +189,7 @@ def predict(
         note(f"Wrote {labelled.size:,} {rows} to {output}.", quiet=quiet)
 
 
-def print_pairs(labelled: "Table", arg1: str, arg2: str) -> None:
+def _print_pairs(labelled: "Table", arg1: str, arg2: str) -> None:
     """Each connective stands between its arguments, so that a row reads as a sentence."""
     from rich import box
     from rich.console import Console

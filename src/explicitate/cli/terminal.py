@@ -87,11 +87,7 @@ def _bar(description: str, total: int | None) -> Iterator[Advance]:
         leave=False,
         file=sys.stderr,
     ) as bar:
-
-        def advance(steps: int) -> None:
-            bar.update(steps)
-
-        yield advance
+        yield bar.update
 
 
 # Any other flag is named as its Python argument is.
@@ -102,10 +98,7 @@ def with_flags(message: str) -> str:
     return worded(message, _as_flag)
 
 
-def _typed(value: str) -> str:
-    return f'"{value}"' if " " in value else value
-
-
 def _as_flag(name: str, value: object) -> str:
     flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
-    return flag if value is None or value is True else f"{flag} {_typed(str(value))}"
+    typed = f'"{value}"' if " " in str(value) else value
+    return flag if value is None or value is True else f"{flag} {typed}"

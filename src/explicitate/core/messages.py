@@ -64,7 +64,7 @@ def noticing(listener: Callable[[str], None]) -> Iterator[None]:
         _notice_listener.reset(token)
 
 
-Advance = Callable[[int], None]
+Advance = Callable[[int], object]
 ProgressListener = Callable[[str, int | None], AbstractContextManager[Advance]]
 
 _progress_listener: ContextVar[ProgressListener | None] = ContextVar(

@@ -2,21 +2,18 @@
 
 import hashlib
 import json
-import sqlite3
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from explicitate.core.errors import ModelError
 from explicitate.core.messages import task
-from explicitate.io.files import writable_cache
+from explicitate.io.files import cache_database
 
 Item = TypeVar("Item")
 
-_TABLE = "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)"
+_TABLE = "vectors (key BLOB PRIMARY KEY, vector BLOB)"
 
 
 class VectorCache:
@@ -36,31 +33,21 @@ class VectorCache:
         `producer` names everything but the item that decides a vector. Items are stored as hashes.
         """
         keys = [_digest(item) for item in items]
-        path = writable_cache("vectors", f"{_digest(producer).hex()}.sqlite")
-        try:
-            with closing(sqlite3.connect(path, timeout=120)) as store:
-                store.execute(_TABLE)
-                known = {key for (key,) in store.execute("SELECT key FROM vectors")}
-                new = [(k, item) for k, item in dict(zip(keys, items)).items() if k not in known]
-                # Items of like length share a chunk, which is what lets `compute` batch them.
-                new.sort(key=lambda entry: len(str(entry[1])))
-                with task(description, len(new)) as advance:
-                    for start in range(0, len(new), chunk):
-                        chunk_keys, chunk_items = zip(*new[start : start + chunk])
-                        vectors = compute(list(chunk_items)).astype("<f4")
-                        rows = zip(chunk_keys, map(bytes, vectors), strict=True)
-                        with store:
-                            store.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
-                        advance(len(chunk_keys))
-                query = "SELECT vector FROM vectors WHERE key = ?"
-                stored = [store.execute(query, (key,)).fetchone()[0] for key in keys]
-        except sqlite3.OperationalError as error:
-            raise ModelError(
-                f"The cache {path} cannot be written ({error}). "
-                "Make room there, or set EXPLICITATE_CACHE to a folder that you can write to."
-            ) from error
-        except sqlite3.DatabaseError as error:
-            raise ModelError(f"The cache {path} is damaged ({error}). Delete that file.") from error
+        with cache_database("vectors", _digest(producer).hex(), _TABLE) as store:
+            known = {key for (key,) in store.execute("SELECT key FROM vectors")}
+            new = [(k, item) for k, item in dict(zip(keys, items)).items() if k not in known]
+            # Items of like length share a chunk, which is what lets `compute` batch them.
+            new.sort(key=lambda entry: len(str(entry[1])))
+            with task(description, len(new)) as advance:
+                for start in range(0, len(new), chunk):
+                    chunk_keys, chunk_items = zip(*new[start : start + chunk])
+                    vectors = compute(list(chunk_items)).astype("<f4")
+                    rows = zip(chunk_keys, map(bytes, vectors), strict=True)
+                    with store:
+                        store.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+                    advance(len(chunk_keys))
+            query = "SELECT vector FROM vectors WHERE key = ?"
+            stored = [store.execute(query, (key,)).fetchone()[0] for key in keys]
         return np.array([np.frombuffer(vector, "<f4") for vector in stored], dtype=np.float32)
 
 

@@ -10,16 +10,17 @@ import os
 import re
 import shutil
 import signal
+import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from platformdirs import user_cache_path
 
-from explicitate.core.errors import ExplicitateError, InputError
+from explicitate.core.errors import ExplicitateError, InputError, ModelError
 from explicitate.core.messages import notify
 
 AnyPath = str | os.PathLike[str]
@@ -62,6 +63,21 @@ def writable_cache(folder: str, name: str) -> Path:
         with suppress(OSError), atomic_file(copy) as draft:
             shutil.copyfile(kept, draft)
     return copy
+
+
+@contextmanager
+def cache_database(folder: str, name: str, table: str) -> Iterator[sqlite3.Connection]:
+    """A database in the cache, which has `table`: a name and its columns, in SQL."""
+    path = writable_cache(folder, f"{name}.sqlite")
+    try:
+        with closing(sqlite3.connect(path, timeout=120)) as store, store:
+            store.execute(f"CREATE TABLE IF NOT EXISTS {table}")
+            yield store
+    except sqlite3.Error as error:
+        raise ModelError(
+            f"The cache {path} cannot be used ({error}). Delete that file if it is damaged, "
+            "make room there, or set EXPLICITATE_CACHE to a folder that you can write to."
+        ) from error
 
 
 @cache

@@ -25,7 +25,7 @@ def load_model(
     from explicitate.models.llm.model import ChatModel
     from explicitate.models.parser.parser import Parser
 
-    opened = ChatModel(str(model), chat or ChatSettings(), runtime)
+    opened = ChatModel(str(model), chat or ChatSettings())
     opened.parser = Parser(None, runtime)
     return opened
 

@@ -249,6 +249,14 @@ def test_the_answer_may_come_in_parts_after_the_reasoning(stub, load):
     assert load().predict([PAIR])[0].sense == REASON
 
 
+def test_a_damaged_cache_is_named(load, scratch_cache):
+    load().predict([PAIR])
+    [kept] = scratch_cache.glob(f"chat/{load().model.fingerprint}.*")
+    kept.write_text("Not a database.")
+    with pytest.raises(InputError, match=f"{kept.name} cannot be used"):
+        load().predict([PAIR])
+
+
 def test_answers_that_the_first_cache_holds_are_not_trusted(stub, load, scratch_cache):
     load().predict([PAIR])
     [kept] = scratch_cache.glob(f"chat/{load().model.fingerprint}.*")

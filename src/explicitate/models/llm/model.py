@@ -1,20 +1,18 @@
 """A chat model at work."""
 
 import json
-import sqlite3
 import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from multiprocessing.pool import ThreadPool
 from typing import TYPE_CHECKING, Any
 
 from explicitate.core.errors import ModelError, ServerError, unworded
 from explicitate.core.messages import notify, option
 from explicitate.core.relations import Gap, Prediction, prediction_from
-from explicitate.core.runtime import Runtime
-from explicitate.io.files import writable_cache
+from explicitate.io.files import cache_database
 from explicitate.models.base import Model, Usage
 from explicitate.models.connectives import connective_for, language_details
 from explicitate.models.folder import CHAT_PREFIX
@@ -43,7 +41,8 @@ class AnswerCache:
 
     def __init__(self, producer: str) -> None:
         # Version 1 may hold replies that were cut off, or given without the examples.
-        self._path = writable_cache("chat", f"{producer}.v2.sqlite")
+        table = "answers (key TEXT PRIMARY KEY, answer)"
+        self._opened = partial(cache_database, "chat", f"{producer}.v2", table)
 
     def known(self, keys: Iterable[str]) -> dict[str, Answer]:
         with self._opened() as store:
@@ -55,18 +54,6 @@ class AnswerCache:
         with self._opened() as store:
             store.execute("REPLACE INTO answers VALUES (?, ?)", (key, json.dumps(vars(answer))))
 
-    @contextmanager
-    def _opened(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with closing(sqlite3.connect(self._path, timeout=120)) as store, store:
-                store.execute("CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, answer)")
-                yield store
-        except sqlite3.Error as error:
-            raise ModelError(
-                f"The cache {self._path} cannot be used ({error}). Delete that file if it is "
-                "damaged, or set EXPLICITATE_CACHE to a folder that you can write to."
-            ) from error
-
 
 class ChatModel(Model):
     """Nothing is sent until there is a pair to label."""
@@ -74,7 +61,7 @@ class ChatModel(Model):
     precision = "unknown"
     usage: Usage
 
-    def __init__(self, name: str, settings: ChatSettings, runtime: Runtime) -> None:
+    def __init__(self, name: str, settings: ChatSettings) -> None:
         if not (served := name[len(CHAT_PREFIX) :].strip()):
             raise ModelError("After llm: give the name by which the server knows the model.")
         self._prompt = prompt = Prompt(settings.prompt, settings.examples)
