@@ -273,3 +273,13 @@ def test_a_half_done_job_of_format_2_is_finished(bulk, tiny_model, tmp_path):
     assert column(out, "relations") == [1, 2, None, 1, 1]
     for name in ("documents", "relations"):
         assert len({pq.read_schema(part) for part in (out / name).iterdir()}) == 1
+
+
+@pytest.mark.parametrize("given", ["out", "out/relations", "out/documents"])
+def test_count_reads_a_whole_output_as_it_reads_parse(bulk, tiny_model, tmp_path, given):
+    bare = json_lines(*({"text": "No relation is here", "genre": "title"},) * 3)
+    bulk({"a.jsonl": bare + json_lines({"text": TEXT, "genre": "news"})}, "--parse")
+    parsed = explicitate.load(tiny_model).parse_many(explicitate.read_documents(tmp_path / "in"))
+    counts = list(explicitate.count(tmp_path / given, by="genre"))
+    assert counts == list(explicitate.count(parsed, by="genre"))
+    assert {row["genre"]: row["words"] for row in counts} == {"title": 12, "news": 8}

@@ -187,3 +187,11 @@ def test_a_corrected_workbook_trains_with_its_connective_and_order(cli, parser):
         ("Explicit", "Temporal.Synchronous", "Because", True),
         ("Explicit", "Contingency.Cause.Result", "That is why", False),
     ]
+
+
+def test_a_users_file_is_read_where_a_result_once_had_its_name(cli, tiny_model, tmp_path):
+    (tmp_path / "a.txt").write_text("It rained. We left.")
+    cli("parse", tmp_path / "a.txt", "-o", tmp_path / "data.csv", "-m", tiny_model)
+    assert "earlier result" in cli("parse", tmp_path, "-m", tiny_model).err
+    (tmp_path / "data.csv").write_text("id,text\nmine,It snowed. We stayed.\n")
+    assert "It snowed." in cli("parse", tmp_path, "-m", tiny_model).out

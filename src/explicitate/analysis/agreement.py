@@ -59,6 +59,9 @@ class Agreement(Finding):
 
 def agree(people: Mapping[str, Corpus], seed: int) -> Agreement:
     items = _items(people)
+    if not items and (name := next((n for n in people if people[n]._lacking), None)):
+        lacking = " and ".join(map(repr, people[name]._lacking))
+        raise InputError(f"{name} lacks the column {lacking}, which matches its rows. Restore it.")
     if not items:
         raise InputError(
             f"No relation has a label from two of {', '.join(people)}. "

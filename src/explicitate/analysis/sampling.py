@@ -18,10 +18,10 @@ from explicitate.core.documents import Document, anchor
 from explicitate.core.errors import InputError, located_at
 from explicitate.core.messages import notify, option
 from explicitate.core.relations import RELATION_TYPES, Relation
-from explicitate.core.senses import CLASSES, PDTB3, at_level, is_under
+from explicitate.core.senses import CLASSES, PDTB3, at_level
 from explicitate.core.spans import hull
-from explicitate.io.corpora.labelled_table import corpus_in
 from explicitate.io.results.columns import CORRECTION, STORED, WRITTEN_BY
+from explicitate.io.results.corrections import Corrections
 from explicitate.io.results.relation_table import relation_row, stored_relation
 from explicitate.io.tables.table import Row, Table, fold
 
@@ -193,11 +193,12 @@ class CheckedSample:
 
     def __init__(self, table: Table, accept_predictions: bool) -> None:
         document, relation, arg1 = map(table.column, REQUIRED[:3])
-        rows = {
-            _key(r.text(document), r.text(relation), r.text(arg1)): r
-            for r in table
-            if r.text(arg1).strip()
+        entries = {
+            _key(*map(entry.row.text, (document, relation, arg1))): entry
+            for entry in Corrections(table)
+            if entry.cells["arg1"]
         }
+        rows = {key: entry.row for key, entry in entries.items()}
         designs = dict(zip(rows, _designs(table, list(rows.values()))))
         # Two samples in one table are a sample by the strata of both.
         asked = dict.fromkeys((design.types, design.senses) for design in designs.values())
@@ -207,15 +208,16 @@ class CheckedSample:
         self.has_missed = any(row.text(missed).strip() for row in rows.values())
         self._rows: dict[Key, CheckedRow] = {}
         confirming = 0
-        for checked in corpus_in(table, {}, accept_predictions).relations:
-            row = rows[key := (checked.id, fold(checked.arg1))]
-            with located_at(place := table.where(row.line)):
-                lacking = tuple(_missed(row.text(missed)))
-            self._rows[key] = CheckedRow(place, kind_of(checked, None), lacking)
-            said = row.text(table.find("pred_sense") or "") or row.text(
-                table.find("pred_type") or ""
-            )
-            confirming += not said or is_under(said, checked.sense or checked.type)
+        for key, entry in entries.items():
+            kind, senses = entry.label(accept_predictions) or ("", ())
+            if senses or kind in labels.SENSELESS_TYPES:
+                with located_at(place := table.where(entry.row.line)):
+                    lacking = tuple(_missed(entry.row.text(missed)))
+                written = labels.connectives(entry.cells["connective"])
+                checked = Relation("", "", kind or "Implicit", senses, written)
+                self._rows[key] = CheckedRow(place, kind_of(checked, None), lacking)
+                # Of a blind sample, a person cannot have picked the mistakes.
+                confirming += entry.confirms or not (entry.model and entry.person)
         if not self._rows:
             raise InputError(
                 f"{table.name} has no checked rows. Give the sample as it was corrected."

@@ -38,6 +38,8 @@ class Corpus(Tabular):
     _passages: Mapping[tuple[str, ...], Gap] = field(default_factory=dict, repr=False)
     # Whether it is a table in which correctors have settled their differences.
     _settles: bool = field(default=False, repr=False)
+    # Columns that were deleted from a table of ours, by which its rows are matched with others.
+    _lacking: tuple[str, ...] = field(default=(), repr=False)
     _file: Path | None = field(default=None, repr=False, compare=False)
 
     @property

@@ -29,10 +29,7 @@ _SPLITS = {
 def corpus_in(table: Table, columns: Mapping[str, str], accept_predictions: bool) -> Corpus:
     corrections = Corrections(table, columns)
     entries = list(corrections)
-    given = [
-        each.person or (each.model if accept_predictions and not each.unsure else None)
-        for each in entries
-    ]
+    given = [entry.label(accept_predictions) for entry in entries]
     if entries and not any(given):
         advice = f" Predictions count as labels only with {option('accept_predictions', True)}."
         raise InputError(
@@ -52,7 +49,10 @@ def corpus_in(table: Table, columns: Mapping[str, str], accept_predictions: bool
             f"void ({counted(len(edited), 'row')} in all). Correct it, or label the table again."
         )
     settles = any(entry.cells[WRITTEN_BY].startswith("agree ") for entry in entries)
-    return replace(collector.corpus(table.name, "table"), _settles=settles)
+    place = ("document", "id" if settles else "relation", "arg1_start", "arg1_spans")
+    is_placed = any(table.find(f"{name}_spans") for name in ("arg1", "arg2", "connective"))
+    lacking = tuple(role for role in place if is_placed and role not in corrections.columns)
+    return replace(collector.corpus(table.name, "table"), _settles=settles, _lacking=lacking)
 
 
 def read_pairs(file: Path) -> Corpus:

@@ -1,4 +1,4 @@
-"""Tables that label the same pairs, as when two people have corrected one output."""
+"""Pairs that are labelled twice, as when two people correct one output or a text is repeated."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ _NAMED = 5
 
 
 def reconciled(corpora: Sequence[Corpus]) -> list[Corpus]:
-    """A pair that several tables hold counts once, or not at all if their labels conflict.
+    """A repeated pair counts once, or not at all if several tables give it conflicting labels.
 
     A label settled in the workbook of `agree` outranks a person's, and that an accepted prediction.
     Of two senses of which one lies under the other, the finer is kept.
@@ -24,7 +24,9 @@ def reconciled(corpora: Sequence[Corpus]) -> list[Corpus]:
     for index, corpus in enumerate(corpora):
         relations = corpus.relations if corpus.format == "table" else ()
         for r, gap in zip(relations, gaps_of(corpus, relations, context=False)):
-            key = (r.id, clean(r.arg1)) if r.arg1_spans else tuple(map(clean, gap.pair))
+            # A copy of a text may have another name, but its relations have the same numbers.
+            placed = (r.id.rpartition(":")[2], r.arg1_spans, clean(r.arg1))
+            key = placed if r.arg1_spans else tuple(map(clean, gap.pair))
             # A copy in a test split stays, so that training can tell that it would leak.
             copies[key, r.split == "test"].append((index, r))
     left_out: dict[tuple[int, int], str] = {}
@@ -39,17 +41,30 @@ def reconciled(corpora: Sequence[Corpus]) -> list[Corpus]:
             said = ", ".join(f"{_label(r)} in {corpora[i].name} ({r.id})" for i, r in voices[:4])
             fate = "are left out" if shared else "are used with each"
             conflicts[fate].append(f"'{clean(best[1].arg2):.40}': {said}")
-        for index, r in found if shared else ():
-            if not agreed or r is not best[1]:
-                reason = "also in another table" if agreed else "labelled otherwise elsewhere"
-                left_out[index, id(r)] = reason
+        for index, r in found:
+            if agreed and r is not best[1]:
+                left_out[index, id(r)] = "repeated" if index == best[0] else "also in another table"
+            elif shared and not agreed:
+                left_out[index, id(r)] = "labelled otherwise elsewhere"
     for fate, pairs in conflicts.items():
         notify(
             f"Pairs with conflicting labels, which {fate}: {len(pairs):,}. "
             "`agree` lists two correctors' differences, for you to settle.\n  "
             + "\n  ".join(pairs[:_NAMED] + ["..."] * (len(pairs) > _NAMED))
         )
-    return [_without(corpus, index, left_out) for index, corpus in enumerate(corpora)]
+    names: dict[str, str] = {}
+    kept = (_without(corpus, index, left_out) for index, corpus in enumerate(corpora))
+    return [_renamed(corpus, names) if corpus.format == "table" else corpus for corpus in kept]
+
+
+def _renamed(corpus: Corpus, names: dict[str, str]) -> Corpus:
+    """Copies of a text take its first name, so that no split by document parts them."""
+    new = {name: names.setdefault(text, name) for name, text in corpus.texts.items()}
+    # In another table, that name may be another text's.
+    new = {old: n for old, n in new.items() if corpus.texts.get(n) in (None, corpus.texts[old])}
+    relations = (replace(r, document=new.get(r.document, r.document)) for r in corpus.relations)
+    texts = {new.get(name, name): text for name, text in corpus.texts.items()}
+    return replace(corpus, relations=tuple(relations), texts=texts)
 
 
 def _allows(relation: Relation, finest: Relation) -> bool:

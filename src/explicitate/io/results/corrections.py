@@ -59,6 +59,10 @@ class Entry:
     #: Whether a person has looked at it and left it open.
     unsure: bool
 
+    def label(self, accept_predictions: bool) -> Label | None:
+        """A person's or, if that is accepted, the model's where no one has doubted it."""
+        return self.person or (self.model if accept_predictions and not self.unsure else None)
+
     @property
     def confirms(self) -> bool:
         """Whether a person gave the model's label, or a level of it."""
@@ -293,7 +297,8 @@ class Corrections:
             for line in others:
                 if self.checked.get(line) not in (None, self.checked.get(kept)):
                     raise InputError(
-                        f"{self.table.where(line)} repeats {kept} with another label. Keep one."
+                        f"{self.table.where(line)}: this relation is also at {kept} with another "
+                        "label. Delete one of the two rows."
                     )
         self._skipped |= dropped
         self._unsure -= dropped

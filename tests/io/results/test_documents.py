@@ -1,6 +1,5 @@
 """What `parse` and `annotate` write comes back whole, with a person's corrections."""
 
-import csv
 import io
 import json
 from dataclasses import replace
@@ -9,13 +8,14 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 
-from explicitate import Document, InputError, Notice, Relation, Sentence
+from explicitate import Document, InputError, Notice, Relation, Sentence, read_corpus
 from explicitate.core.documents import predicted
 from explicitate.io.results.destination import export_bytes, write_documents
 from explicitate.io.results.inputs import read_documents
 from explicitate.io.results.schema import document_from_record, document_record
 from explicitate.models.parsing import annotate_many
 from tests.io.documents.samples import ALL, EMPTY, POOL, reviewed
+from tests.io.results.sheets import rows_of, saved
 from tests.models.parser.fakes import FakeModel
 from tests.models.parser.strategies import languages, texts
 
@@ -34,13 +34,9 @@ def records(documents):
 def edited(folder, change, documents=(POOL,)):
     """The documents after `change` has been made to the rows of their CSV file."""
     write_documents(documents, file := folder / "out.csv")
-    rows = list(csv.DictReader(file.read_text("utf-8-sig").splitlines(keepends=True)))
-    rows = [row | {"correction": ""} for row in rows]
+    rows = [row | {"correction": ""} for row in rows_of(file)]
     change(rows)
-    with file.open("w", encoding="utf-8-sig", newline="") as stream:
-        writer = csv.DictWriter(stream, dict.fromkeys(name for row in rows for name in row))
-        writer.writeheader()
-        writer.writerows(rows)
+    saved(file, rows)
     return list(read_documents(file))
 
 
@@ -72,7 +68,7 @@ def test_a_table_sorted_by_confidence_gives_the_documents_in_their_order(tmp_pat
     assert list(read_documents(tmp_path / "out.xlsx")) == documents
 
 
-@pytest.mark.parametrize("name", ["parse_v1.jsonl", "parse_table_v1.csv"])
+@pytest.mark.parametrize("name", ["parse_v1.jsonl", "parse_table_v1.csv", "parse_table_v2.csv"])
 def test_the_frozen_samples_open(name):
     assert records(read_documents(FROZEN / name)) == records([*ALL, reviewed()])
 
@@ -229,3 +225,16 @@ def test_a_row_of_totals_and_headings_in_capitals_change_nothing(tmp_path):
 
     with pytest.warns(Notice, match="line 9 holds no relation"):
         assert edited(tmp_path, change) == [POOL]
+
+
+def test_each_argument_has_its_role_in_json_lines_and_in_tables(tmp_path):
+    write_documents(reviewed(), file := tmp_path / "out.csv")
+    expected = [("effect", "cause"), (None, None)]
+    for rows in (document_record(reviewed())["relations"], rows_of(file)):
+        assert [(r["arg1_role"] or None, r["arg2_role"] or None) for r in rows[:2]] == expected
+
+
+def test_a_result_is_a_corpus_by_a_path_from_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    write_documents(reviewed(), "~/r.jsonl")
+    assert len(read_corpus("~/r.jsonl").relations) == 5
