@@ -11,8 +11,8 @@ import pytest
 
 import explicitate
 from explicitate import InputError, Labeller, Notice, read_corpus, read_documents, write_documents
-from explicitate.api.corpora import read_together
 from explicitate.api.sharing import SharedLabeller
+from explicitate.io.corpora.formats import read_together
 from explicitate.io.results.corrections import corrections_guard
 from explicitate.io.results.destination import export_bytes
 from explicitate.review.pairs import table_bytes
@@ -215,10 +215,27 @@ def test_a_confirmation_outlasts_another_models_answer(tmp_path):
     assert MODEL.predict_table(saved(tmp_path / "a.csv", rows))[0]["correction"] == RESULT
 
 
-def test_a_split_that_came_with_the_input_is_kept(tmp_path):
-    (tmp_path / "in.csv").write_text("arg1,arg2,sense,split\na,b,result,train\nc,d,reason,test\n")
+def test_gold_labels_and_a_split_that_came_with_the_input_are_read_as_before(tmp_path):
+    (tmp_path / "in.csv").write_text("arg1,arg2,sense,split\na,b,cause,train\nc,d,no,test\n")
     MODEL.predict_table(tmp_path / "in.csv", tmp_path / "out.csv")
-    assert read_corpus(tmp_path / "out.csv").splits == ["test", "train"]
+    assert read_corpus(tmp_path / "out.csv").relations == read_corpus(tmp_path / "in.csv").relations
+
+
+def test_two_tables_that_are_joined_keep_their_documents_apart(tmp_path):
+    longer = replace(story("tale", 7), language="de")
+    write_documents(longer, tmp_path / "other.csv")
+    file = saved(
+        tmp_path / "both.csv", written("parse", tmp_path) + rows_of(tmp_path / "other.csv")
+    )
+    assert list(read_documents(file)) == [STORY, longer]
+
+
+def test_a_document_is_renamed_in_all_its_rows_or_in_none(tmp_path):
+    rows = [row | {"document": "new"} for row in written("parse", tmp_path)]
+    assert [d.id for d in read_documents(saved(tmp_path / "a.csv", rows))] == ["new"]
+    rows[1]["document"] = "old"
+    with pytest.raises(InputError, match="calls one document both 'new' and 'old'"):
+        counted(saved(tmp_path / "a.csv", rows))
 
 
 @pytest.mark.parametrize("format", ["xlsx", "csv", "jsonl"])

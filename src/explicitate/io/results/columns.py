@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import islice
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -15,10 +14,7 @@ from explicitate.core import labels
 from explicitate.core.errors import InputError, located_at
 from explicitate.core.messages import notify
 from explicitate.core.senses import CLASSES, PDTB2, PDTB3, canonical
-from explicitate.io.results.schema import (
-    STORED_VERSION,
-    Stored,
-)
+from explicitate.io.results.schema import STORED_VERSION, Stored
 from explicitate.io.tables.table import Table, fold
 
 #: The column in which a person gives the right label, and the hidden one with what we wrote.
@@ -45,10 +41,8 @@ _OWN = re.compile(r"own\s*:\s*", re.I)
 Mark = Literal["right", "wrong", "unsure"]
 _MARKS: dict[str, Mark] = {
     **dict.fromkeys(("ok", "okay", "o.k", "yes", "y", "true", "right", "correct"), "right"),
-    **dict.fromkeys(
-        ("good", "fine", "same", "agree", "confirmed", "checked", *"+=✓✔☑✅√👍"), "right"
-    ),
-    **dict.fromkeys(("ja", "oui", "sí", "si", "sì", "sim", "tak", "taip", "evet", "да"), "right"),
+    **dict.fromkeys(("good", "fine", "same", "agree", "confirmed", *"+=✓✔☑✅√👍"), "right"),
+    **dict.fromkeys(("ja", "oui", "sí", "sì", "tak", "taip", "evet", "да", "是"), "right"),
     **dict.fromkeys(("no", "n", "x", "wrong", "incorrect", "bad", *"×✗✘❌👎"), "wrong"),
     # A box that is not ticked is saved as FALSE.
     **dict.fromkeys(("--", "n/a", "false", "unsure", "skip", *"-–—☐"), "unsure"),
@@ -111,15 +105,27 @@ def is_ours(table: Table) -> bool:
     return any(map(table.find, ("pred_sense", "pred_type", WRITTEN_BY, "arg1_spans")))
 
 
+def _stored_cells(table: Table) -> Iterator[Stored]:
+    if is_ours(table) and (column := table.find(STORED)):
+        for row in table:
+            with located_at(table.where(row.line)):
+                stored = stored_in(row.text(column).strip())
+            if stored:
+                yield stored
+
+
 def argument_columns(table: Table, named: Mapping[str, str | None]) -> dict[str, str]:
     """The headings of `arg1` and `arg2`: as `named`, as we wrote the table, or the usual ones."""
-    written, column = ("arg1", "arg2"), table.find(STORED) if is_ours(table) else None
-    for row in islice(table, 1) if column else ():
-        with located_at(table.where(row.line)):
-            stored = stored_in(row.text(column or "").strip())
-        if stored and stored.columns and all(map(table.find, stored.columns)):
-            written = stored.columns
+    stored, written = next(_stored_cells(table), None), ("arg1", "arg2")
+    if stored and stored.columns and all(map(table.find, stored.columns)):
+        written = stored.columns
     return {role: named.get(role) or heading for role, heading in zip(("arg1", "arg2"), written)}
+
+
+def came_with_input(table: Table, column: str | None) -> bool:
+    """Whether a column was in a table of pairs before we labelled it. Those stand first."""
+    first = None if table.find("arg1_start") else table.find("pred_sense")
+    return bool(column and first and table.columns.index(column) < table.columns.index(first))
 
 
 class Inventory:
@@ -202,49 +208,36 @@ def columns_by_role(
     table: Table, named: Mapping[str, str], others: bool, known: Iterable[str]
 ) -> Cells:
     """The column of each role, less those that only share a heading with one."""
-    usual = argument_columns(table, named)
-    columns = {role: table.column(heading) for role, heading in named.items()}
-    for role in ROLES:
+    usual, ours, columns = argument_columns(table, named), is_ours(table), {}
+    for role in (role for role in ROLES if role not in named):
         found = map(table.find, _OTHER_HEADINGS.get(role, [usual.get(role, role)]))
-        if role not in named and (column := next(filter(None, found), None)):
+        if column := next(filter(None, found), None):
             columns[role] = column
 
     def values(role: str) -> Iterator[str]:
-        return filter(None, (row.text(columns[role]).strip() for row in table if role in columns))
+        rows = table if role in columns else ()
+        return filter(None, (row.text(columns[role]).strip() for row in rows))
 
-    def came_with_input(role: str) -> bool:
-        last = columns.get("pred_sense")
-        is_before = last and table.columns.index(columns[role]) < table.columns.index(last)
-        return bool(is_before) and "arg1_start" not in columns
-
-    def drop(role: str) -> None:
-        if role not in named:
-            columns.pop(role, None)
-
-    if not (ours := is_ours(table)):
-        drop(STORED)
     if "type" in columns and "pred_type" not in columns:
         is_gold = not others and "arg1_start" not in columns
         if is_gold or not any(map(labels.is_relation_type, values("type"))):
-            drop("type")
-    if ours and "split" in columns and not came_with_input("split"):
-        drop("split")
-    if (
-        ours
-        and "split" in columns
-        and not any(fold(x).startswith("train") for x in values("split"))
-    ):
-        drop("split")
+            del columns["type"]
+    if ours and "split" in columns:
+        is_split = any(fold(cell).startswith(("train", "test")) for cell in values("split"))
+        if not (is_split and came_with_input(table, columns["split"])):
+            del columns["split"]
     # A learner corpus, say, has a column of this name for something else.
-    may_be_the_users = CORRECTION in columns and CORRECTION not in named
-    if may_be_the_users and (
-        came_with_input(CORRECTION) if ours else "label" in columns or not others
-    ):
-        used = {*known, *(x for role in ("label", "pred_sense") for x in values(role))}
-        if (cells := Counter(values(CORRECTION))) and not _are_labels(cells, used, marks=True):
+    is_doubtful = came_with_input(table, columns.get(CORRECTION))
+    is_doubtful |= not ours and ("label" in columns or "label" in named or not others)
+    if is_doubtful and (cells := Counter(values(CORRECTION))):
+        own = (label for stored in _stored_cells(table) for label in stored.own)
+        if not _are_labels(cells, {*known, *own, *values("label"), *values("pred_sense")}, True):
             notify(f"{table.name}: '{columns.pop(CORRECTION)}' holds no labels, so it is not read.")
+    if not ours:
+        columns.pop(STORED, None)
     if ours or not others:
-        drop("label")
+        columns.pop("label", None)
+    columns |= {role: table.column(heading) for role, heading in named.items()}
     if ours and others and "label" not in columns and (other := _other_senses(table, columns)):
         columns["label"] = other
     return columns
@@ -266,17 +259,11 @@ def _other_senses(table: Table, columns: Cells) -> str | None:
         column
         for column, cells in found.items()
         if (cells and fold(column) == "sense")
-        or _are_labels(cells, predicted, marks=fold(column).startswith("correct"))
+        or _are_labels(cells, predicted, fold(column).startswith("correct"))
     ]
-    if holding and STORED in columns:
-        meta: set[str] = set()
-        for row in table:
-            with located_at(table.where(row.line)):
-                stored = stored_in(row.text(columns[STORED]).strip())
-            meta.update(map(fold, stored.meta if stored else ()))
-        holding = [
-            column for column in holding if fold(column) not in meta or fold(column) == "sense"
-        ]
+    if holding:  # A document's own field, such as its topic, may look like a sense.
+        meta = {fold(name) for stored in _stored_cells(table) for name in stored.meta} - {"sense"}
+        holding = [column for column in holding if fold(column) not in meta]
     if holding[1:]:
         raise InputError(
             f"{table.name} has senses in the columns {' and '.join(map(repr, holding[:5]))}. Put "
@@ -287,8 +274,8 @@ def _other_senses(table: Table, columns: Cells) -> str | None:
     return next(iter(holding), None)
 
 
-def _are_labels(cells: Counter[str], used: Iterable[str], *, marks: bool) -> bool:
-    """Whether most cells are senses or among the labels `used`. `marks` alone may count as such."""
+def _are_labels(cells: Counter[str], used: Iterable[str], marks_alone: bool) -> bool:
+    """Whether most cells are senses or among the labels `used`. Marks such as `ok` count too."""
     known = {label.casefold() for cell in used for label in labels_in(cell)}
     senses = marked = 0
     for cell, count in cells.items():
@@ -298,4 +285,4 @@ def _are_labels(cells: Counter[str], used: Iterable[str], *, marks: bool) -> boo
             senses += count
         elif mark_in(cell) or labels.is_relation_type(last):
             marked += count
-    return bool(senses or (marks and marked)) and 2 * (senses + marked) >= cells.total()
+    return bool(senses or (marks_alone and marked)) and 2 * (senses + marked) >= cells.total()

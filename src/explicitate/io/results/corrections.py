@@ -24,19 +24,14 @@ from explicitate.io.results.columns import (
     Inventory,
     Label,
     Mark,
+    came_with_input,
     columns_by_role,
     is_ours,
     labels_in,
     mark_in,
     stored_in,
 )
-from explicitate.io.results.schema import (
-    STORED_VERSION,
-    Stored,
-    as_record,
-    json_line,
-    listed,
-)
+from explicitate.io.results.schema import STORED_VERSION, Stored, as_record, json_line, listed
 from explicitate.io.tables.formats import format_of, open_table
 from explicitate.io.tables.table import Row, Table, counted, fold, without_surrogates
 
@@ -197,7 +192,8 @@ class Corrections:
                     checks.add(stored.check)
                     if check != stored.check:
                         changed[row.line] = check
-                key = hash((check, stored and (stored.number, stored.row), *map(cells.get, _PLACE)))
+                place = stored and (stored.number, stored.length, stored.row)
+                key = hash((check, place, *map(cells.get, _PLACE)))
                 if first.setdefault(key, row.line) != row.line:
                     repeats[first[key]].append(row.line)
         if strays := [line for line, check in changed.items() if check in checks]:
@@ -241,15 +237,12 @@ class Corrections:
             for role, cell in written.items()
             if cells[role] not in ("", cell) and fold(cells[role]) != fold(cell)
         }
-        for role in said.keys() & {"type", "pred_type"}:
-            labels.relation_type(said[role])
+        if "pred_type" in said:
+            labels.relation_type(said["pred_type"])
         # A sample to label blind has no types, but it marks the connectives that are written.
         marked = "Explicit" if cells["connective"] and cells["connective_spans"] else ""
-        kind = (
-            model.type
-            if model
-            else (cells["type"] and labels.relation_type(cells["type"])) or marked
-        )
+        given = labels.relation_type(cells["type"]) if cells["type"] else marked
+        kind = model.type if model else given
         # With no prediction, a type such as EntRel is a label, which a correction outranks.
         unpredicted = kind if not model and kind in labels.SENSELESS_TYPES else ""
         if cells[CORRECTION]:
@@ -266,9 +259,12 @@ class Corrections:
     def _judge(self, edits: Mapping[int, _Edits]) -> None:
         levels = (at_level(x, n + 1) for x in sorted(self._known) for n in range(depth(x)))
         known = {label.casefold(): label for label in levels}
+        # Gold labels that came with the input are read as they were before we labelled it.
+        gold = {c for c in [self.columns.get("label")] if came_with_input(self.table, c)}
+        are_corrections = self._is_ours and any(e.cells.keys() != gold for e in edits.values())
 
         def mark_of(cell: str) -> Mark | None:
-            return mark_in(cell) if self._is_ours and cell.casefold() not in known else None
+            return mark_in(cell) if are_corrections and cell.casefold() not in known else None
 
         given: list[str] = []
         for each in edits.values():
@@ -277,7 +273,7 @@ class Corrections:
                     given += labels_in(cell)
                 elif mark == "right" and each.model:
                     given += each.model.senses
-        inventory = Inventory(given, known.values(), corrections=self._is_ours)
+        inventory = Inventory(given, known.values(), corrections=are_corrections)
         for line, each in edits.items():
             marks = {mark: c for c, cell in each.cells.items() if (mark := mark_of(cell))}
             with located_at(self.table.where(line)):
@@ -326,7 +322,7 @@ def _has_another_confidence(stored: Stored, cells: Cells) -> bool:
 def _likeliest(cells: Cells) -> str:
     """Where nothing is stored, the levels of a sense tell which of them has been typed over."""
     sense, first, second = (cells[role] for role in LEVELS)
-    if fold(at_level(sense, 2)) == fold(second or first) or not (second or first):
+    if (second or first).casefold() in ("", at_level(sense, 2).casefold()):
         return sense
     return second or first if not second or is_under(second, first) else ""
 

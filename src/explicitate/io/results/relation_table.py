@@ -13,7 +13,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, cycle, pairwise, zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import UNSET
 from msgspec.structs import asdict
@@ -227,47 +227,61 @@ def documents_of(corrections: Corrections, *, whole: bool = True) -> Iterator[Do
 
     If they must be `whole`, a table is refused that has lost a document or part of a text.
     """
-    table, sizes, numbers = corrections.table, Counter[tuple[int | None, str]](), {}
-    shares: dict[tuple[int, str], dict[int, int]] = defaultdict(dict)
-    lengths, has_last = {}, False
+    table, column = corrections.table, corrections.columns["document"]
+
+    def key_of(entry: Entry) -> _Key:
+        stored, name = _share_in(entry), entry.row.text(column)
+        return _Key(stored.number, name, stored.length) if stored else _Key(0, name, None)
+
+    sizes, has_last = Counter[_Key](), False
+    shares: dict[_Key, set[tuple[int, int]]] = defaultdict(set)
     for entry in corrections.every_row():
-        stored, name = _share_in(entry), entry.row.text(corrections.columns["document"])
-        sizes[stored.number if stored else None, name] += 1
-        if stored:
-            numbers[name], lengths[stored.number, name] = stored.number, stored.length
-            share = shares[stored.number, name]
-            share[stored.at] = max(share.get(stored.at, 0), len(stored.text))
+        sizes[key_of(entry)] += 1
+        if stored := _share_in(entry):
+            shares[key_of(entry)].add((stored.at, len(stored.text)))
             has_last |= stored.is_last or stored.version == 1
-    if whole and shares:
-        _require_whole(
-            table,
-            {key: sum(shares[key].values()) >= (lengths[key] or 0) for key in shares},
-            has_last,
-        )
-    elif whole:
-        notify(f"{table.name} holds no texts, so each is made up from the arguments, with spaces.")
-    # A row that a person has added has no `stored`, and goes by its document's name.
-    left = Counter[tuple[int, str]]()
-    for (number, name), size in sizes.items():
-        left[numbers.get(name, 0) if number is None else number, name] += size
-    due = sorted(left, key=lambda key: key[0])[::-1]
-    waiting: dict[tuple[int, str], list[Entry]] = defaultdict(list)
-    reader = _Reader(table)
+    if whole:
+        _require_whole(table, shares, has_last)
+    # A row that a person has added has no `stored`, and joins the document of its name.
+    homes = {_Key(0, key.name, None): key for key in shares}
+    for added in homes.keys() & sizes.keys():
+        sizes[homes[added]] += sizes.pop(added)
+    due = sorted(sizes, key=lambda key: key.number)[::-1]
+    reader, waiting = _Reader(table), defaultdict(list)
     for entry in corrections.every_row():
-        stored, name = _share_in(entry), entry.row.text(corrections.columns["document"])
-        waiting[stored.number if stored else numbers.get(name, 0), name].append(entry)
-        while due and len(waiting[due[-1]]) == left[due[-1]]:
+        waiting[homes.get(key := key_of(entry), key)].append(entry)
+        while due and len(waiting[due[-1]]) == sizes[due[-1]]:
             yield reader.document(waiting.pop(due.pop()))
+
+
+class _Key(NamedTuple):
+    """What tells documents apart, also where two tables have been joined."""
+
+    number: int
+    name: str
+    length: int | None
 
 
 def _share_in(entry: Entry) -> Stored | None:
     return entry.stored if entry.stored and entry.stored.length is not None else None
 
 
-def _require_whole(table: Table, is_whole: Mapping[tuple[int, str], bool], has_last: bool) -> None:
+def _require_whole(
+    table: Table, shares: Mapping[_Key, set[tuple[int, int]]], has_last: bool
+) -> None:
     """Rates would be wrong without the words and sentences that went with deleted rows."""
-    numbers = {number for number, _ in is_whole}
-    if cut := [name for (_, name), has_text in is_whole.items() if not has_text]:
+    if not shares:
+        notify(f"{table.name} holds no texts, so each is made up from the arguments, with spaces.")
+        return
+    names: dict[tuple[int, int | None], str] = {}
+    for number, name, length in shares:
+        if (other := names.setdefault((number, length), name)) != name:
+            raise InputError(
+                f"{table.name} calls one document both '{other:.80}' and '{name:.80}'. Give all "
+                "its rows the same `document`."
+            )
+    numbers = {key.number for key in shares}
+    if cut := [key.name for key in shares if sum(n for _, n in shares[key]) < (key.length or 0)]:
         lost = f"part of the text of {counted(len(cut), 'document')}, such as '{cut[0]:.80}'"
     elif not has_last or len(numbers) <= max(numbers):
         lost = "whole documents"
