@@ -13,8 +13,6 @@ from explicitate.bulk.cluster import connected, share_out
 from explicitate.bulk.job import (
     FORMAT_VERSION,
     SCHEMA,
-    SUCCESS,
-    WAITING,
     Job,
     OutputFolder,
     Settings,
@@ -28,6 +26,7 @@ from explicitate.bulk.worker import Weights, Worker, weights_of
 from explicitate.core.errors import ExplicitateError, InputError
 from explicitate.core.messages import notify, task
 from explicitate.core.runtime import Runtime
+from explicitate.io.results.inputs import SUCCESS, WAITING
 from explicitate.io.tables.table import fold
 
 

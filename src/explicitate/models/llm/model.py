@@ -73,7 +73,6 @@ class ChatModel(Model):
         # A reply that ended is the same under a higher limit, so the cache and a bulk job go on.
         request = self._endpoint.request | {"max_tokens": MAX_TOKENS}
         self.fingerprint = digest(self._endpoint.url, request, prompt.hash)[:12]
-
         self.window, self._concurrency = 16 * settings.concurrency, settings.concurrency
         self.usage, self._counting = Usage(), threading.Lock()
         self._cache = AnswerCache(self.fingerprint)
