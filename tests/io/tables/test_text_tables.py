@@ -1,3 +1,4 @@
+import csv
 import gzip
 import json
 import tracemalloc
@@ -195,3 +196,16 @@ def test_rows_are_not_kept_in_memory(tmp_path):
     tracemalloc.stop()
     assert count == 1000
     assert peak < path.stat().st_size / 5
+
+
+def test_rows_that_each_reopen_a_quotation_are_skipped_without_rereading_the_rest(monkeypatch):
+    taken, reader = [], csv.reader
+
+    def counting(lines, **how):
+        return reader((taken.append(line) or line for line in lines), **how)
+
+    monkeypatch.setattr(csv, "reader", counting)
+    broken = []
+    with opened("arg1,arg2\n" + 'a","b\n' * 2000 + "c,d\n", skip=broken.append) as table:
+        assert [row.line for row in broken] == [*range(2, 2002)]
+        assert table.size == 1 and len(taken) < 10_000

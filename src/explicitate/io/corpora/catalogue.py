@@ -139,7 +139,8 @@ def download(corpus: OpenCorpus) -> Path:
 
 def _fetch(corpus: OpenCorpus, path: str, checksum: str) -> bytes:
     from requests import Session
-    from requests.adapters import HTTPAdapter, Retry
+    from requests.adapters import HTTPAdapter
+    from urllib3 import Retry
     from urllib3.exceptions import HTTPError
 
     url = f"{SERVER}/{corpus.repository}/{corpus.commit}/{path}"

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, dropwhile, islice, repeat
-from typing import IO, NamedTuple
+from typing import IO, Literal, NamedTuple
 
 from explicitate.core.errors import InputError
 from explicitate.core.messages import notify
@@ -55,8 +55,10 @@ class _Reader:
             while text := again.popleft() if again else next(unread, ""):
                 taken.append(text)
                 yield text
+                if taken and again:  # No line is read a third time, which keeps the work linear.
+                    return
 
-        quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
+        quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
         split = partial(csv.reader, delimiter=self.separator, skipinitialspace=self.spaced)
         while True:
             try:
