@@ -8,10 +8,15 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
-from explicitate.core.relations import RELATION_TYPES, Gap, Relation
+from explicitate.core.relations import (
+    RELATION_TYPES,
+    Gap,
+    Relation,
+    in_connective_order,
+    in_text_order,
+)
 from explicitate.core.spans import as_written, hull
 from explicitate.core.text import TOKEN, clean, fold
-from explicitate.io.corpora.order import in_connective_order, in_text_order
 from explicitate.models.connectives import translations
 from explicitate.training.parser.passages import Passage
 from recipes.labels import DATA, read_labels, read_texts

@@ -15,7 +15,7 @@ from explicitate.core.senses import DISRPT, canonical
 from explicitate.core.spans import text_of
 from explicitate.evaluation import disrpt_task
 from explicitate.io.corpora.disrpt import read_rels, read_tagged
-from explicitate.io.corpora.tokenised import written
+from explicitate.io.corpora.tokenised import plain_sentence
 from explicitate.models.parser.parser import Parser
 from tests.io.corpora.samples import write
 from tests.models.parser.fakes import FakeModel
@@ -181,7 +181,7 @@ def test_units_are_placed_by_their_numbers_among_repeated_words(tmp_path):
     st.sampled_from(["en", "pt", "zh", None]),
 )
 def test_each_token_has_its_place_in_the_written_text(words, language):
-    found = written(words, language)
+    found = plain_sentence(words, language)
     assert len(found.tokens) == len(words)
     assert all(0 <= start <= end <= len(found.text) for start, end in found.tokens)
     if language != "pt" and "x y" not in words:

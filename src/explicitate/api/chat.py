@@ -4,12 +4,11 @@ from os import PathLike
 
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
-from explicitate.core.relations import Gap
+from explicitate.core.relations import Gap, in_text_order
 from explicitate.core.senses import canonical
 from explicitate.core.text import clean
 from explicitate.io.corpora.formats import CorpusSource, read_corpus
 from explicitate.io.corpora.gaps import gaps_of
-from explicitate.io.corpora.order import in_text_order
 from explicitate.io.decoding import decode
 from explicitate.io.files import user_path
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal
 
 from explicitate.core.senses import at_level, depth, most_likely, roles, sum_to_level
@@ -12,6 +13,13 @@ Pair = tuple[str, str]
 Status = Literal["ok", "truncated", "empty", "invalid"]
 
 RELATION_TYPES = ("Explicit", "Implicit", "AltLex", "EntRel", "NoRel")
+_OPPOSITES = {
+    ".Arg1-as": ".Arg2-as",
+    ".Reason": ".Result",
+    ".Precedence": ".Succession",
+    ".Expectation": ".Contra-expectation",
+    ".Specification": ".Generalization",
+}
 
 
 @dataclass(frozen=True)
@@ -175,3 +183,28 @@ def prediction_from(senses: Mapping[str, float], *, truncated: bool) -> Predicti
         probabilities=sum_to_level(senses, 1),
         sense_probabilities=senses,
     )
+
+
+def in_connective_order(relation: Relation) -> bool:
+    """Whether the text runs Arg1, connective, Arg2, with no part inside another.
+
+    Where a corpus gives no offsets, the order of the arguments decides.
+    """
+    parts = [relation.arg1_spans, relation.connective_spans, relation.arg2_spans]
+    placed = [spans for spans in parts if spans]
+    return not relation.arg2_first and all(
+        max(end for _, end in before) <= min(start for start, _ in after)
+        for before, after in pairwise(placed)
+    )
+
+
+def in_text_order(sense: str, relation: Relation) -> str:
+    """The sense as it reads for `relation.pair`, whose Arg1 is the text that comes first.
+
+    Where the corpus's Arg2 comes first, Reason is Result and so on. A second call undoes it.
+    """
+    for one, other in _OPPOSITES.items() if relation.arg2_first else ():
+        for old, new in ((one, other), (other, one)):
+            if old in sense:
+                return sense.replace(old, new)
+    return sense

@@ -90,8 +90,8 @@ def evaluate_conll(
         model = system()
         found = list(answer_conll(documents, model))
         names = model.name, model_fields(model)
-    scores = list(scores_of(gold, found))
-    valid, named = valid_senses(gold), {relation.document for relation in gold}
+    scores = list(_scores_of(gold, found))
+    valid, named = _valid_senses(gold), {relation.document for relation in gold}
     in_gold = {relation.senses[0] for relation in gold}
     counts = {
         "Gold relations whose sense is not the task's, which `parser` leaves out": sum(
@@ -144,7 +144,7 @@ def _label(relation: Relation, label_set: LabelSet) -> str:
     return max(totals, key=totals.__getitem__, default=named)
 
 
-def valid_senses(gold: Relations) -> Collection[str]:
+def _valid_senses(gold: Relations) -> Collection[str]:
     """The English ones, unless the gold is Chinese."""
     senses = [relation.senses[0] for relation in gold]
     english = sum(sense in CONLL_2016.labels for sense in senses)
@@ -152,7 +152,7 @@ def valid_senses(gold: Relations) -> Collection[str]:
     return (CONLL_2016 if english > chinese else CHINESE).labels
 
 
-def scores_of(gold: Relations, found: Relations) -> Iterator[OfficialScore]:
+def _scores_of(gold: Relations, found: Relations) -> Iterator[OfficialScore]:
     """The first is the figure by which the task ranked systems."""
     for part, belongs in _PARTS.items():
         theirs, ours = [*filter(belongs, gold)], [*filter(belongs, found)]
@@ -206,7 +206,7 @@ def _connectives(gold: Relations, found: Relations) -> Counts:
 
 def _senses(gold: Relations, found: Relations) -> Counts:
     """One answer can serve several gold relations, and of several answers the last counts."""
-    valid = valid_senses(gold)
+    valid = _valid_senses(gold)
     scored = [relation for relation in gold if relation.senses[0] in valid]
     in_gold = {relation.senses[0] for relation in scored}
     said = {_BOTH(relation): relation.senses[0] for relation in found}
@@ -223,15 +223,15 @@ def _partial(gold: Relations, found: Relations) -> dict[str, Counts]:
     def close(pair: Pair, *names: str) -> bool:
         theirs, ours = pair
         return bool(theirs and ours) and all(
-            overlap(getattr(theirs, name), getattr(ours, name)) >= LEAST_OVERLAP for name in names
+            _overlap(getattr(theirs, name), getattr(ours, name)) >= LEAST_OVERLAP for name in names
         )
 
     def counted(pairs: Sequence[Pair], *names: str) -> Counts:
         right = sum(close(pair, *names) for pair in pairs)
         return right, sum(bool(p[1]) for p in pairs), sum(bool(p[0]) for p in pairs)
 
-    both, valid = align(gold, found, "arg1", "arg2"), valid_senses(gold)
-    first, second = (counted(align(gold, found, name), name) for name in ("arg1", "arg2"))
+    both, valid = _align(gold, found, "arg1", "arg2"), _valid_senses(gold)
+    first, second = (counted(_align(gold, found, name), name) for name in ("arg1", "arg2"))
     # A pair whose arguments are close only on average is counted on neither side.
     decided = [pair for pair in both if not all(pair) or close(pair, "arg1", "arg2")]
     senses = [[r and r.senses[0] for r in pair] for pair in both]
@@ -266,7 +266,7 @@ class _Plan:
     rest: "_Plan | None" = None
 
 
-def overlap(gold: Sequence[int], found: Sequence[int]) -> float:
+def _overlap(gold: Sequence[int], found: Sequence[int]) -> float:
     """The F1 of their tokens, in the task's order of operations, which decides at exactly 0.7."""
     if not (shared := len(set(gold) & set(found))):
         return 0.0
@@ -274,7 +274,9 @@ def overlap(gold: Sequence[int], found: Sequence[int]) -> float:
     return 2 * (precision * recall) / (precision + recall)
 
 
-def align(gold: Sequence[TokenRelation], found: Sequence[TokenRelation], *names: str) -> list[Pair]:
+def _align(
+    gold: Sequence[TokenRelation], found: Sequence[TokenRelation], *names: str
+) -> list[Pair]:
     """By the mean overlap of the arguments that are named."""
     documents = defaultdict[str, tuple[list[TokenRelation], list[TokenRelation]]](lambda: ([], []))
     for side, relations in enumerate((gold, found)):
@@ -341,7 +343,7 @@ def _score(gold: TokenRelation, found: TokenRelation, names: Sequence[str]) -> f
     """Two arguments that share only the last word of one do not meet."""
     pairs = [(getattr(gold, name), getattr(found, name)) for name in names]
     meet = all(a and b and (a[0] <= b[0] < a[-1] or b[0] <= a[0] < b[-1]) for a, b in pairs)
-    return sum(overlap(*pair) for pair in pairs) / len(pairs) if meet else 0.0
+    return sum(_overlap(*pair) for pair in pairs) / len(pairs) if meet else 0.0
 
 
 def _best_plan(options: Sequence[Sequence[_Option]]) -> _Plan:

@@ -44,10 +44,10 @@ def evaluate_disrpt(
     # The corpora of other frameworks tag segments, which is another task.
     files = [file for file in files if isinstance(file, Rels) or "B" in file.labels] or files
     for file in files:
-        check_gold(file)
+        _check_gold(file)
     if isinstance(system, Path):
         answers = [
-            answers_in(read_disrpt_file(theirs[file.path], encoding), file) for file in files
+            _answers_in(read_disrpt_file(theirs[file.path], encoding), file) for file in files
         ]
         names = system.name, fields(predictions=short_hash(answers))
     else:
@@ -56,15 +56,15 @@ def evaluate_disrpt(
         model = system()
         answers = [answer_disrpt(file, model) for file in files]
         names = model.name, model_fields(model)
-    scores = [s for both in zip(files, answers) for s in scores_of(*both)]
+    scores = [s for both in zip(files, answers) for s in _scores_of(*both)]
     notes = [
         f"{file.path.name}: {count:,} answers are labels that the gold never has."
         for file, own in zip(files, answers)
         if isinstance(file, Rels) and (known := set(file.labels))
         if (count := sum(answer not in known for answer in own))
     ]
-    gold = [([at for _, at in places_in(file)], file.labels) for file in files]
-    return official_evaluation("disrpt", source, gold, names, [*means_of(scores), *scores], notes)
+    gold = [([at for _, at in _places_in(file)], file.labels) for file in files]
+    return official_evaluation("disrpt", source, gold, names, [*_means_of(scores), *scores], notes)
 
 
 def _counterparts(gold: Sequence[Path], predictions: Path) -> dict[Path, Path]:
@@ -185,7 +185,7 @@ def _edition(file: Rels) -> Callable[[str], str]:
     return lambda sense: DISRPT.label_of(sense) or sense
 
 
-def check_gold(gold: Rels | Tagged) -> None:
+def _check_gold(gold: Rels | Tagged) -> None:
     if isinstance(gold, Tagged):
         if "B" not in gold.labels:
             raise InputError(f"{gold.path} tags no connective (Conn=B-conn). Give the gold file.")
@@ -195,9 +195,9 @@ def check_gold(gold: Rels | Tagged) -> None:
         raise InputError(f"{gold.path}, line {blank[0]}: there is no label. Give the gold file.")
 
 
-def answers_in(predicted: Rels | Tagged, gold: Rels | Tagged) -> list[str]:
+def _answers_in(predicted: Rels | Tagged, gold: Rels | Tagged) -> list[str]:
     """The task's scorer only warns of files that do not line up, and its figure then misleads."""
-    ours, theirs = places_in(predicted), places_in(gold)
+    ours, theirs = _places_in(predicted), _places_in(gold)
     what = "rows" if isinstance(gold, Rels) else "words"
     for (line, one), (gold_line, other) in zip(ours, theirs):
         if one != other:
@@ -217,14 +217,14 @@ def answers_in(predicted: Rels | Tagged, gold: Rels | Tagged) -> list[str]:
     return predicted.labels
 
 
-def places_in(file: Rels | Tagged) -> list[tuple[int, str]]:
+def _places_in(file: Rels | Tagged) -> list[tuple[int, str]]:
     if isinstance(file, Tagged):
         return [(word.line, word.form) for word in file.words]
     names = ("doc", "unit1_toks", "unit2_toks")
     return [(line, " ".join(row.get(n, "").strip() for n in names)) for line, row in file.rows]
 
 
-def scores_of(gold: Rels | Tagged, answers: Sequence[str]) -> Iterator[OfficialScore]:
+def _scores_of(gold: Rels | Tagged, answers: Sequence[str]) -> Iterator[OfficialScore]:
     part = gold.path.stem
     if isinstance(gold, Tagged):
         ours, theirs = _spans(answers), _spans(gold.labels)
@@ -243,7 +243,7 @@ def scores_of(gold: Rels | Tagged, answers: Sequence[str]) -> Iterator[OfficialS
         )
 
 
-def means_of(scores: Sequence[OfficialScore]) -> Iterator[OfficialScore]:
+def _means_of(scores: Sequence[OfficialScore]) -> Iterator[OfficialScore]:
     """Each corpus counts the same, whatever its size. That of the relations comes first."""
     whole = [score for score in scores if ":" not in score.figure]
     for figure in sorted({s.figure for s in whole}, key=lambda name: (name != _RELATIONS, name)):

@@ -14,14 +14,13 @@ from statistics import fmean
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
-from explicitate.core.relations import Relation
+from explicitate.core.relations import Relation, in_text_order
 from explicitate.core.senses import FOUR_WAY, LabelSet, is_under, to_pdtb3
 from explicitate.core.spans import Spans, without
 from explicitate.core.text import Span
 from explicitate.evaluation.scores import LabelScore, ParserScore
 from explicitate.evaluation.scoring import calibration_of
 from explicitate.io.corpora.corpus import Corpus
-from explicitate.io.corpora.order import in_text_order
 
 #: The Dice overlap from which two arguments are the same.
 LEAST_OVERLAP = 0.7

@@ -95,14 +95,16 @@ class Protocol:
         parts = [(corpus, dev_relations(corpus, self.selection)) for corpus in corpora]
         dev = [relation for _, relations in parts for relation in relations]
         gaps = [gap for part in parts for gap in gaps_of(*part, context=self.context)]
-        thresholds = tune_thresholds(dev, predictions_of(system, dev, gaps))
+        thresholds = _tune_thresholds(dev, predictions_of(system, dev, gaps))
         plain = answers_of(system, self.selection, self.gaps)
         cuts = ", ".join(f"{name} {cut:.3f}" for name, cut in thresholds.items())
         names = ", ".join(corpus.name for corpus in corpora)
         return replace(
             plain,
             signature=f"{plain.signature}|{fields(dev=fingerprints(corpora))}",
-            items=decide([item for item in plain.items if not isinstance(item, str)], thresholds),
+            items=_classes_reached(
+                [item for item in plain.items if not isinstance(item, str)], thresholds
+            ),
             notes=[f"{system.name} says yes from these probabilities: {cuts}. Set on {names} dev."],
             thresholds=thresholds,
         )
@@ -216,7 +218,9 @@ def _by_language(
     return {code: whole.rows([each == code for each in codes]) for code in dict.fromkeys(codes)}
 
 
-def tune_thresholds(dev: Sequence[Relation], predictions: Sequence[Prediction]) -> dict[str, float]:
+def _tune_thresholds(
+    dev: Sequence[Relation], predictions: Sequence[Prediction]
+) -> dict[str, float]:
     """For each class, the probability from which a yes gives the best F1 on `dev`."""
     gold = gold_flags(dev, ONE_AGAINST_REST)
     if absent := [name for name, column in zip(_CLASSES, gold.T) if not column.any()]:
@@ -229,7 +233,9 @@ def tune_thresholds(dev: Sequence[Relation], predictions: Sequence[Prediction]) 
     return {name: best_threshold(truth, scores) for name, truth, scores in columns}
 
 
-def decide(predictions: Sequence[Prediction], thresholds: Mapping[str, float]) -> list[str]:
+def _classes_reached(
+    predictions: Sequence[Prediction], thresholds: Mapping[str, float]
+) -> list[str]:
     """The classes that reach their thresholds, as one answer for each prediction."""
     reached = _probabilities(predictions) >= [thresholds[name] for name in _CLASSES]
     return [";".join(name for name, yes in zip(_CLASSES, row) if yes) for row in reached]

@@ -9,7 +9,7 @@ from pathlib import Path
 from explicitate.core.errors import InputError
 from explicitate.core.labels import is_placeholder, pdtb_sense
 from explicitate.core.messages import option, task
-from explicitate.core.relations import Gap, Prediction, Relation
+from explicitate.core.relations import Gap, Prediction, Relation, in_text_order
 from explicitate.core.senses import LabelSet, at_level
 from explicitate.core.text import clean
 from explicitate.encoders.cache import VectorCache
@@ -17,7 +17,6 @@ from explicitate.evaluation.scoring import Answer, senses_in
 from explicitate.evaluation.selection import Selection
 from explicitate.evaluation.signatures import fields, model_fields, short_hash
 from explicitate.io.corpora.disrpt import as_table
-from explicitate.io.corpora.order import in_text_order
 from explicitate.io.results.corrections import Corrections, Entry
 from explicitate.io.tables.formats import open_table
 from explicitate.io.tables.table import Table
@@ -75,7 +74,7 @@ def _from_table(
     table: Table, name: str, selection: Selection, gaps: Sequence[Gap], file: Path | None = None
 ) -> Answers:
     is_gold = file is not None and file == selection.corpus._file
-    items, notes = read_predictions(table, selection, gaps, is_gold)
+    items, notes = _read_predictions(table, selection, gaps, is_gold)
     return Answers(name, _signature(items), items, [f"{name}: {note}" for note in notes])
 
 
@@ -99,7 +98,7 @@ def _as_the_corpus_has_it(prediction: Prediction, relation: Relation) -> Predict
     return replace(prediction, sense=sense, sense_probabilities=senses)
 
 
-def read_predictions(
+def _read_predictions(
     table: Table, selection: Selection, gaps: Sequence[Gap], is_gold: bool
 ) -> tuple[list[Answer], list[str]]:
     """An answer for each relation, and notes that say how the table was read.

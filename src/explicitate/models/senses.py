@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from explicitate.core.documents import Document, sentence_at
-from explicitate.core.relations import Prediction, Relation, prediction_from
+from explicitate.core.relations import Prediction, Relation, in_text_order, prediction_from
 from explicitate.core.senses import Weights, are_own_labels, look_up
 from explicitate.core.spans import Spans, in_context
 from explicitate.core.text import fold
-from explicitate.io.corpora.order import in_text_order
 from explicitate.models.base import Model, Opinion
 from explicitate.models.connectives import connective_for, language_details
 from explicitate.models.llm.escalation import Escalating

@@ -5,8 +5,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from explicitate.core.errors import InputError
+from explicitate.core.relations import in_connective_order
 from explicitate.io.corpora.formats import read_corpus
-from explicitate.io.corpora.order import in_connective_order
 from explicitate.io.corpora.splits import parts
 from tests.io.corpora.samples import (
     BLUE,

@@ -4,9 +4,9 @@ import pytest
 
 from explicitate.core.errors import InputError
 from explicitate.core.messages import Notice
+from explicitate.core.relations import in_connective_order
 from explicitate.core.spans import text_of
 from explicitate.io.corpora.formats import read_corpus
-from explicitate.io.corpora.order import in_connective_order
 from tests.io.corpora.samples import (
     ICY,
     LATE,

@@ -88,7 +88,7 @@ class RawText:
     def _spans(self, written: str) -> Spans:
         spans = shifted(parse_spans(written), self.halves, -1)
         check_within(self.text, spans)
-        return trimmed(self.text, spans)
+        return _trimmed(self.text, spans)
 
     def relation(self, fields: list[str], line: int, sense_name: Callable[[str], str]) -> Relation:
         kind, senses = labels.type_and_senses(
@@ -99,7 +99,7 @@ class RawText:
         )
         if kind == "Explicit":
             # A Turkish verb whose suffix is the connective can be the whole argument.
-            arg1, arg2 = (trimmed(self.text, without(s, connective)) or s for s in (arg1, arg2))
+            arg1, arg2 = (_trimmed(self.text, without(s, connective)) or s for s in (arg1, arg2))
         first, second = (fields[i] for i in CONNECTIVES)
         tidy = without_stray_commas if kind == "Explicit" or self._tokenised else str
         return Relation(
@@ -119,7 +119,7 @@ class RawText:
         )
 
 
-def collect(
+def _collect_document(
     collector: Collector,
     file: Path,
     lines: Lines,
@@ -139,7 +139,7 @@ def collect(
             collector.add(raw.relation(fields, number, sense_name))
 
 
-def trimmed(text: str, spans: Iterable[Span]) -> Spans:
+def _trimmed(text: str, spans: Iterable[Span]) -> Spans:
     """The spans without white space at their edges, and without those that hold nothing else."""
     kept = []
     for start, end in spans:
@@ -183,7 +183,7 @@ def read_annotator(name: str, files: Sequence[Path], encoding: str | None) -> Co
         else:
             language = _LANGUAGES.get(corpus or "")
             raw = RawText(document, text, language, splits.get(document.lower()))
-        collect(collector, file, kept, raw)
+        _collect_document(collector, file, kept, raw)
     return collector.corpus(corpus or name, "annotator", test_only=corpus == "ted-mdb")
 
 
@@ -266,7 +266,7 @@ def read_biodrb(name: str, files: Sequence[Path], encoding: str | None) -> Corpu
         lines = pipe_lines(file, encoding, BIODRB_FIELDS)
         text = read_text(_raw_article(file, article), encoding)
         raw = RawText(article, text, "en", "test" if article in _TEST_ARTICLES else None)
-        collect(collector, file, lines, raw, _pdtb2_name)
+        _collect_document(collector, file, lines, raw, _pdtb2_name)
     return collector.corpus("biodrb", "biodrb", test_only=True)
 
 

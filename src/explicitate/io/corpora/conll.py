@@ -25,7 +25,13 @@ from explicitate.io.corpora.annotation_files import (
 )
 from explicitate.io.corpora.corpus import Collector, Corpus, located
 from explicitate.io.corpora.splits import split_in_name
-from explicitate.io.corpora.tokenised import Tokenised, Written, detokenise, joined, written
+from explicitate.io.corpora.tokenised import (
+    PlainSentence,
+    Tokenised,
+    as_document,
+    detokenise,
+    plain_sentence,
+)
 from explicitate.io.files import entries
 from explicitate.io.results.exports.shared_tasks import CONLL_PARTS, ORIGINAL_SENSES, TokenRelation
 
@@ -66,12 +72,12 @@ def _token_relation(line: str) -> TokenRelation:
         return TokenRelation(*labels, arg1, arg2, connective, words)
     except MALFORMED as error:
         raise InputError(
-            f"this is not a CoNLL relation ({fault_of(error)}). Each line is a JSON object with "
+            f"this is not a CoNLL relation ({_fault_of(error)}). Each line is a JSON object with "
             "DocID, Type, a Sense, and a TokenList in each of Arg1, Arg2 and Connective."
         ) from None
 
 
-def fault_of(error: Exception) -> str:
+def _fault_of(error: Exception) -> str:
     return f"the key {error} is missing" if isinstance(error, KeyError) else f"{error!s:.200}"
 
 
@@ -85,7 +91,7 @@ def read_parses(file: Path, encoding: str | None, language: str | None = None) -
         }
     except MALFORMED as error:
         raise InputError(
-            f"{file} is not the task's parses ({fault_of(error)}). It needs, for each document, "
+            f"{file} is not the task's parses ({_fault_of(error)}). It needs, for each document, "
             "`sentences` with their `words` and the words' offsets."
         ) from None
     found = []
@@ -98,7 +104,7 @@ def read_parses(file: Path, encoding: str | None, language: str | None = None) -
             replace(_sentence(words, spoken), opens_paragraph=bool(opens))
             for words, opens in zip(sentences, [None, *breaks])
         ]
-        found.append(joined(name, plain, spoken))
+        found.append(as_document(name, plain, spoken))
     return found
 
 
@@ -108,10 +114,10 @@ def _word(given: Any) -> tuple[str, int, int]:
     return plain, int(facts["CharacterOffsetBegin"]), int(facts["CharacterOffsetEnd"])
 
 
-def _sentence(words: Sequence[tuple[str, int, int]], language: str | None) -> Written:
+def _sentence(words: Sequence[tuple[str, int, int]], language: str | None) -> PlainSentence:
     spaces = (" " * (after[1] > before[2]) for before, after in pairwise(words))
     original = "".join(space + word for space, (word, _, _) in zip(["", *spaces], words))
-    return written([word for word, _, _ in words], language, original)
+    return plain_sentence([word for word, _, _ in words], language, original)
 
 
 def read_conll(name: str, files: Sequence[Path], encoding: str | None) -> Corpus:
@@ -166,7 +172,7 @@ def _as_written(line: str) -> Relation:
         raise
     except MALFORMED as error:
         raise InputError(
-            f"this is not a gold CoNLL relation ({fault_of(error)}). Give relations.json or "
+            f"this is not a gold CoNLL relation ({_fault_of(error)}). Give relations.json or "
             "pdtb-data.json, which hold one JSON object a line."
         ) from None
 

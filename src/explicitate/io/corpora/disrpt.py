@@ -23,13 +23,13 @@ from explicitate.io.corpora.annotator import ted_language
 from explicitate.io.corpora.corpus import Collector, Corpus, located
 from explicitate.io.corpora.splits import split_in_name
 from explicitate.io.corpora.tokenised import (
+    PlainSentence,
     Tokenised,
-    Written,
+    as_document,
     detokenise,
     is_tokenised,
-    joined,
-    places,
-    written,
+    plain_sentence,
+    word_spans,
 )
 from explicitate.io.decoding import decode
 from explicitate.io.tables.table import Row, Table
@@ -101,15 +101,17 @@ class Rels:
         sentences = _sentences(row)
         units = [_find(row, unit, sentences) for unit in (1, 2)]
         if not all(units):
-            alone = [Written(text, [(0, len(text))]) for text in self.pair(row)]
-            both = joined(row["doc"], alone, self.language)
+            alone = [PlainSentence(text, [(0, len(text))]) for text in self.pair(row)]
+            both = as_document(row["doc"], alone, self.language)
             return Passage(both.document, [(span,) for span in both.tokens])
         words = [sentence.split() for sentence in sentences]
         plain = [
-            written(each, self.language) if self._tokenised else Written(text, places(each, text))
+            plain_sentence(each, self.language)
+            if self._tokenised
+            else PlainSentence(text, word_spans(each, text))
             for each, text in zip(words, sentences)
         ]
-        whole = joined(row["doc"], plain, self.language)
+        whole = as_document(row["doc"], plain, self.language)
         starts = [word.start() for word in re.finditer(r"\S+", " ".join(sentences))]
 
         def moved(offset: int) -> int:
@@ -135,16 +137,16 @@ class Rels:
 
 
 def read_rels(file: Path, encoding: str | None, required: Sequence[str] = UNIT_COLUMNS) -> Rels:
-    return Rels(file, [*records(file, encoding, required, quoted=False)], language_in_name(file))
+    return Rels(file, [*records(file, encoding, required, quoted=False)], _language_in_name(file))
 
 
-def language_in_name(file: Path) -> str | None:
+def _language_in_name(file: Path) -> str | None:
     """`en` for `eng.pdtb.gum_dev.rels`."""
     named = _FILE_NAME.fullmatch(file.name.lower())
     return labels.language_code(named[1]) if named else None
 
 
-def token_numbers(row: Record, column: str) -> list[int]:
+def _token_numbers(row: Record, column: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d{1,9}", row.get(column, ""))]
 
 
@@ -156,7 +158,7 @@ def _units(row: Record) -> list[str]:
 def _sentences(row: Record) -> list[str]:
     """Those of the two units. What they share is there once."""
     first, second = (" ".join(row.get(f"unit{n}_sent", "").split()) for n in (1, 2))
-    one, other = token_numbers(row, "s1_toks"), token_numbers(row, "s2_toks")
+    one, other = _token_numbers(row, "s1_toks"), _token_numbers(row, "s2_toks")
     if first == second and one == other:
         return [first]
     if one and other and other[0] <= one[-1]:
@@ -169,7 +171,7 @@ def _find(row: Record, unit: int, sentences: Sequence[str]) -> Spans:
     """The pieces of a unit in the sentences. Token numbers tell apart words that are repeated."""
     text, own = " ".join(sentences), sentences[min(unit, len(sentences)) - 1]
     done = len(text) - len(own) if unit == 2 else 0
-    opening = token_numbers(row, f"s{min(unit, len(sentences))}_toks")[:1] or [0]
+    opening = _token_numbers(row, f"s{min(unit, len(sentences))}_toks")[:1] or [0]
     starts = [word.start() + done for word in re.finditer(r"\S+", own)]
     firsts = [int(n) - opening[0] for n in _FIRSTS.findall(row.get(f"unit{unit}_toks", ""))]
     spans: list[Span] = []
@@ -239,7 +241,7 @@ def _dir_names_arg1(rels: Rels) -> bool:
 
 def _is_reversed(row: Record) -> bool:
     """GUM also has `1>2` where Arg1 comes first and encloses Arg2."""
-    first, second = token_numbers(row, "unit1_toks"), token_numbers(row, "unit2_toks")
+    first, second = _token_numbers(row, "unit1_toks"), _token_numbers(row, "unit2_toks")
     return row.get("dir") == "1>2" and not (first and second and first[-1] > second[-1])
 
 
@@ -256,8 +258,8 @@ class _Sentence:
     forms: list[str] = field(default_factory=list)
     owners: list[int] = field(default_factory=list)
 
-    def written(self, language: str | None) -> Written:
-        plain = written(self.forms, language, self.original)
+    def plain(self, language: str | None) -> PlainSentence:
+        plain = plain_sentence(self.forms, language, self.original)
         return replace(plain, tokens=[plain.tokens[owner] for owner in self.owners])
 
 
@@ -284,7 +286,7 @@ class Tagged:
     def documents(self) -> Iterator[Tokenised]:
         """Those of a `.tok` file have no sentences."""
         for name, sentences in self._documents:
-            whole = joined(name, [s.written(self.language) for s in sentences], self.language)
+            whole = as_document(name, [s.plain(self.language) for s in sentences], self.language)
             if self.path.suffix.lower() == ".tok":
                 whole = replace(whole, document=replace(whole.document, sentences=()))
             yield whole
@@ -328,7 +330,7 @@ def read_tagged(file: Path, encoding: str | None) -> Tagged:
                 tag = _TAG.search(last)
                 words.append(Word(number, form, tag and (tag[1] or "O").upper()))
     filled = [(name, own) for name, run in documents if (own := [s for s in run if s.owners])]
-    return Tagged(file, words, language_in_name(file), lines, filled)
+    return Tagged(file, words, _language_in_name(file), lines, filled)
 
 
 def _cells(line: str, where: str) -> list[str]:

@@ -76,7 +76,7 @@ def with_scheme(corpus: Corpus, scheme: str) -> Corpus:
                 f"{corpus.name} has {len(documents)} document(s), and a split by document needs "
                 "three. Name more documents, or give a table a `split` column."
             )
-        splits = seeded_splits(documents)
+        splits = _seeded_splits(documents)
     elif scheme.lower() in WSJ_SCHEMES:
         splits = _section_splits(documents, WSJ_SCHEMES[scheme.lower()], corpus.name)
     else:
@@ -87,7 +87,7 @@ def with_scheme(corpus: Corpus, scheme: str) -> Corpus:
     return replace(corpus, relations=relations)
 
 
-def seeded_splits(documents: Collection[str]) -> dict[str, str]:
+def _seeded_splits(documents: Collection[str]) -> dict[str, str]:
     """A tenth of the documents each for test and dev, drawn by a hash of their names."""
     shuffled = sorted(documents, key=lambda document: hashlib.sha256(document.encode()).digest())
     tenth = max(1, round(len(shuffled) / 10))

@@ -103,7 +103,7 @@ def without_stray_commas(argument: str) -> str:
 
 
 @dataclass(frozen=True)
-class Written:
+class PlainSentence:
     """One sentence. The words of a contraction, such as `de` and `o` in `do`, may share a span."""
 
     text: str
@@ -141,15 +141,15 @@ class Tokenised:
         return tuple(spans)
 
 
-def written(words: Sequence[str], language: str | None, original: str = "") -> Written:
+def plain_sentence(words: Sequence[str], language: str | None, original: str = "") -> PlainSentence:
     """`original` is the file's own text of the sentence, which may be tokenised too."""
     spaced, original = " ".join(" ".join(words).split()), " ".join(original.split())
     if original == spaced or original.replace(" ", "") != spaced.replace(" ", ""):
         original = detokenise(spaced, language or "en")
-    return Written(original, places(words, original))
+    return PlainSentence(original, word_spans(words, original))
 
 
-def places(words: Iterable[str], text: str) -> list[Span]:
+def word_spans(words: Iterable[str], text: str) -> list[Span]:
     """Each word's span in the text. One that is spelt otherwise gets the word in its place."""
     spans, done = [], 0
     for word in words:
@@ -164,7 +164,7 @@ def places(words: Iterable[str], text: str) -> list[Span]:
     return spans
 
 
-def joined(name: str, sentences: Sequence[Written], language: str | None) -> Tokenised:
+def as_document(name: str, sentences: Sequence[PlainSentence], language: str | None) -> Tokenised:
     text, placed = strung_together((s.opens_paragraph, s.text or "_", {}) for s in sentences)
     tokens = [
         (start + place.start, end + place.start)

@@ -266,7 +266,7 @@ def survey(
     filled, repeats, broken = set(), set(), set()
     size, blank_rows, longest = 0, 0, (0, 0)
     for found in read():
-        row = _checked(found, required, name, format) if isinstance(found, Row) else found
+        row = _sound_or_broken(found, required, name, format) if isinstance(found, Row) else found
         if row is None:
             blank_rows += 1
         elif isinstance(row, BrokenRow):
@@ -309,7 +309,7 @@ def survey(
     return table
 
 
-def _checked(row: Row, required: Sequence[str], name: str, format: str) -> Row | BrokenRow:
+def _sound_or_broken(row: Row, required: Sequence[str], name: str, format: str) -> Row | BrokenRow:
     """The row with text for the cells that not every format can hold, or why it is broken."""
     texts, fault = {}, ""
     try:

@@ -21,13 +21,12 @@ from safetensors.torch import load_file, save_file
 
 from explicitate.core.errors import InputError, ModelError
 from explicitate.core.messages import notify, option, task
-from explicitate.core.relations import Relation
+from explicitate.core.relations import Relation, in_connective_order, in_text_order
 from explicitate.core.runtime import Runtime
 from explicitate.core.senses import at_level
 from explicitate.encoders.pretrained import Pretrained, silenced
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.lexicons import lowered
-from explicitate.io.corpora.order import in_connective_order, in_text_order
 from explicitate.io.files import AnyPath, atomic_directory, atomic_file, writable_cache
 from explicitate.models.explicitation.candidates import paper_connectives
 from explicitate.models.explicitation.model import Ranker

@@ -16,13 +16,12 @@ from scipy.optimize import minimize
 
 from explicitate.core.documents import Document
 from explicitate.core.messages import notify, option, task
-from explicitate.core.relations import Relation, prediction_from
+from explicitate.core.relations import Relation, in_text_order, prediction_from
 from explicitate.core.senses import Weights, are_own_labels, at_level, is_under, most_likely
 from explicitate.core.spans import hull, to_words
 from explicitate.encoders.checkpoint import Array, Linear, softmax
 from explicitate.evaluation import metrics
 from explicitate.evaluation.protocol import score_predictions
-from explicitate.io.corpora.order import in_text_order
 from explicitate.models.folder import ModelFolder
 from explicitate.models.gap.heads import CORRECTION, Head
 from explicitate.models.gap.model import GapModel, Parts

@@ -7,14 +7,13 @@ from itertools import islice
 
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
-from explicitate.core.relations import Pair, Relation
+from explicitate.core.relations import Pair, Relation, in_connective_order, in_text_order
 from explicitate.core.senses import at_level, to_pdtb3
 from explicitate.core.spans import as_written
 from explicitate.core.text import clean
 from explicitate.evaluation.report import Table
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.gaps import gaps_of
-from explicitate.io.corpora.order import in_connective_order, in_text_order
 from explicitate.models.connectives import translations
 from explicitate.training.sampling import FOLDS, clean_pair, refuse_test_corpus, shuffled
 
