@@ -1,6 +1,7 @@
 import json
 import random
 from itertools import combinations
+from pathlib import Path
 
 import krippendorff
 import numpy as np
@@ -111,3 +112,11 @@ def test_one_person_or_nothing_in_common_is_refused():
         ex.agree(table([AND]))
     with pytest.raises(ex.InputError, match="No relation has a label from two"):
         ex.agree(table([AND, None]), table([None, AND]))
+
+
+def test_settled_differences_of_version_1_still_outrank_a_person(tmp_path):
+    ex.sample(POOL, 3).write(book := tmp_path / "one.xlsx")
+    fill(book, lambda n, row: {"correction": CAUSE})
+    settled = Path(__file__).parents[1] / "frozen" / "differences_v1.csv"
+    learnt = [r.sense for corpus in read_together([book, settled]) for r in corpus.relations]
+    assert sorted(learnt) == [CONTRAST, CONTRAST, CAUSE]

@@ -156,11 +156,16 @@ def test_one_language_is_never_corrected_by_another():
         with pytest.warns(ex.Notice, match="no checked row in tr"):
             counts = ex.count(TEXTS + turkish, by="language", checked=frame)
         en, tr = (by_label(counts, language=code)["Contingency"] for code in ("en", "tr"))
-        assert (en["count"], tr["count"], tr["corrected"]) == (120, 8, False)
+        assert (en["count"], tr["count"], tr["corrected"]) == (120, 8, 0)
         assert (en["p"], en["log_ratio"]) == (None, None)
         assert by_label(ex.count(TEXTS + turkish, checked=frame))["Contingency"]["count"] == 128
+    both = checked(ex.sample(TEXTS + turkish, 60), right)
+    assert by_label(ex.count(turkish, checked=both))["Contingency"]["corrected"] == 1
     legend = counts.figure().figure.axes[0].get_legend()
-    assert [text.get_text() for text in legend.get_texts()] == ["en", "tr (uncorrected)"]
+    assert [text.get_text() for text in legend.get_texts()] == [
+        "en (corrected)",
+        "tr (uncorrected)",
+    ]
 
 
 RARE = [text_of(f"t{n}", [CAUSE, CONTRAST] + [AND] * 18) for n in range(20)]
@@ -229,7 +234,8 @@ def test_a_check_of_other_results_or_with_a_slip_is_refused():
         ex.count(TEXTS, checked=frame)
 
 
-def test_a_sample_of_version_1_still_corrects(tmp_path):
-    frozen = shutil.copy(Path(__file__).parents[1] / "frozen" / "sample_v1.csv", tmp_path)
+@pytest.mark.parametrize(("version", "counts"), [(1, (7, 1)), (2, (2, 2))])
+def test_a_sample_of_each_version_still_corrects(tmp_path, version, counts):
+    frozen = shutil.copy(Path(__file__).parents[1] / "frozen" / f"sample_v{version}.csv", tmp_path)
     rows = by_label(ex.count(POOL, checked=frozen))
-    assert (rows["Comparison"]["count"], rows["Contingency"]["count"]) == (7, 1)
+    assert (rows["Comparison"]["count"], rows["Contingency"]["count"]) == counts

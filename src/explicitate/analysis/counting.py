@@ -25,7 +25,7 @@ from explicitate.analysis.labels import (
 )
 from explicitate.analysis.results import with_sentences
 from explicitate.analysis.rows import Finding, Record, number
-from explicitate.analysis.sampling import CheckedSample, Correction, Key, require_fine_enough
+from explicitate.analysis.sampling import Check, CheckedSample, Correction, Key, require_fine_enough
 from explicitate.analysis.statistics import Array, Rate, Sums, rate, ratio
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
@@ -76,7 +76,7 @@ def count(
     fields = [name for name in by if not aspect_named(name) or fold(name) in _facts_of(first)]
     aspects = aspects_of([*(name for name in by if name not in fields), *of]) or ["class"]
     tally = _Tally(chain([first], documents), list(dict.fromkeys(fields)), sample)
-    checks = sample.checks(tally.sampled) if sample else []
+    checks = list(tally.checks.values())
     true = {kind: 0 for check in checks for kind in (check.true, *check.missed)}
     labels = Labels(true | tally.totals, aspects, selection)
     require_fine_enough(checks, tally.kinds, labels)
@@ -116,8 +116,7 @@ class _Tally:
         #: The rows of each group's documents, and its sentences in each language.
         self.groups: dict[Group, list[int]] = defaultdict(list)
         self._languages: dict[Group, Counter[str]] = defaultdict(Counter)
-        #: The relations that are in the `sample`.
-        self.sampled: dict[Key, tuple[Group, Kind]] = {}
+        self.checks: dict[Key, Check] = {}
         self._spellings: dict[tuple[str, str], str] = {}
         kinds: dict[Kind, int] = {}
         sizes, columns, counts, ends = array("q"), array("q"), array("q"), array("q", [0])
@@ -133,8 +132,10 @@ class _Tally:
             counts.extend(found.values())
             ends.append(len(columns))
             sizes.extend((words, sentences))
-            for key, relation in sample.found_in(document) if sample else ():
-                self.sampled.setdefault(key, (group, kind_of(relation, document.language)))
+            for key, check in sample.found_in(document, group) if sample else ():
+                self.checks.setdefault(key, check)
+        if sample:
+            sample.require_found(self.checks)
         if unknown := [name for name in by if fold(name) not in known]:
             raise InputError(
                 f"The documents have no '{unknown[0]:.40}' to be grouped by. They have "
@@ -176,7 +177,7 @@ class _Estimate:
     @property
     def is_comparable(self) -> bool:
         """A model's own counts are not set against corrected ones."""
-        return bool(self.facts.get("corrected", True))
+        return bool(self.facts.get("corrected", 1) == 1)
 
     @property
     def can_be_tested(self) -> bool:
@@ -240,8 +241,8 @@ class _Table:
             kinds = self._tally.kinds_in(group)
             for stratum, change in self._correction.changes(group, kinds, self._marks, random):
                 sums = sums.corrected([change], strata[[stratum]])
-            facts |= {"model_count": counts, "checked": self._correction.rows_of(group)}
-            facts["corrected"] = bool(strata.best.any())
+            facts |= {"model_count": counts, "checked": self._correction.rows[group]}
+            facts["corrected"] = float(strata.best.sum() / kinds.sum() if kinds.any() else 1)
         return _Estimate(self._rates(sums, text), facts)
 
     def _rates(self, sums: Sums, text: Sums) -> dict[str, Rate]:

@@ -120,9 +120,9 @@ def rates(rows: Sequence[Mapping[str, Any]], by: Sequence[str], measure: str, on
         labels = [label for label, _ in totals.most_common(_MOST_LABELS)]
     measure = measure if all(row["words"] for row in rows) else "share"
     names = [", ".join(map(_shown, group)) for group in groups]
-    if corrected := any(row.get("corrected") for row in rows):
-        as_found = (not found[labels[0]]["corrected"] for found in groups.values())
-        names = [name + " (uncorrected)" * marked for name, marked in zip(names, as_found)]
+    states = [_state(found[labels[0]]) for found in groups.values()]
+    if is_mixed := len({*states}) > 1:
+        names = [f"{name} ({state})" for name, state in zip(names, states)]
     height = 0.9 + len(labels) * (0.14 + 0.11 * len(groups))
     chart = Chart([*names, only, *map(_shown, labels)], 5.5, height)
     with chart._styled():
@@ -137,7 +137,7 @@ def rates(rows: Sequence[Mapping[str, Any]], by: Sequence[str], measure: str, on
             dots += axes.plot(best, levels, shape, color="black", mfc=fill, ms=4.5, clip_on=False)
         for stripe in range(0, len(labels), 2):
             axes.axhspan(stripe - 0.5, stripe + 0.5, color="0.94", linewidth=0, zorder=0)
-        unit = _UNITS[measure] + ", corrected" * corrected
+        unit = _UNITS[measure] + f", {states[0]}" * ("corrected" in rows[0] and not is_mixed)
         ranges = ", with 95% intervals" * any(row[f"{measure}_low"] is not None for row in rows)
         axes.set(
             xlabel=unit + ranges + f"\nOnly {_shown(only)}" * bool(only),
@@ -152,6 +152,10 @@ def rates(rows: Sequence[Mapping[str, Any]], by: Sequence[str], measure: str, on
             across = 80 // (8 + max(map(len, names)))
             axes.legend(dots, names, ncols=across, handletextpad=0.1, **above)
     return chart
+
+
+def _state(row: Mapping[str, Any]) -> str:
+    return {0: "uncorrected", 1: "corrected"}.get(row.get("corrected", 0), "partly corrected")
 
 
 class Matrix(Tabular):

@@ -21,7 +21,7 @@ from explicitate.core.relations import RELATION_TYPES, Relation
 from explicitate.core.senses import CLASSES, PDTB3, at_level
 from explicitate.core.spans import hull
 from explicitate.io.results.columns import CORRECTION, STORED, WRITTEN_BY
-from explicitate.io.results.corrections import Corrections
+from explicitate.io.results.corrections import Corrections, Entry
 from explicitate.io.results.relation_table import relation_row, stored_relation
 from explicitate.io.tables.table import Row, Table, fold
 
@@ -41,9 +41,8 @@ _CONTEXT = 160
 # A group with fewer checked rows in a stratum borrows those of its language, as so many in all.
 _ENOUGH_ROWS = 20
 
-#: A relation's id with its document's, and the letters of its Arg1, as a text and its translation
-#: may share an id.
-Key = tuple[str, str]
+#: A document's id, a relation's, and the letters of its Arg1, as a translation may share the ids.
+Key = tuple[str, str, str]
 #: The type and the sense for which a relation was asked for. All other relations have neither.
 Stratum = tuple[str, ...]
 
@@ -82,9 +81,8 @@ def sample(
         for relation, stretch in stretches(document):
             senses.update(relation.senses)
             kind = kind_of(relation, document.language)
-            if uncertain and (
-                relation.checked or relation.confidence is None or not wanted.has(kind)
-            ):
+            is_doubted = not relation.checked and relation.confidence is not None
+            if uncertain and not (is_doubted and wanted.has(kind)):
                 continue
             sizes[stratum := () if uncertain else _stratum(kind, wanted)] += 1
             best, rank = kept[stratum], -_certainty(relation) if uncertain else chance.random()
@@ -97,9 +95,8 @@ def sample(
         raise InputError(f"There are no {which}{f' of {wanted}' if str(wanted) else ''} to draw.")
     if sizes.total() < n:
         notify(f"There are only {sizes.total():,} relations to draw, so the sample has them all.")
-    drawn = _interleaved({key: [row for *_, row in sorted(kept[key])[::-1]] for key in kept}, seed)[
-        :n
-    ]
+    in_order = {stratum: [row for *_, row in sorted(best)[::-1]] for stratum, best in kept.items()}
+    drawn = _interleaved(in_order, seed)[:n]
     if by_strata:
         notify(
             f"The sample has {sum(bool(stratum) for stratum, _ in drawn):,} of the "
@@ -117,7 +114,7 @@ def sample(
         row |= fixed | {_DESIGN: msgspec.json.encode(design).decode()}
         rows.append({name: row[name] for name in _COLUMNS if name not in left_out})
     # Strata stay in sight, so that a copy of the visible cells is not taken for a plain sample.
-    hidden = {"pred_level1", "pred_level2", "pred_type", *PLACE, WRITTEN_BY}
+    hidden = {"pred_level1", "pred_level2", "pred_type", *PLACE, STORED, WRITTEN_BY}
     return Rows(
         **listed(rows),
         _hidden=frozenset(hidden if by_strata else {*hidden, _DESIGN}),
@@ -170,60 +167,46 @@ def _row(document: Document, relation: Relation, stretch: tuple[int, int]) -> Re
     }
 
 
-class CheckedRow(NamedTuple):
-    """What a relation really is, and those that the model missed between it and the next."""
-
-    place: str
-    true: Kind
-    missed: tuple[Kind, ...]
-
-
 class Check(NamedTuple):
-    """A checked row beside the relation in the results, which has the kind that was `said`."""
+    """What a relation really is, and those that the model missed between it and the next.
 
-    group: Group
-    said: Kind
+    Once it is found in the results, it has their group, and the kind that they `said` it was.
+    """
+
     place: str
+    language: str
     true: Kind
     missed: tuple[Kind, ...]
+    group: Group = ()
+    said: Kind = Kind("")
 
 
 class CheckedSample:
     """The rows of a random sample that a person has checked."""
 
     def __init__(self, table: Table, accept_predictions: bool) -> None:
-        document, relation, arg1 = map(table.column, REQUIRED[:3])
-        entries = {
-            _key(*map(entry.row.text, (document, relation, arg1))): entry
-            for entry in Corrections(table)
-            if entry.cells["arg1"]
-        }
-        rows = {key: entry.row for key, entry in entries.items()}
-        designs = dict(zip(rows, _designs(table, list(rows.values()))))
+        ids, missed = [*map(table.column, REQUIRED[:3])], table.find(_MISSED) or ""
+        entries = [entry for entry in Corrections(table) if entry.cells["arg1"]]
+        designs = list(_designs(table, [entry.row for entry in entries]))
         # Two samples in one table are a sample by the strata of both.
-        asked = dict.fromkeys((design.types, design.senses) for design in designs.values())
+        asked = dict.fromkeys((design.types, design.senses) for design in designs)
         self._wanted = [Selection(*each) for each in asked]
-        self._documents = {row.text(document).strip() for row in rows.values()}
-        missed = table.find(_MISSED) or ""
-        self.has_missed = any(row.text(missed).strip() for row in rows.values())
-        self._rows: dict[Key, CheckedRow] = {}
-        confirming = 0
-        for key, entry in entries.items():
-            kind, senses = entry.label(accept_predictions) or ("", ())
-            if senses or kind in labels.SENSELESS_TYPES:
+        self._checks: dict[Key, Check] = {}
+        for entry in entries:
+            type, senses = entry.label(accept_predictions) or ("", ())
+            if senses or type in labels.SENSELESS_TYPES:
+                written = labels.connectives(entry.cells["connective"])
+                true = kind_of(Relation("", "", type or "Implicit", senses, written), None)
                 with located_at(place := table.where(entry.row.line)):
                     lacking = tuple(_missed(entry.row.text(missed)))
-                written = labels.connectives(entry.cells["connective"])
-                checked = Relation("", "", kind or "Implicit", senses, written)
-                self._rows[key] = CheckedRow(place, kind_of(checked, None), lacking)
-                # Of a blind sample, a person cannot have picked the mistakes.
-                confirming += entry.confirms or not (entry.model and entry.person)
-        if not self._rows:
-            raise InputError(
-                f"{table.name} has no checked rows. Give the sample as it was corrected."
-            )
-        languages = {key: row.text(table.find("language") or "") for key, row in rows.items()}
-        _require_unselected(table.name, designs, languages, {*self._rows}, confirming)
+                document, relation, arg1 = (entry.row.text(name).strip() for name in ids)
+                check = Check(place, entry.cells["language"], true, lacking)
+                self._checks[document, relation, fold(arg1)] = check
+        if not self._checks:
+            raise InputError(f"{table.name} has no checked rows. Give the corrected sample.")
+        _require_unselected(table.name, list(zip(entries, designs)), accept_predictions)
+        self._ids = {key[:2] for key in self._checks}
+        self.has_missed = any(entry.row.text(missed).strip() for entry in entries)
         if not self.has_missed:
             notify(
                 f"The column `{_MISSED}` of {table.name} is empty, so the rates still leave out "
@@ -234,82 +217,77 @@ class CheckedSample:
         """Relations in one stratum were equally likely to be drawn, and have one language."""
         return kind.language, *(_stratum(kind, wanted) for wanted in self._wanted)
 
-    def found_in(self, document: Document) -> Iterator[tuple[Key, Relation]]:
-        for relation in document.relations if document.id.strip() in self._documents else ():
-            if (key := _key(document.id, relation.id, relation.arg1)) in self._rows:
-                yield key, relation
+    def found_in(self, document: Document, group: Group) -> Iterator[tuple[Key, Check]]:
+        name, language = document.id.strip(), document.language
+        for r in (r for r in document.relations if (name, r.id) in self._ids):
+            if check := self._checks.get(key := (name, r.id, fold(r.arg1))):
+                true, *missed = (k._replace(language=language) for k in (check.true, *check.missed))
+                yield key, Check(*check[:2], true, tuple(missed), group, kind_of(r, language))
 
-    def checks(self, found: Mapping[Key, tuple[Group, Kind]]) -> list[Check]:
-        if strays := [row for key, row in self._rows.items() if key not in found]:
+    def require_found(self, found: Mapping[Key, Check]) -> None:
+        """Only whole languages of a sample may be left out of the count."""
+        languages = {check.language for check in found.values()}
+        strays = [check for key, check in self._checks.items() if key not in found]
+        if strays := [check for check in strays if check.language in languages or not found]:
             raise InputError(
                 f"{strays[0].place} is no relation of these results ({len(strays):,} such rows). "
                 "Count the results from which the sample was drawn, and leave its cells "
                 "`document`, `relation` and `arg1` as they were."
             )
-        checks = []
-        for key, (group, said) in found.items():
-            place, true, missed = self._rows[key]
-            true, *lacking = (kind._replace(language=said.language) for kind in (true, *missed))
-            checks.append(Check(group, said, place, true, tuple(lacking)))
-        return checks
-
-
-def _key(document: str, relation: str, arg1: str) -> Key:
-    return f"{document.strip()}:{relation.strip()}", fold(arg1)
 
 
 def _designs(table: Table, rows: Sequence[Row]) -> Iterator[_Design]:
     """Version 1 had no strata, and only the table's order says in which its rows were drawn."""
-    marks = [row.text(table.find(WRITTEN_BY) or "").split() for row in rows]
-    if not all(marks):
+    written_by, design = (table.find(name) or "" for name in (WRITTEN_BY, _DESIGN))
+    if not all(row.text(written_by).strip() for row in rows):
         notify(f"{table.name} has rows that are not from `sample`. They must be a random choice.")
-    for number, (row, mark) in enumerate(zip(rows, marks), 1):
-        job, version, way = mark if len(mark) == 3 else ("", "", "")
-        if job == "sample" and version not in ("1", str(_VERSION)):
-            raise InputError(f"{table.name} is from a later release. Upgrade explicitate.")
-        if mark and (job != "sample" or way not in ("random", "strata")):
-            raise InputError(
-                f"The rows of {table.name} were not drawn at random, so they cannot correct "
-                f"a rate. Draw them with `sample`, without {option('uncertain', True)}."
-            )
-        cell = row.text(table.find(_DESIGN) or "") if version != "1" else ""
-        try:
-            is_plain = not cell and way != "strata"
-            yield (
-                _Design(number, len(rows)) if is_plain else msgspec.json.decode(cell, type=_Design)
-            )
-        except msgspec.DecodeError:
-            raise InputError(
-                f"{table.where(row.line)}: the cell `{_DESIGN}` no longer says how the row was "
-                "drawn, so it cannot be weighed. Restore it."
-            ) from None
+    for number, row in enumerate(rows, 1):
+        match row.text(written_by).split(), row.text(design):
+            case ["sample", version, _], _ if version not in ("1", str(_VERSION)):
+                raise InputError(f"{table.name} is from a later release. Upgrade explicitate.")
+            case (["sample", "1", "random"], _) | (["sample", _, "random"] | [], ""):
+                yield _Design(number, len(rows))
+            case ["sample", _, "random" | "strata"] | [], cell:
+                try:
+                    yield msgspec.json.decode(cell, type=_Design)
+                except msgspec.DecodeError:
+                    raise InputError(
+                        f"{table.where(row.line)}: the cell `{_DESIGN}` no longer says how the "
+                        "row was drawn, so it cannot be weighed. Restore it."
+                    ) from None
+            case _:
+                raise InputError(
+                    f"The rows of {table.name} were not drawn at random, so they cannot correct "
+                    f"a rate. Draw them with `sample`, without {option('uncertain', True)}."
+                )
 
 
-def _require_unselected(
-    name: str,
-    designs: Mapping[Key, _Design],
-    languages: Mapping[Key, str],
-    checked: set[Key],
-    confirming: int,
-) -> None:
-    """Rows that were picked for being wrong are no random sample. One may stop partway down, and
-    leave out a language."""
-    last: dict[str, int] = defaultdict(int)
-    for key in checked:
-        last[languages[key]] = max(last[languages[key]], designs[key].row)
-    blank = [key for key in designs if key not in checked and languages[key] in last]
-    skipped = sum(designs[key].row < last[languages[key]] for key in blank)
-    deleted = max(design.of for design in designs.values()) > len(designs)
-    accepting = f"If an empty correction means right, add {option('accept_predictions', True)}."
-    if skipped > confirming or (not confirming and (blank or deleted)):
+def _require_unselected(name: str, rows: Sequence[tuple[Entry, _Design]], accepting: bool) -> None:
+    """Rows that were picked for being wrong are no random sample.
+
+    A person may stop partway down, or leave out a language. Of a blind sample they cannot have
+    picked the mistakes.
+    """
+    checked = sorted(((e, d) for e, d in rows if e.label(accepting)), key=lambda x: x[1].row)
+    last = {entry.cells["language"]: design.row for entry, design in checked}
+    confirming = sum(e.confirms or not (e.model and e.person) for e, _ in checked)
+    # For each row with no correction, whether a later one of its language has one.
+    blank = [
+        design.row < last[entry.cells["language"]]
+        for entry, design in rows
+        if entry.cells["language"] in last and not (entry.label(accepting) or entry.unsure)
+    ]
+    deleted = any(design.of > len(rows) for _, design in rows)
+    advice = f"If an empty correction means right, add {option('accept_predictions', True)}."
+    if sum(blank) > confirming or (not confirming and (blank or deleted)):
         raise InputError(
             f"{name} seems to be checked only where the model was wrong: {confirming:,} of its "
             f"{len(checked):,} checked rows confirm the model, and "
-            + (f"{len(blank):,} have no correction. {accepting}" if blank else "rows were deleted.")
+            + (f"{len(blank):,} have no correction. {advice}" if blank else "rows were deleted.")
             + " For a rate, check all rows from the top, also those that are right."
         )
     if blank:
-        notify(f"{len(blank):,} rows of {name} have no correction, and are not used. {accepting}")
+        notify(f"{len(blank):,} rows of {name} have no correction, and are not used. {advice}")
 
 
 def _missed(cell: str) -> Iterator[Kind]:
@@ -350,20 +328,17 @@ class Correction:
     """By how much the counts are off in each stratum of each language that has checked rows.
 
     A stratum's errors are scaled to its own size, which weighs its rows. `strata` has a row for
-    each kind of relation, with a 1 in the column of its stratum.
+    each kind of relation, with a 1 in the column of its stratum. `rows` counts each group's checks.
     """
 
     def __init__(self, sample: CheckedSample, checks: Sequence[Check], kinds: Sequence[Kind]):
         self._kinds, self._has_missed = kinds, sample.has_missed
         self._languages = {check.said.language for check in checks}
-        self._rows = Counter(check.group for check in checks)
+        self.rows = Counter(check.group for check in checks)
         of_kinds = [sample.stratum(kind) for kind in kinds]
         strata = [each for each in dict.fromkeys(of_kinds) if each[0] in self._languages]
         self.strata = np.array([[ours == each for each in strata] for ours in of_kinds], int)
         self._checks = [[c for c in checks if sample.stratum(c.said) == each] for each in strata]
-
-    def rows_of(self, group: Group) -> int:
-        return self._rows[group]
 
     def _of_group(
         self, group: Group, kinds: Array
