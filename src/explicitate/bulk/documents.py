@@ -21,7 +21,8 @@ from explicitate.bulk.storage import COMPRESSED
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.spans import Sentence
-from explicitate.io.documents.entries import Entry, entries_of, ids_of
+from explicitate.io.documents.entries import Entry, entries_of
+from explicitate.io.documents.sources import ids_of
 from explicitate.io.results.inputs import Inputs
 from explicitate.io.results.relation_table import relation_row
 from explicitate.io.results.schema import document_from_record, document_record

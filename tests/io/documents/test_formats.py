@@ -152,7 +152,7 @@ def test_a_page_is_read_in_the_encoding_that_it_declares_unless_it_is_utf8(saved
 @pytest.mark.parametrize(
     ("name", "content", "speaker"), [("a.srt", SRT, "ANN"), ("a.vtt", VTT, "Ann Lee")]
 )
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\r\r\n"])
 def test_sentences_are_joined_across_cues_and_keep_their_times(name, content, speaker, line_end):
     [document] = annotated(read(name, content.replace("\n", line_end)))
     assert document.text == FIRST

@@ -42,6 +42,16 @@ def test_one_column_is_read_from_the_top():
     assert text_of(column(LINES)[::-1]) == STORY
 
 
+def test_letters_that_run_down_the_page_are_read_from_the_right():
+    lines = ["Because_it_rai", "ned_we_left."]
+    page = [
+        (400 - 14 * n, 700 - 10 * row, 10, x)
+        for n, line in enumerate(lines)
+        for row, x in enumerate(line)
+    ]
+    assert text_of(page) == " ".join(lines)
+
+
 def test_a_table_is_read_row_by_row():
     rows = [
         ("The roof was mended.", "It cost a great deal."),

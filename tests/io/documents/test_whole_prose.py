@@ -172,6 +172,7 @@ def test_open_document(body, more, note):
         ),
         ("a.html", "<pre>We left because\nit rained.</pre><pre>x = f(y);</pre>", "3 words of code"),
         ("a.html", f"{LEFT}<pre><code>make test</code></pre>", "2 words of code"),
+        ("a.html", "<li><dl><dd><ruby><rt></ruby></dl>" * 6000 + LEFT, ""),
         ("a.html", "<div/>" * 60_000 + LEFT, ""),
         (
             "a.xhtml",
@@ -216,8 +217,12 @@ def test_prose_that_looks_like_markup_keeps_its_paragraphs(name, content, text):
 
 @pytest.mark.parametrize(
     ("name", "content"),
-    [("a.html", "<div></span>" * 6000), ("a.html", "<a-b>" * 6000), ("a.md", "- " * 60 + LEFT)],
-    ids=["other end tags", "own elements", "lists"],
+    [
+        ("a.html", "<div></span>" * 6000),
+        *(("a.html", tags * 6000) for tags in ("<a-b>", "<li><dd>", "<rt>")),
+        ("a.md", "- " * 60 + LEFT),
+    ],
+    ids=["other end tags", "own elements", "items", "readings", "lists"],
 )
 def test_nesting_past_the_limit_is_refused(name, content):
     with pytest.raises(InputError, match="nested"):

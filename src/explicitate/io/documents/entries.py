@@ -1,8 +1,7 @@
 """A file's documents for a job in bulk: an entry for each, readable or not, with its own fields."""
 
 import io
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,8 +11,8 @@ from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.io.documents.listed import Fields, Found, in_json_lines, in_parquet, in_table
 from explicitate.io.documents.reading import Reading
-from explicitate.io.documents.sources import Source, without_suffix
-from explicitate.io.tables.table import as_text, find_column, unique_names
+from explicitate.io.documents.sources import Source
+from explicitate.io.tables.table import as_text, find_column
 
 
 @dataclass(frozen=True)
@@ -64,17 +63,6 @@ def _taken(record: dict[str, object], name: str) -> object:
         if (place := find_column(name, list(record), "")) is not None:
             return record.pop(list(record)[place])
     return None
-
-
-def ids_of(names: Sequence[str]) -> tuple[str, ...]:
-    """The ids that `read_documents` gives the files of one folder."""
-    uses = Counter(map(without_suffix, names))
-    return unique_names(
-        [
-            name if uses[short] > 1 and not name.endswith(".txt") else short
-            for name, short in zip(names, map(without_suffix, names))
-        ]
-    )
 
 
 def entries_of(path: Path, name: str, id: str, how: Reading) -> Iterator[Entry]:

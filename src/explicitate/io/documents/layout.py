@@ -102,8 +102,8 @@ def _without_overlays(
     """Large type across other lines is a watermark. A large letter beside them begins the first."""
     page = [piece for piece in page if piece.text]
     for big in [piece for piece in page if (piece.text, piece.y) in large][:20]:
-        smaller = (x for x in page if 2 * x.size < big.size)
-        level = [x for x in smaller if -x.size < x.y - big.y < 0.8 * big.size]
+        others = (x for x in page if (x.text, x.y) not in large)
+        level = [x for x in others if -x.size / 2 < x.y - big.y < 0.8 * big.size]
         beside = [x for x in level if abs(x.left - big.right) < x.size]
         if beside and len(big.text) < 3:
             first = max(beside, key=lambda line: line.y)
@@ -230,13 +230,14 @@ def _without_notes(page: list[Line], usual: float, notes: list[list[Line]]) -> I
             in_note = False
             yield line
             continue
-        mark = _NOTE_MARK.match(line.text)
+        mark = None if line.is_marked else _NOTE_MARK.match(line.text)
         is_first = abs(before.size - line.size) > 0.3
         is_far = has_mark and not in_note and lowest.y - line.y > 4 * line.size and is_first
+        is_open = is_first and bool(notes) and not notes[-1][-1].has_stop
         if line.is_marked or is_far or (mark and (is_first or before.has_stop)):
             in_note = True
             notes.append([line._replace(text=line.text[mark.end() if mark else 0 :])])
-        elif in_note or (is_first and notes and line.text[0].islower()):
+        elif in_note or (is_open and line.text[0].islower()):
             in_note = True
             notes[-1].append(line)
         else:

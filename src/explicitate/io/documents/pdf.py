@@ -59,7 +59,7 @@ def pdf_text(data: bytes, name: str, account: Account) -> str:
                     f"it has more than {MAX_PAGES:,} pages. Split it into several files."
                 )
             for number, page in enumerate(pdf, 1):
-                pages.append(_directions(page.get_textpage(), account))
+                pages.append(_directions(page, account))
                 if not pages[-1] and any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])):
                     scanned.append(number)
                 page.close()
@@ -81,12 +81,13 @@ def pdf_text(data: bytes, name: str, account: Account) -> str:
     return running_text([lines for page in pages for lines in page], account)
 
 
-def _directions(layer: Any, account: Account) -> list[list[Line]]:
-    """The lines that run as most of the page does, and those of a table that lies on its side."""
-    found = []
+def _directions(page: Any, account: Account) -> list[list[Line]]:
+    """The lines of each direction on the page, except a stamp that is slanted or in its margin."""
+    layer = page.get_textpage()
+    found: list[list[Line]] = []
     for angle, letters in sorted(_letters(layer).items(), key=lambda each: -len(each[1])):
         lines = [line for run in _runs(_horizontal(letters)) for line in _pieces(run, layer)]
-        if angle % 90 == 0 and (not found or len(lines) > 3):
+        if angle == page.get_rotation() or (angle % 90 == 0 and (not found or len(lines) > 3)):
             found.append(lines)
         else:
             account.add(Omitted.WATERMARKS, " ".join(line.text for line in lines))
@@ -119,9 +120,8 @@ def _letters(layer: Any) -> dict[int, list[Letter]]:
 
 def _horizontal(letters: list[Letter]) -> list[Letter]:
     """Chinese or Japanese that runs down the page, turned to run across it."""
-    if 2 * sum(abs(a.left - b.left) < a.size / 2 < a.y - b.y for a, b in pairwise(letters)) < len(
-        letters
-    ):
+    stacked = (abs(a.left - b.left) < a.size / 2 < a.y - b.y for a, b in pairwise(letters))
+    if 2 * sum(stacked) < len(letters):
         return letters
     return [x._replace(left=-x.y - x.size, right=-x.y, y=x.left) for x in letters]
 

@@ -18,7 +18,9 @@ _UNSPACED = "[\u3000-\u9fff\uff00-\uffef]"
 _WRAP = re.compile(rf"(?<={_UNSPACED})[ \t\r]*+\n\s*+(?={_UNSPACED})")
 _SPACES = re.compile(r"[ \t\r\n\f]+")
 _BLOCK_ENDS = re.compile(rf"{BLOCK_END}|{LINE_END} ?{LINE_END}")
-_SIGN_OF_CODE = re.compile(r"[{}=|\\$#]|^--?[a-z]|\);|</|[a-zA-Z\d](?:[(\[]|[_./][a-z]{2})")
+_SIGN_OF_CODE = re.compile(
+    r"[{}=|\\$#]|^--?[a-z]|\);|</|[a-z][A-Z]|[a-zA-Z\d](?:[(\[]|[_./][a-z]{2})"
+)
 
 
 class Role(Enum):

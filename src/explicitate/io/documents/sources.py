@@ -4,7 +4,7 @@ import io
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -118,17 +118,21 @@ def _find_sources(paths: Iterable[Path]) -> list[Source]:
             names[file] = _as_text(above / name if is_ambiguous else PurePath(name))
             folder = (above / name).parent
             folders[file] = _as_text(folder if folder.name else PurePath(common.name))
-    uses = Counter(map(without_suffix, names.values()))
-    ids = [
-        name
-        if uses[without_suffix(name)] > 1 and not name.endswith(".txt")
-        else without_suffix(name)
-        for name in names.values()
-    ]
     return [
         Source(name, file, folders[file] if has_folders and file != STANDARD_INPUT else None)
-        for name, file in zip(unique_names(ids), names)
+        for name, file in zip(ids_of([*names.values()]), names)
     ]
+
+
+def ids_of(names: Sequence[str]) -> tuple[str, ...]:
+    """The names without their extensions, where that leaves them distinct."""
+    uses = Counter(map(without_suffix, names))
+    return unique_names(
+        [
+            name if uses[short] > 1 and not name.endswith(".txt") else short
+            for name, short in zip(names, map(without_suffix, names))
+        ]
+    )
 
 
 def _as_text(path: PurePath) -> str:

@@ -3,8 +3,9 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise, zip_longest
+from operator import attrgetter
 from typing import NamedTuple
 
 import pysubs2
@@ -29,7 +30,7 @@ _VOICE = re.compile(r"<v(?:\.[^\s<>]*+)?\s++([^<>]+)>")
 # Other words in angle brackets are a transcriber's.
 _TAG = re.compile(r"(?i)</?(?:[bciusv]|font|span|em|lang|ruby|r[bpt])(?:[ .][^<>]*)?>|<[\d:.]+>")
 _LABEL = re.compile(r"([^\s:：][^:：!?\"]{0,59}?)(?::(?:\s+|$)|：\s*)")
-_TURN = re.compile(r"(?:[-–—]|>>)\s*(?![\d\s])")
+_TURN = re.compile(r"^(?:[-–—]|>>)\s*(?![\d\s])")
 _SOUND = re.compile(r"(?:\[[^\]]*\]|\([^)]*\)|（[^）]*）|<[^>]*>|[♪♫\s])*+")
 _INSIDE_A_WORD = re.compile(r"[^\W\u0e00-\u9fff]|['’]")
 _STOP = re.compile(r"(?<!\.)[.!?。！？؟।][\"'”’»)]?$")
@@ -39,27 +40,29 @@ class _Cue(NamedTuple):
     start: float
     end: float
     text: str
+    voice: str = ""
 
 
 class _Line(NamedTuple):
     cue: _Cue
     text: str
     voice: str
+    #: Whether a dash or `>>` says that another person speaks.
+    is_turn: bool
+
+
+_START = attrgetter("start")
 
 
 def subtitles_document(text: str, name: str, account: Account) -> Document:
-    text = re.sub(r"\r+\n?", "\n", text)
-    cues = [*_timed_blocks(text, account)] or sorted(_events(text, account), key=_start)
+    text = re.sub(r"\r{0,2}\n|\r", "\n", text)
+    cues = [*_timed_blocks(text, account)] or sorted(_events(text, account), key=_START)
     # Where times overlap, people speak at once or two files were joined: the file's order holds.
-    in_time = sorted(cues, key=_start)
-    if all(one.end < next.start + 0.5 for one, next in pairwise(in_time)):
+    in_time = sorted(cues, key=_START)
+    if all(one.end < other.start + 0.5 for one, other in pairwise(in_time)):
         cues = in_time
     shown = [lines for cue in cues if (lines := [*_lines(cue, account)])]
     return segmented(name, _spoken(_unscrolled(shown, account), account))
-
-
-def _start(cue: _Cue) -> float:
-    return cue.start
 
 
 def _timed_blocks(text: str, account: Account) -> Iterator[_Cue]:
@@ -72,8 +75,7 @@ def _timed_blocks(text: str, account: Account) -> Iterator[_Cue]:
     found = [*_TIMES.finditer(text)]
     if found and not is_webvtt:
         account.add(Omitted.FRONT_MATTER, _NEXT_NUMBER.sub("", f"\n{text[: found[0].start()]}"))
-    for times, following in pairwise([*found, None]):
-        assert times
+    for times, following in zip_longest(found, found[1:]):
         words = text[times.end() : following and following.start()]
         if following:
             words = (_NEXT_NAME if is_webvtt else _NEXT_NUMBER).sub("", words)
@@ -96,7 +98,7 @@ def _events(text: str, account: Account) -> Iterator[_Cue]:
         words = re.sub(r"\\[Nn]", "\n", _STYLE.sub("", event.text)).replace(r"\h", " ")
         account.add(Omitted.COMMENTS, " ".join(_REMARK.findall(words)))
         words = _REMARK.sub("", words)
-        cue = _Cue(event.start / 1000, event.end / 1000, f"<v {event.name or ' '}>{words}")
+        cue = _Cue(event.start / 1000, event.end / 1000, words, event.name)
         # A line is laid over itself to give it a shadow or a glow.
         if event.is_comment or cue in seen:
             account.add(Omitted.COMMENTS if event.is_comment else Omitted.REPEATS, words)
@@ -108,12 +110,13 @@ def _events(text: str, account: Account) -> Iterator[_Cue]:
 def _lines(cue: _Cue, account: Account) -> Iterator[_Line]:
     account.add(Omitted.READINGS, " ".join(_READING.findall(cue.text)))
     text = _VOICE.sub(r"\n\g<0>", _READING.sub("", _STYLE.sub("", cue.text)))
-    voice = ""
+    voice = cue.voice
     for line in re.split(r"\n|<br ?/?>|\\N", text):
         if named := _VOICE.match(line):
             voice = html.unescape(named[1]).strip()
-        if words := html.unescape(_TAG.sub("", line)).split():
-            yield _Line(cue, " ".join(words), voice)
+        words, is_turn = _TURN.subn("", " ".join(html.unescape(_TAG.sub("", line)).split()))
+        if words:
+            yield _Line(cue, words, voice, bool(is_turn))
 
 
 def _unscrolled(cues: list[list[_Line]], account: Account) -> list[list[_Line]]:
@@ -139,22 +142,19 @@ def _added(before: list[_Line], cue: list[_Line]) -> list[_Line]:
         again = _said(cue[:count])
         rest = again.removeprefix(_said(before[-count:]))
         if rest != again and not _INSIDE_A_WORD.match(rest):
-            grown = [cue[count - 1]._replace(text=rest.strip())] if rest else []
+            grown = [cue[count - 1]._replace(text=rest.strip(), is_turn=False)] if rest else []
             return grown + cue[count:]
     return cue
 
 
 def _spoken(cues: list[list[_Line]], account: Account) -> Iterator[Unit]:
-    lines = [line for cue in cues for line in cue]
     names = _names(cues)
     speaker, previous = None, ""
-    for cue, text, who in lines:
-        if turn := _TURN.match(text):
-            text = text[turn.end() :]
+    for cue, text, who, is_turn in chain.from_iterable(cues):
         if not who and (label := _LABEL.match(text)) and label[1] in names:
             who, text = label[1], text[label.end() :]
             account.add(Omitted.SPEAKERS, who)
-        if who != speaker if who else turn:
+        if who != speaker if who else is_turn:
             speaker = who or None
             # No sentence runs on into another person's words.
             previous = previous if _STOP.search(previous[-4:]) else ""
@@ -169,20 +169,19 @@ def _spoken(cues: list[list[_Line]], account: Account) -> Iterator[Unit]:
 def _names(cues: list[list[_Line]]) -> set[str]:
     """Of what stands before a colon, the speakers. `Note: …` names none."""
 
-    def labels(lines: list[_Line]) -> Counter[str]:
-        texts = (_TURN.sub("", line.text[:3], count=1) + line.text[3:] for line in lines)
-        return Counter(found[1] for found in map(_LABEL.match, texts) if found)
+    def labels(lines: Iterable[_Line]) -> Counter[str]:
+        return Counter(found[1] for line in lines if (found := _LABEL.match(line.text)))
 
     def is_like_a_name(label: str) -> bool:
         words = re.sub(r"\(.*\)", "", label).split()
         return len(words) < 4 or 2 * sum(map(str.islower, words)) <= len(words)
 
-    opening = labels([cue[0] for cue in cues])
+    opening = labels(cue[0] for cue in cues)
     # A meeting's transcript names nearly every cue, as its speakers chose to be called.
     if 2 * opening.total() > len(cues) > 1:
         names = {label for label, uses in opening.items() if uses > 1 or is_like_a_name(label)}
     else:
         names = {label for label, uses in opening.items() if uses > 1 and label[0].isupper()}
         names = {*filter(is_like_a_name, names)} if len(names) > 1 else set()
-    everywhere = labels([line for cue in cues for line in cue])
+    everywhere = labels(chain.from_iterable(cues))
     return names | {label for label in everywhere if label.isupper() and label.count(" ") < 3}

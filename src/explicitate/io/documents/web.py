@@ -53,11 +53,9 @@ _SELF_CLOSED = re.compile(r"(?i)<(?!br\b)([a-z][\w:-]*+)([^<>]*+)(?<=/)>")
 _CDATA = re.compile(r"<!\[CDATA\[((?:(?!<!\[CDATA\[|\]\]>).)*+)\]\]>", re.DOTALL)
 # The parser's time grows with the square of the depth.
 _DEEPEST = 5_000
-# Tags of elements that hold others until they are closed.
-_NESTING_TAG = re.compile(
-    r"(?i)<(/?)(?!(?:a|area|br|col|d[dt]|hr|img|input|li|link|meta|option|p|r[pt]|t[dhr]|wbr)[\s/>])"
-    r"([a-z][\w:-]*+)"
-)
+_TAG = re.compile(r"<(/?)([a-zA-Z][\w:-]*+)")
+# Elements that are empty, or that the next of their kind closes.
+_FLAT = re.compile("a|area|br|col|d[dt]|hr|img|input|li|link|meta|option|p|r[pt]|t[dhr]|wbr")
 
 # A list takes two levels. The library would drop the rest of a text that nests deeper.
 _MARKDOWN_LEVELS = 100
@@ -106,11 +104,15 @@ def html_text(html: str, account: Account) -> str:
 
 def _check_depth(html: str) -> None:
     opened: Counter[str] = Counter()
-    depth = 0
-    for tag in _NESTING_TAG.finditer(html):
+    depth, previous = 0, ""
+    for tag in _TAG.finditer(html):
         name = tag[2].lower()
-        step = -bool(opened[name]) if tag[1] else 1
-        opened[name] += step
+        # Out of their places, a list's item and a ruby's reading are not closed by the next.
+        is_astray = (name == "li" and previous in ("dd", "dt")) or (
+            name in ("rp", "rt") and not opened["ruby"]
+        )
+        step = -bool(opened[name]) if tag[1] else int(is_astray or not _FLAT.fullmatch(name))
+        opened[name], previous = opened[name] + step, name
         if (depth := depth + step) > _DEEPEST:
             raise InputError(
                 f"its elements are nested more than {_DEEPEST:,} deep. Save it as text."
