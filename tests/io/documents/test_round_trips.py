@@ -192,6 +192,10 @@ def body(insets):
 EDITED = writer_text(CHANGES + body(BOX + UNSEEN + NOTE))
 TEXTS = {"a.docx": EDITED, "a.odt": EDITED}
 TEXTS |= {f"{columns}.pdf": writer_text(body(NOTE), columns) for columns in (1, 2)}
+NUMBERED = [f"{ARABIC} {n} {ARABIC}" for n in range(10, 30)]
+TEXTS["arabic.pdf"] = writer_text(
+    "".join(f'<text:p text:style-name="Arabic">{text}</text:p>' for text in NUMBERED), 2
+)
 
 
 @pytest.fixture(scope="module")
@@ -218,3 +222,7 @@ def test_what_writer_prints_in_one_column_and_in_two(saved, name):
     text, note = text_and_note(name, saved[name])
     assert text.split("\n\n") == ["The pool", *PARAGRAPHS, ARABIC, "See the report."]
     assert re.fullmatch(r"\d+ words of page headers and footers", note)
+
+
+def test_arabic_columns_may_begin_on_the_left(saved):
+    assert text_and_note("arabic.pdf", saved["arabic.pdf"])[0].split("\n\n") == NUMBERED

@@ -88,10 +88,14 @@ def running_text(drawn: list[list[Line]], account: Account) -> str:
     return plain(_with_words_mended(BLOCK_END.join(texts)))
 
 
+def _runs_leftwards(page: list[Line]) -> bool:
+    ways = Counter(unicodedata.bidirectional(letter) for line in page for letter in line.text[:5])
+    return ways["R"] + ways["AL"] > ways["L"]
+
+
 def _from_the_left(page: list[Line]) -> list[Line]:
     """A page in Arabic or Hebrew is mirrored, so that its columns and indents are as any others."""
-    ways = Counter(unicodedata.bidirectional(letter) for line in page for letter in line.text[:5])
-    if ways["R"] + ways["AL"] <= ways["L"]:
+    if not _runs_leftwards(page):
         return page
     return [line._replace(left=-line.right, right=-line.left) for line in page]
 
@@ -140,6 +144,8 @@ def _misdrawn_gutters(pieces: list[Line], pairs: list[tuple[Line, Line]]) -> lis
         if min(a.width, b.width) > 8 * a.size and b.left - a.right < a.width / 2:
             beside[round(b.left) - 2].append((a, b))
     place = {piece: number for number, piece in enumerate(pieces)}
+    # Arabic is often set in columns that begin on the left, so there only row by row is wrong.
+    earliest = -1 if _runs_leftwards(pieces) else -len(pieces)
     gutters, is_misdrawn = [], False
     for x, own in sorted(beside.items(), key=lambda each: -len(each[1]))[:8]:
         # Wide spaces in one column may lie in a line, but other lines then cross it.
@@ -147,7 +153,7 @@ def _misdrawn_gutters(pieces: list[Line], pairs: list[tuple[Line, Line]]) -> lis
         if len(_crossing(level, [x])) < len(own) - 1:
             gutters.append(x)
             # A wide table's lines do not run on, or are drawn cell by cell.
-            signs = sum(place[b] <= place[a] + 1 and not a.has_stop for a, b in own)
+            signs = sum(earliest <= place[b] - place[a] <= 1 and not a.has_stop for a, b in own)
             is_misdrawn |= signs > 1 + len(own) // 3
     return gutters if is_misdrawn else []
 

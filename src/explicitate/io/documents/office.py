@@ -1,4 +1,7 @@
-"""Word and OpenDocument texts, and translation memories: all three are XML."""
+"""Word and OpenDocument texts, and translation memories: all three are XML.
+
+Word is read here, and not with mammoth, which cuts a word at its drop cap and loses emoji.
+"""
 
 import io
 import re

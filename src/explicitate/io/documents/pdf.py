@@ -1,4 +1,7 @@
-"""The lines of a PDF, from the places and sizes of its letters."""
+"""The lines of a PDF, from the places and sizes of its letters.
+
+The layout analyses of pdfminer.six and pdftext cut more sentences, and know no footnotes.
+"""
 
 import ctypes
 import math
@@ -96,7 +99,7 @@ def _directions(page: Any, account: Account) -> list[list[Line]]:
 
 def _letters(layer: Any) -> dict[int, list[Letter]]:
     """By the angle at which they run, roughly: a scan may lie a little askew."""
-    found = defaultdict(list)
+    found: dict[int, list[Letter]] = defaultdict(list)
     x, y, matrix, box = ctypes.c_double(), ctypes.c_double(), raw.FS_MATRIX(), raw.FS_RECTF()
     angle = 0
     for number in range(layer.count_chars()):

@@ -132,7 +132,7 @@ def markdown_text(markdown: str, account: Account) -> str:
 
 def _keep_prose(state: StateCore) -> None:
     """Keep the prose that the library would take for code, or drop as never referred to."""
-    tokens = []
+    tokens: list[Token] = []
     for token in state.tokens:
         if token.level >= _MARKDOWN_LEVELS - 1:
             raise InputError("its lists or quotations are nested too deeply. Save it as text.")
