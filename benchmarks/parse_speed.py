@@ -1,4 +1,4 @@
-"""`parse` against the first release's `annotate`, and its time and memory as a document grows.
+"""`parse` against that of `base@2`, and its time and memory as a document grows.
 
 python benchmarks/parse_speed.py TEXT [--model base] [--words 4000]
 """
@@ -13,7 +13,7 @@ from against_predict import conclude
 
 import explicitate
 
-LEAST_RATIO, MOST_MB, GROWTH, MOST_COST = 0.7, 1000, 4, 1.3
+LEAST_RATIO, MOST_MB, GROWTH, MOST_COST = 0.95, 500, 4, 1.3
 
 
 def words_a_second(job, text, words):
@@ -33,9 +33,9 @@ def main():
     parse = explicitate.load(options.model).parse
     _, short, long = (words_a_second(parse, text, n) for n in (700, words, GROWTH * words))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
-    annotate = explicitate.load("base@1").annotate
-    _, old = (words_a_second(annotate, text, n) for n in (700, words))
-    print(f"words a second: parse {short:.0f}, annotate with base@1 {old:.0f}")
+    other = explicitate.load("base@2").parse
+    _, old = (words_a_second(other, text, n) for n in (700, words))
+    print(f"words a second: {options.model} {short:.0f}, base@2 {old:.0f}")
     conclude(
         (f"ratio: {short / old:.2f}", short / old >= LEAST_RATIO),
         (f"peak memory: {peak:.0f} MB", peak < MOST_MB),

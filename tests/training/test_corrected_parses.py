@@ -10,6 +10,7 @@ import openpyxl
 import pytest
 
 import explicitate
+from explicitate import Document
 from explicitate.encoders.checkpoint import write_adapter
 from explicitate.models.folder import find_folder
 from explicitate.models.gap.encoder import Encoder
@@ -147,3 +148,22 @@ def test_corrections_of_type_and_sense_reach_the_parse_of_the_default_model(cli,
     senses = [[r.sense for r in explicitate.load(m).parse(unchecked).relations] for m in models]
     assert len(senses[0]) == 2 and senses[0] == senses[1]
     assert sum(file.stat().st_size for file in (tmp_path / "mine").iterdir()) < 20e6
+
+
+@pytest.mark.filterwarnings("ignore::explicitate.Notice")
+def test_a_corrected_connective_outlasts_a_borrowed_parser_and_a_new_one(
+    tiny_model, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("explicitate.models.parser.parser.LENDER", str(tiny_model))
+    parts = replace(Parts.of(find_folder(tiny_model)), parser=None, parser_share=0)
+    parts.save(borrower := tmp_path / "borrower", about={}, card="")
+    texts = [Document(str(n), f"No {n}. {TEXT}", language="en") for n in range(2)]
+    wanted = {"Explicit": "Temporal.Synchronous", "Implicit": "Expansion.Conjunction"}
+    parsed = list(explicitate.load(borrower).parse_many(texts))
+    book = corrected(parsed, tmp_path / "a.xlsx", lambda row: {"correction": wanted[row["type"]]})
+    adapted = explicitate.train(book, tmp_path / "adapted", start=borrower)
+    assert share(adapted.parse(TEXT, "en"), "Explicit", wanted["Explicit"]) == 1
+    explicitate.train(book, tmp_path / "new", method="parser", start=tmp_path / "adapted", epochs=1)
+    before, after = (Parts.of(find_folder(tmp_path / name)) for name in ("adapted", "new"))
+    assert "because" in after.connective_factors
+    assert after.connective_factors == before.connective_factors

@@ -69,6 +69,8 @@ class Model(ABC):
     adapted: bool = False
     #: For each written connective that a user corrected, the factors of its senses.
     connective_factors: Mapping[str, Weights] = {}
+    #: The parser's say in the senses of those connectives.
+    connective_share: float = 1
     #: More fields for a score's signature, such as a prompt's hash.
     signed: Mapping[str, str] = {}
     #: Only a model that sends text to a server has one.

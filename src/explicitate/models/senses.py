@@ -45,6 +45,11 @@ def written_word(relation: Relation) -> str:
     return fold(relation.connective or "") if relation.type in ("Explicit", "AltLex") else ""
 
 
+def turned(senses: Weights, relation: Relation | None) -> Weights:
+    """From the order of a relation's arguments to that of the text, or back."""
+    return {in_text_order(s, relation): p for s, p in senses.items()} if relation else senses
+
+
 def drafted(document: Document, chosen: Iterable[Chosen]) -> Document:
     """The document with relations whose `prediction` is the parser's, and which have no sense."""
 
@@ -83,7 +88,7 @@ def with_senses(model: Model, drafts: Sequence[Document]) -> list[Document]:
     """The pairs of all documents share the model's batches."""
     if isinstance(model, Escalating):
         return _escalated(model, with_senses(model.local, drafts))
-    own_labels = are_own_labels(model.classes)
+    own_labels, corrected = are_own_labels(model.classes), model.connective_factors
 
     def share(document: Document, relation: Relation) -> float:
         if relation.prediction and relation.prediction.details.get("weak"):
@@ -91,7 +96,7 @@ def with_senses(model: Model, drafts: Sequence[Document]) -> list[Document]:
         if own_labels:
             return float(relation.type == "NoRel")
         if relation.type != "Implicit":
-            return 1
+            return model.connective_share if written_word(relation) in corrected else 1
         starts = (spans[0][0] for spans in (relation.arg1_spans, relation.arg2_spans))
         inside = len({sentence_at(document, start).start for start in starts}) == 1
         # Inside a sentence, a parser does as well without the model that it was trained with.
@@ -101,8 +106,9 @@ def with_senses(model: Model, drafts: Sequence[Document]) -> list[Document]:
         return share(document, relation) < 1 or (model.adapted and relation.type == "Implicit")
 
     def final(document: Document, relation: Relation) -> Relation:
-        factors = model.connective_factors.get(written_word(relation), {})
-        opinion = opinions.get(id(relation)) or Opinion(Prediction("ok"), factors)
+        opinion = opinions.get(id(relation)) or Opinion(Prediction("ok"))
+        if word := written_word(relation):
+            opinion = replace(opinion, factors=corrected.get(word, {}))
         relation = finished(relation, opinion, share(document, relation))
         # Beside a chat model's answers, the parser's are marked too.
         return _credited(relation, LENDER) if model.usage else relation
@@ -119,7 +125,8 @@ def finished(
     parsed, answer = relation.prediction or Prediction(), opinion.prediction
     own, factors = answer.sense_probabilities, opinion.factors
     if own and relation.arg2_first:  # The model has read the two in the order of the text.
-        own, factors = ({in_text_order(s, relation): w[s] for s in w} for w in (own, factors))
+        own = turned(own, relation)
+        factors = factors if written_word(relation) else turned(factors, relation)
     if not (weights := decide(parsed.sense_probabilities, own, parser_share, factors)):
         return relation
     said = prediction_from(weights, truncated=answer.status == "truncated")

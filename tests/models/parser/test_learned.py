@@ -1,5 +1,6 @@
 """What holds for a learned parser whatever its weights. The tiny one finds relations at random."""
 
+import json
 import shutil
 from itertools import pairwise
 from pathlib import Path
@@ -101,11 +102,29 @@ def test_only_a_lexicons_connectives_are_explicit_when_asked(model, tmp_path):
         model.parse(PROSE, lexicon_only=True)
 
 
-def test_a_folder_of_format_2_still_gives_its_answers(tiny_encoder, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "classes"),
+    [
+        ("gap_v2", [0.448, 0.395, 0.104, 0.053]),
+        ("gap_v2_adapted", [0.340, 0.073, 0.028, 0.559]),
+        ("gap_v3", [0.003, 0.002, 0.995, 0]),
+    ],
+)
+def test_a_frozen_folder_still_gives_its_answers(tiny_encoder, tmp_path, name, classes):
     shutil.copytree(tiny_encoder, tmp_path / "encoder")
-    frozen = shutil.copytree(Path(__file__).parents[2] / "frozen" / "gap_v2", tmp_path / "model")
+    frozen = shutil.copytree(Path(__file__).parents[2] / "frozen" / name, tmp_path / "model")
     opened = explicitate.load(frozen)
     [p] = opened.predict([("The road was icy.", "The bus came late.")])
-    assert list(p.probabilities.values()) == pytest.approx([0.448, 0.395, 0.104, 0.053], abs=0.03)
+    assert list(p.probabilities.values()) == pytest.approx(classes, abs=0.03)
     surest = max(opened.parse(PROSE, "en").relations, key=lambda r: r.existence)
     assert (surest.type, surest.connective_spans) == ("Implicit", ())
+
+
+def test_the_checked_connectives_of_format_2_keep_their_senses(tiny_model, tmp_path):
+    folder = shutil.copytree(tiny_model, tmp_path / "model")
+    manifest = json.loads((folder / "model.json").read_bytes())
+    kept = {name: manifest["settings"][name] for name in ("encoder", "labels", "parser")}
+    settings = kept | {"checked": {"because": {"Temporal.Synchronous": 20}}}
+    (folder / "model.json").write_text(json.dumps(manifest | {"format": 2, "settings": settings}))
+    parsed = explicitate.load(folder).parse("We left because it rained. But Ann stayed.", "en")
+    assert [r.level1 for r in parsed.relations] == ["Temporal", "Comparison"]

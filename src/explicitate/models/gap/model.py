@@ -28,6 +28,7 @@ EQUAL_SHARE = 0.5
 _SEEMS_EXPLICIT = 0.3
 _NEAR_THE_GAP = 400
 _ADAPTER, _PARSER = "adapter.safetensors", "parser.safetensors"
+_WEIGHING = ("parser_share", "connective_factors", "connective_share")
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Parts:
     parser: Settings | str | None = None
     parser_share: float = 0
     connective_factors: Mapping[str, Weights] = field(default_factory=dict)
+    connective_share: float = 1
 
     @classmethod
     def of(cls, folder: ModelFolder) -> "Parts":
@@ -54,7 +56,7 @@ class Parts:
             ) from error
         if isinstance(parser := stored.get("parser"), Mapping):
             parser = folder.name if folder.path.parent == BUILTIN else Settings.of(folder)
-        return cls(spec, heads, parser, stored["parser_share"], stored["connective_factors"])
+        return cls(spec, heads, parser, *(stored[name] for name in _WEIGHING))
 
     def save(self, path: Path, *, about: Mapping[str, Any], card: str) -> None:
         labels = {task: head.labels for task, head in self.heads.by_task.items()}
@@ -68,8 +70,7 @@ class Parts:
             "encoder": asdict(replace(self.spec, adapter=self.spec.adapter and _ADAPTER)),
             "labels": labels,
             "parser": parser,
-            "parser_share": self.parser_share,
-            "connective_factors": self.connective_factors,
+            **{name: getattr(self, name) for name in _WEIGHING},
         }
         with write_folder(
             path, method="gap", senses=senses, settings=settings, about=about, card=card
@@ -86,9 +87,10 @@ def _of_earlier_formats(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "parser_share": EQUAL_SHARE if settings.get("parser") and counts is None else 0,
         "connective_factors": {
-            word: dict.fromkeys(seen, (1 + sum(seen.values())) ** 3)
+            word: dict.fromkeys(seen, (1 + sum(seen.values())) ** 2)
             for word, seen in (counts or {}).items()
         },
+        "connective_share": EQUAL_SHARE if counts else 1,
     }
 
 
@@ -102,6 +104,7 @@ class GapModel(Model):
         self.senses, self.precision = parts.heads.senses, self.encoder.precision
         self.parser_share, self.adapted = parts.parser_share, CORRECTION in parts.heads.by_task
         self.connective_factors = parts.connective_factors
+        self.connective_share = parts.connective_share
 
     def opinions(self, gaps: Sequence[Gap]) -> list[Opinion]:
         cleaned = [clean_gap(gap, number, None) for number, gap in enumerate(gaps, 1)]

@@ -27,7 +27,7 @@ from explicitate.models.gap.heads import CORRECTION, Head
 from explicitate.models.gap.model import GapModel, Parts
 from explicitate.models.loading import open_folder
 from explicitate.models.parsing import parse_many
-from explicitate.models.senses import decide, written_word
+from explicitate.models.senses import decide, turned, written_word
 from explicitate.training.gap.card import Trained, score_table
 from explicitate.training.gap.examples import (
     DISPLACED,
@@ -129,7 +129,7 @@ def _answers(model: GapModel, examples: Sequence[Example], job: Job) -> list[Wei
     ]
     texts = dict.fromkeys(place[0] for place in places if place)
     parsed: dict[object, Weights] = {
-        _place(document.text, r): _turned(r.prediction.sense_probabilities, r)
+        _place(document.text, r): turned(r.prediction.sense_probabilities, r)
         for document in parse_many(model, (Document("", text) for text in texts))
         for r in document.relations
         if r.prediction
@@ -143,11 +143,6 @@ def _place(text: str, relation: Relation) -> tuple[str, object]:
     """Where a relation stands: at its connective, or else where its later argument begins."""
     later = max(hull(relation.arg1_spans), hull(relation.arg2_spans))
     return text, relation.connective_spans[:1] or (to_words(text, later) or later)[0]
-
-
-def _turned(senses: Weights, relation: Relation | None) -> Weights:
-    """From the order of a relation's arguments to that of the text, or back."""
-    return {in_text_order(s, relation): p for s, p in senses.items()} if relation else senses
 
 
 def adapt(
@@ -193,14 +188,14 @@ def adapt(
     for row in (row for row, word in enumerate(words) if word and examples[row].sense):
         uses[words[row]].append(row)
     for word, own in uses.items():
-        given = [_turned({examples[r].sense or "": 1}, examples[r].relation) for r in own]
-        said = [_turned(before[row], examples[row].relation) for row in own]
+        given = [turned({examples[r].sense or "": 1}, examples[r].relation) for r in own]
+        said = [turned(before[row], examples[row].relation) for row in own]
         learnt, held = _connective_factors(said, [*map(most_likely, given)], folds[own])
         if learnt:
             earlier = factors.get(word, {})
             factors[word] = {**earlier, **{s: f * earlier.get(s, 1) for s, f in learnt.items()}}
             for row, each in zip(own, held):
-                after[row] = _turned(each, examples[row].relation)
+                after[row] = turned(each, examples[row].relation)
     heads = replace(parts.heads, by_task=by_task)
     return Adapted(replace(parts, heads=heads, connective_factors=factors), after)
 
