@@ -11,7 +11,7 @@ from pathlib import Path
 from explicitate.core import labels
 from explicitate.core.errors import InputError, located_at
 from explicitate.core.messages import notify, option
-from explicitate.core.relations import Gap, Relation
+from explicitate.core.relations import Gap, Prediction, Relation
 from explicitate.core.spans import parse_spans, without
 from explicitate.io.corpora.corpus import Collector, Corpus
 from explicitate.io.results.columns import STORED, WRITTEN_BY, Cells, Label
@@ -94,7 +94,7 @@ def _relation(entry: Entry, label: Label) -> Relation:
         arg2_spans, with_it = without(arg2_spans, marker) or arg2_spans, arg2_spans
         if not marker or arg2_spans != with_it:
             arg2 = re.sub(rf"(?i)^{re.escape(connective)}\b[\s,，、]*", "", arg2) or arg2
-    split = cells["split"].lower()
+    split, said = cells["split"].lower(), entry.model.senses if entry.model else ()
     language = unicodedata.normalize("NFKC", cells["language"]).rstrip(".").casefold()
     return Relation(
         cells["arg1"],
@@ -111,6 +111,7 @@ def _relation(entry: Entry, label: Label) -> Relation:
         arg2_spans=arg2_spans,
         connective_spans=marker,
         arg2_first=_arg2_first(cells),
+        prediction=next((Prediction("ok", s, answered_by=cells["model"]) for s in said), None),
         checked=entry.person is not None,
     )
 

@@ -16,7 +16,7 @@ from scipy.optimize import minimize
 
 from explicitate.core.documents import Document
 from explicitate.core.messages import notify, option, task
-from explicitate.core.relations import Relation, in_text_order, prediction_from
+from explicitate.core.relations import Relation, prediction_from
 from explicitate.core.senses import Weights, are_own_labels, at_level, is_under, most_likely
 from explicitate.core.spans import hull, to_words
 from explicitate.encoders.checkpoint import Array, Linear, softmax
@@ -136,7 +136,22 @@ def _answers(model: GapModel, examples: Sequence[Example], job: Job) -> list[Wei
     }
     others = [example.pair for example, place in zip(examples, places) if place not in parsed]
     alone = model.stream(others, cache=job.cache)
-    return [parsed.get(place) or next(alone).sense_probabilities for place in places]
+    return [
+        parsed.get(place) or _as_recorded(next(alone).sense_probabilities, e.relation, model.name)
+        for e, place in zip(examples, places)
+    ]
+
+
+def _as_recorded(senses: Weights, relation: Relation | None, model: str) -> Weights:
+    """A sample lacks the whole text, but it has the sense that this model gave there."""
+    said = relation and relation.prediction
+    if not said or said.answered_by != model:
+        return senses
+    [recorded], best = turned({said.sense or "": 1}, relation), most_likely(senses)
+    if recorded not in senses or recorded == best:
+        return senses
+    others = {sense: p / 2 for sense, p in senses.items()}
+    return others | {recorded: others[recorded] + 1 / 2}
 
 
 def _place(text: str, relation: Relation) -> tuple[str, object]:
