@@ -35,7 +35,8 @@ PLACE += ("connective_spans", "arg1_spans", "arg2_spans")
 _SAID = ("pred_sense", "pred_level1", "pred_level2", "pred_confidence", "pred_connective")
 _COLUMNS = (
     *("document", "relation", "language", "before", "arg1", "connective", "arg2", "after", "type"),
-    *(*_SAID, CORRECTION, "stretch", _MISSED, "pred_type", *PLACE, _DESIGN, STORED, WRITTEN_BY),
+    *(*_SAID, CORRECTION, "stretch", _MISSED, "pred_type", *PLACE),
+    *("model", _DESIGN, STORED, WRITTEN_BY),
 )
 _CONTEXT = 160
 # A group with fewer checked rows in a stratum borrows those of its language, as so many in all.
@@ -159,6 +160,7 @@ def _row(document: Document, relation: Relation, stretch: tuple[int, int]) -> Re
     return relation_row(relation) | {
         STORED: stored_relation(relation),
         "document": document.id,
+        "model": document.model,
         "before": " ".join(before.split()[start > _CONTEXT :]),
         "connective": written,
         "after": " ".join(after.split()[: -1 if end + _CONTEXT < len(text) else None]),
