@@ -112,7 +112,7 @@ def test_the_corrections_are_read_and_train_a_model(folder, name, cli, tiny_mode
     assert [(r.pair, r.sense) for r in relations] == list(zip(PAIRS, LABELS))
     trained = cli("train", "gap", folder / name, "--from", tiny_model, "-o", tmp_path / "mine")
     assert trained.code == 0, trained.err
-    assert re.search(r"\b31\b", trained.err)
+    assert re.search(r"\b31\b", trained.out)
 
 
 @pytest.mark.parametrize("name", ["labelled.xlsx", "labelled.csv"])
