@@ -61,7 +61,7 @@ def test_the_report_sets_ours_beside_the_published_and_says_what_is_smaller(repr
     for statement in ["stands in for PDTB 2", "2 of its 4 runs", "at most 14", "first 2 tokens"]:
         assert statement in notes
     assert re.search(r"not run: BERT-base-cased, BERT-large-cased,.* GPT2-XL\.", notes)
-    assert "| GPT2 + Margin | 5 |" in (tmp_path / "report.md").read_text(encoding="utf-8")
+    assert "| GPT2 + Margin | 5 |" in " ".join((tmp_path / "report.md").read_text("utf-8").split())
     assert (tmp_path / "report.png").is_file()
 
 
