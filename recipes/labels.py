@@ -46,7 +46,7 @@ SENSES = {
     "suc": "Temporal.Asynchronous.Succession",
     "syn": "Temporal.Synchronous",
 }
-_TYPES = {"x": "Explicit", "ent": "EntRel", "non": "NoRel", "hyp": "Hypophora"}
+TYPES = {"x": "Explicit", "ent": "EntRel", "non": "NoRel", "hyp": "Hypophora"}
 _CODES = {name: code for code, name in SENSES.items()} | {"EntRel": "ent", "NoRel": "non"}
 
 
@@ -94,6 +94,12 @@ def records_of(file: Path) -> list[Any]:
     return [*map(json.loads, file.read_bytes().splitlines())] if file.exists() else []
 
 
+def add_line(file: Path, record: object) -> None:
+    file.parent.mkdir(exist_ok=True)
+    with file.open("a", encoding="utf-8") as lines:
+        lines.write(json.dumps(record, separators=(",", ":"), ensure_ascii=False) + "\n")
+
+
 def read_labels(
     texts: Path, skipped: list[str] | None = None, kinds: Sequence[str] = ("gaps", "relations")
 ) -> Iterator[Labelled]:
@@ -129,7 +135,7 @@ def _passage(
         return Passage(text, language, starts, exact, (), "gaps")
     if "gaps" in record:
         relations = tuple(
-            _relation(_TYPES.get(codes.split()[0], "Implicit"), codes, [], [one], [other], text)
+            _relation(TYPES.get(codes.split()[0], "Implicit"), codes, [], [one], [other], text)
             for codes, (one, other) in zip(record["gaps"], pairwise(sentences), strict=True)
             if codes
         )

@@ -4,7 +4,6 @@
 Each is added to data/labels as it is finished, and a run that was stopped goes on.
 """
 
-import json
 import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,6 +16,7 @@ from explicitate.core.text import clean
 from explicitate.training.sampling import shuffled
 from recipes.labels import (
     DATA,
+    add_line,
     checksum,
     coded,
     read_file,
@@ -72,12 +72,6 @@ def taught(passage: Document, finder: Labeller, teacher: Labeller) -> dict[str, 
 
 def count_gaps(records: Sequence[Mapping]) -> int:
     return sum(bool(gap) for record in records for gap in record["taught"])
-
-
-def add_line(file: Path, record: object) -> None:
-    file.parent.mkdir(exist_ok=True)
-    with file.open("a", encoding="utf-8") as lines:
-        lines.write(json.dumps(record, separators=(",", ":"), ensure_ascii=False) + "\n")
 
 
 def by_large(data: Path) -> None:
