@@ -16,7 +16,7 @@ from explicitate.core.messages import notify, option
 from explicitate.io.documents.sources import Source, sources_of
 from explicitate.io.files import sha256_of
 from explicitate.io.outputs import SafeFile, is_untouched
-from explicitate.io.results.destination import Destination, Target
+from explicitate.io.results.destination import Destination, Target, write_resumably
 from explicitate.io.results.inputs import Inputs
 
 
@@ -68,8 +68,6 @@ def label_files(
         return _remarking(labelled)
 
     if destination.format == "jsonl" and isinstance(destination.place, SafeFile):
-        from explicitate.io.results.destination import write_resumably
-
         settings = (__version__, model.model.fingerprint, annotate, words, lexicon_only, how)
         summary.types = write_resumably(documents, label, destination.place, settings)
     else:

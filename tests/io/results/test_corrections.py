@@ -408,3 +408,16 @@ def test_a_workbook_of_the_last_release_that_was_sorted_apart(cases):
     for read in (trained_on, on_the_page, counted):
         with pytest.raises(InputError, match="only some columns were sorted"):
             read(cases / "parse_sorted_visible.xlsx")
+
+
+def test_a_stored_text_that_has_changed_its_length_is_refused(tmp_path):
+    rows = written("parse", tmp_path)
+    rows = [row | {"stored": row["stored"].replace("Thing", "Thi\u0301ng")} for row in rows]
+    with pytest.raises(InputError, match="`stored` of this document has grown"):
+        counted(saved(tmp_path / "a.csv", rows))
+
+
+def test_a_result_that_lacks_a_column_is_told_which(tmp_path):
+    rows = [{c: row[c] for c in row if c != "arg2_end"} for row in written("parse", tmp_path)]
+    with pytest.raises(InputError, match="has no column 'arg2_end'"):
+        counted(saved(tmp_path / "a.csv", rows))

@@ -3,7 +3,6 @@
 import io
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import IO, Any
@@ -134,9 +133,13 @@ def in_table(
         file = io.BytesIO(file.read())
     opened = partial(open_table, file, sheet=sheet, encoding=encoding)
     # The header is found by its columns, so each kind of table has to be asked for.
-    with suppress(MissingColumnsError), opened(required=fields.results.columns) as table:
-        yield from fields.results.in_table(table)
-        return
+    try:
+        with opened(required=fields.results.columns) as table:
+            yield from fields.results.in_table(table)
+            return
+    except MissingColumnsError as error:
+        if len({*fields.results.columns} - {*error.headings}) == 1:  # A result that lost a column.
+            raise
     try:
         with opened(required=[fields.text or "text", *filter(None, [fields.id])]) as table:
             for number, row in enumerate(table, 1):

@@ -117,7 +117,8 @@ def _stored_cells(table: Table) -> Iterator[Stored]:
 def argument_columns(table: Table, named: Mapping[str, str | None]) -> dict[str, str]:
     """The headings of `arg1` and `arg2`: as `named`, as we wrote the table, or the usual ones."""
     stored, written = next(_stored_cells(table), None), ("arg1", "arg2")
-    if stored and stored.columns and all(map(table.find, stored.columns)):
+    # A person may since have given them the usual headings.
+    if stored and stored.columns and any(map(table.find, stored.columns)):
         written = stored.columns
     return {role: named.get(role) or heading for role, heading in zip(("arg1", "arg2"), written)}
 

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from itertools import takewhile
+from os import PathLike, fspath
 from typing import Any
 
 from msgspec.structs import asdict
@@ -26,7 +27,7 @@ from explicitate.io.results.columns import (
 from explicitate.io.results.corrections import Corrections
 from explicitate.io.results.schema import PairRecord
 from explicitate.io.tables.formats import Source, open_table
-from explicitate.io.tables.table import MissingColumnsError, Row, Table, counted, fold, unique_names
+from explicitate.io.tables.table import MissingColumnsError, Row, Table, counted, unique_names
 
 #: A table that has these is one that we labelled.
 LABEL_COLUMNS = PairRecord.__struct_fields__[:6]
@@ -88,9 +89,12 @@ def open_pairs(source: Source, named: Mapping[str, str | None], **how: Any) -> I
             required = [named.get(role) or role for role in ("arg1", "arg2")]
             table = stack.enter_context(open_table(source, required=required, **how))
         except MissingColumnsError as error:
-            if STORED not in map(fold, error.headings) or str(source) == "-":
+            if isinstance(source, str | PathLike) and fspath(source) == "-":  # It is used up.
                 raise
-            table = stack.enter_context(open_table(source, required=[STORED], **how))
+            try:
+                table = stack.enter_context(open_table(source, required=[STORED], **how))
+            except InputError:
+                raise error from None
         for heading in argument_columns(table, named).values():
             table.column(heading)
         yield table

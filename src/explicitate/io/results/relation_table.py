@@ -329,8 +329,14 @@ class _Reader:
         first = shares[0] if shares else None
         pieces = [(share.at, share.text) for share in shares]
         with located_at(self._table.where(entries[0].row.line)):
-            if not first or sum(len(text) for _, text in pieces) < (first.length or 0):
-                pieces += [*pieces_of(r for _, r in found), ((first and first.length) or 0, "")]
+            length, held = (first and first.length) or 0, sum(len(text) for _, text in pieces)
+            if held > length:
+                raise InputError(
+                    f"the text in the cells `{STORED}` of this document has grown, as when accents "
+                    "are split from their letters. Restore it, or delete that column."
+                )
+            if held < length or not first:
+                pieces += [*pieces_of(r for _, r in found), (length, "")]
             if len(words := {self._number(each, "words") for each in entries} - {None}) > 1:
                 raise InputError(
                     "the rows of this document differ in `words`, as when only some columns were "
