@@ -321,6 +321,8 @@ EDITS = [
     {"pred_level1": "Comparison"},
     {"type": "EntRel"},
     {"remark": "look again"},
+    {"correction": "Contrst"},
+    {"pred_level2": "Temporal.Asynchronous", "correction": "Manner"},
 ]
 
 
