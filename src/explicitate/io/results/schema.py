@@ -205,11 +205,11 @@ def json_schemas() -> dict[str, Record]:
     return {
         command: made(
             DocumentRecord,
-            f"One line of `explicitate {command} --format jsonl`",
+            f"One line of the JSON Lines that `{command}` writes",
             {"format": {"const": command}, "format_version": {"const": FORMAT_VERSION}},
         )
         for command in ("parse", "annotate")
-    } | {"prediction": made(PairRecord, "A row of `predict` as JSON, or `pair --json`", shares)}
+    } | {"prediction": made(PairRecord, "What `predict` and `pair` give as JSON", shares)}
 
 
 def as_record(struct: Struct) -> Record:
