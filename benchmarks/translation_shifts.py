@@ -27,7 +27,7 @@ def line(name, row):
     return (
         f"{name:12}{row['aligned']:8}{row['unaligned']:10}"
         + "".join(f"{rate:14.1%}" for rate in rates)
-        + f"  {row['difference']:+.1%} [{low:+.1%}, {high:+.1%}], p {row['mcnemar_p']:.3f}"
+        + f"  {row['difference']:+.1%} [{low:+.1%}, {high:+.1%}], p {row['p']:.3f}"
     )
 
 

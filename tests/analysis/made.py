@@ -1,7 +1,12 @@
 """Results made by hand, and a person who fills in a workbook."""
 
+import re
+import zlib
+
+import numpy as np
 import openpyxl
 
+from explicitate.analysis.translation.sentences import Words, unit
 from tests.io.documents.samples import document
 
 CAUSE, CONTRAST = "Contingency.Cause.Reason", "Comparison.Contrast"
@@ -13,6 +18,14 @@ def text_of(name, senses, **meta):
     lines = [f"This is {name} line n{n}x" for n in range(len(senses) + 1)]
     found = [("Implicit", sense, "", a, b) for sense, a, b in zip(senses, lines, lines[1:])]
     return document(name, ". ".join(lines) + ".", "en", *found, meta=meta)
+
+
+def by_spelling(text):
+    """A word's translation is the same word in capitals."""
+    words = list(re.finditer(r"\w+", text)) or [re.match("", text)]
+    seeds = (zlib.crc32(word[0].lower().encode()) for word in words)
+    vectors = [np.random.default_rng(seed).normal(size=64) for seed in seeds]
+    return Words(unit(np.array(vectors)), [word.span() for word in words])
 
 
 def by_label(rows, **wanted):

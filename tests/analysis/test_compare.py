@@ -1,37 +1,26 @@
+"""`compare` from texts to rates: its rows, its tables, a checked sample, and several systems."""
+
 import json
-import re
 import shutil
-import zlib
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import explicitate as ex
-from explicitate.analysis.translation import pairing
-from explicitate.analysis.translation.judging import judge
-from explicitate.analysis.translation.sentences import Words, align_sentences, unit
-from explicitate.core.relations import Prediction, Relation
-from tests.analysis.made import AND, CAUSE, CONTRAST, THEN, fill, rows_of
+from explicitate.analysis.translation.shifts import COLUMNS
+from explicitate.core.relations import Prediction
+from tests.analysis.made import AND, CAUSE, CONTRAST, THEN, by_spelling, fill, rows_of
 from tests.io.documents.samples import document
 
+WHEN = "Temporal.Synchronous"
+FROZEN = Path(__file__).parents[1] / "frozen"
 pytestmark = pytest.mark.filterwarnings("ignore::explicitate.core.messages.Notice")
-
-
-def by_spelling(text):
-    """A word's translation is the same word in capitals."""
-    words = list(re.finditer(r"\w+", text)) or [re.match("", text)]
-    seeds = (zlib.crc32(word[0].lower().encode()) for word in words)
-    vectors = [np.random.default_rng(seed).normal(size=64) for seed in seeds]
-    return Words(unit(np.array(vectors)), [word.span() for word in words])
 
 
 @pytest.fixture
 def compare(monkeypatch, tiny_model):
-    monkeypatch.setattr("explicitate.api.translations.word_reader", lambda model: by_spelling)
+    monkeypatch.setattr("explicitate.api.translations.word_reader", lambda spec: by_spelling)
     return lambda *sides, **how: ex.compare(*sides, model=tiny_model, **how)
 
 
@@ -44,7 +33,7 @@ ORIGINAL = document(
     ("Implicit", AND, "", "The pool closed", "The roof leaked"),
     ("Explicit", CAUSE, "because", "We went home", "rain fell"),
     ("Implicit", THEN, "", "We went home because rain fell", "We ate soup"),
-    ("Explicit", THEN, "when", "We slept", "night came"),
+    ("Explicit", WHEN, "when", "We slept", "night came"),
     ("Explicit", AND, "and", "Dogs barked outside all night", "cats hid under the shed"),
     ("Explicit", CAUSE, "since", "Owls called", "mice ran"),
 )
@@ -56,14 +45,15 @@ TRANSLATION = document(
     ("Explicit", CAUSE, "weil", "THE POOL CLOSED", "THE ROOF LEAKED"),
     ("Implicit", AND, "", "WE WENT HOME", "RAIN FELL"),
     ("Implicit", CONTRAST, "", "RAIN FELL", "WE ATE SOUP"),
-    ("Explicit", THEN, "Als", "WE SLEPT", "NIGHT CAME"),
+    ("Explicit", WHEN, "Als", "WE SLEPT", "NIGHT CAME"),
     ("Explicit", CONTRAST, "aber", "OWLS CALLED", "MICE RAN"),
 )
 
 
 def sure(text):
     said = (Prediction("ok", sense_probabilities={r.sense: 0.9}) for r in text.relations)
-    return replace(text, relations=tuple(replace(r, prediction=next(said)) for r in text.relations))
+    relations = tuple(replace(r, prediction=next(said)) for r in text.relations)
+    return replace(text, relations=relations, made_by="annotate")  # No parser is asked again.
 
 
 ORIGINAL, TRANSLATION = sure(ORIGINAL), sure(TRANSLATION)
@@ -76,53 +66,153 @@ def test_each_relation_gets_its_shift_and_both_texts(compare):
         ("implicitated", "2", "2"),
         ("kept", "3", "3"),
         ("kept", "4", "4"),
-        ("unaligned", "5", None),
+        ("omitted", "5", None),
         ("sense-shifted", "6", "5"),
     ]
     assert rows[0]["source_text"] == "The pool closed. The roof leaked."
     assert rows[0]["target_text"] == "THE POOL CLOSED, weil THE ROOF LEAKED."
     assert [row["sense"] for row in rows[:2]] == ["Contingency.Cause"] * 2
+    assert [row["meaning"] for row in rows] == [None, "lost", None, "kept", "lost", "changed"]
 
 
 def test_the_other_direction_is_the_mirror(compare):
     shifts = [row["shift"] for row in compare(TRANSLATION, ORIGINAL)]
-    assert shifts[:2] + shifts[4:] == ["implicitated", "explicitated", "unaligned", "sense-shifted"]
+    assert shifts[:2] + shifts[4:] == ["implicitated", "explicitated", "added", "sense-shifted"]
 
 
-def guess(kind, **more):
-    senses = {{"c": CAUSE, "a": AND, "t": THEN}[name]: p for name, p in more.items()}
-    said = Prediction("ok", sense_probabilities=senses)
-    return Relation("", "", kind, (max(senses, key=senses.get),), confidence=0.5, prediction=said)
-
-
-def test_the_sense_is_judged_from_both_sides():
-    one, other = guess("Implicit", a=0.55, c=0.45), guess("Implicit", t=0.55, c=0.45)
-    assert judge(one, other) == ("kept", "Contingency.Cause")
-    assert judge(guess("Implicit", a=1), guess("Implicit", t=1))[0] == "kept"
-    assert judge(Relation("", "", "EntRel"), other) == ("kept", "Temporal.Asynchronous")
-    since, weil = guess("Explicit", t=0.6, c=0.4), guess("Explicit", c=1)
-    assert judge(since, weil) == ("kept", "Contingency.Cause")
-    assert judge(*(replace(r, checked=True) for r in (one, other)))[0] == "sense-shifted"
+def copies(text, number):
+    return [replace(text, id=f"t{n}") for n in range(number)]
 
 
 def test_the_summary_has_rates_by_direction_and_sense(compare):
-    sources, targets = ([replace(d, id=f"t{n}") for n in range(6)] for d in (ORIGINAL, TRANSLATION))
-    sources = [replace(d, relations=d.relations[:1] + d.relations[2:]) for d in sources]
-    found = compare(sources, targets)
+    source = replace(ORIGINAL, relations=ORIGINAL.relations[:1] + ORIGINAL.relations[2:])
+    found = compare(copies(source, 6), copies(TRANSLATION, 6))
     rows = {row["sense"]: row for row in found.summary}
-    names = ("direction", "aligned", "explicitated", "unaligned", "explicitation", "mcnemar_p")
-    assert [rows["All"][name] for name in names] == ["en→de", 24, 6, 12, 0.25, 2 / 2**6]
+    names = ("direction", "aligned", "explicitated", "unaligned", "omitted", "explicitation", "p")
+    assert [rows["All"][name] for name in names] == ["en→de", 24, 6, 6, 6, 0.25, 2 / 2**6]
     assert (rows["Contingency"]["difference"], rows["Comparison"]["difference"]) == (0.5, None)
-    assert (
-        found.matrix().counts["Implicit", "Explicit"]
-        == found.matrix().counts["(none)", "Implicit"]
-        == 6
-    )
-    assert (rows["Temporal"]["explicitation"], rows["Temporal"]["explicitation_high"]) == (
-        0,
-        pytest.approx(3.689 / 12),
-    )
+    counts = found.matrix().counts
+    assert counts["Implicit", "Explicit"] == counts["(none)", "Implicit"] == 6
+    never_seen = [rows["Temporal"][f"explicitation{end}"] for end in ("", "_high")]
+    assert never_seen == [0, pytest.approx(1 - 0.025 ** (1 / 12))]
     assert "Original (en)" in found._repr_html_()
+
+
+def shifts(*kinds, translation="A", documents=10):
+    """Rows of `compare`, dealt out among the documents. A kind is a shift and a sense."""
+    types = {"explicitated": "IE", "grammatical": "IE", "implicitated": "EI"}
+    rows = []
+    for n, (shift, sense) in enumerate(kinds):
+        row = {"document": f"d{n % documents}", "line": n + 1, "source_start": n, "sense": sense}
+        for side, letter in zip(("source", "target"), types.get(shift, "EE")):
+            row[f"{side}_type"] = {"I": "Implicit", "E": "Explicit"}[letter]
+        row |= {"translation": translation, "direction": "en→de", "shift": shift}
+        rows.append(dict.fromkeys(COLUMNS) | row | {"pred_shift": shift})
+    return rows
+
+
+def saved(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def test_grammar_is_in_no_rate_and_a_sense_can_be_asked_for_alone(tmp_path):
+    kinds = [("grammatical", "Purpose")] * 20 + [("kept", "Cause")] * 10 + [("kept", "Contrast")]
+    table = saved(tmp_path / "shifts.jsonl", shifts(*kinds))
+    rows = {row["sense"]: row for row in ex.compare(table).summary}
+    names = ("grammatical", "aligned", "explicitation", "p")
+    assert [rows["Contingency"][name] for name in names] == [20, 10, 0, 1]
+    assert ex.compare(table).matrix().counts["Implicit", "Explicit"] == 0
+    causes = ex.compare(table, sense="cause")
+    assert (len(causes), [row["sense"] for row in causes.summary]) == (10, ["Contingency.Cause"])
+    with pytest.raises(ex.InputError, match=r"Ask for Contingency\.Cause"):
+        ex.compare(table, sense="Reason")
+
+
+def test_one_document_with_many_shifts_is_no_finding(tmp_path):
+    rows = (
+        shifts(*[("kept", "Cause")] * 10)
+        + shifts(*[("explicitated", "Cause")] * 22, documents=1)[10:]
+    )
+    [row] = ex.compare(saved(tmp_path / "shifts.jsonl", rows), sense="Cause").summary
+    assert row["mcnemar_p"] < 0.001 and row["p"] == 1
+
+
+def test_a_checked_sample_corrects_the_rates_of_its_own_translation(cli, tmp_path):
+    kinds = [("explicitated", "Cause")] * 100 + [("kept", "Cause")] * 300 + [("kept", AND)] * 600
+    table = saved(tmp_path / "shifts.jsonl", shifts(*kinds))
+    cli("compare", table, "--sense", "Cause", "--sample", 200, "-o", book := tmp_path / "c.xlsx")
+    assert 45 <= sum(row["shift"] == "explicitated" for row in rows_of(book)) <= 55
+    assert "Give the whole comparison" in cli("compare", book).err
+
+    def truth(row):  # Half the explicitations are false, and a tenth of the kept causes are some.
+        place = row["source_start"]
+        if place < 100:
+            return "ok" if place // 10 % 2 else "kept"
+        return "explicitated" if place < 130 else "ok"
+
+    mistakes = fill(
+        book, lambda _, r: {"correction": truth(r).replace("ok", "")}, tmp_path / "m.xlsx"
+    )
+    assert "only where the model was wrong" in cli("compare", table, "--checked", mistakes).err
+    fill(book, lambda _, row: {"correction": truth(row)})
+    both = saved(tmp_path / "both.jsonl", shifts(*kinds) + shifts(*kinds, translation="B"))
+    with pytest.warns(ex.Notice, match="No row of B is checked"):
+        ours, other = ex.compare(both, sense="Cause", checked=book).summary
+    assert ours["explicitation_low"] < 0.2 < ours["explicitation_high"] < 0.4
+    assert ours["explicitated"] == pytest.approx(80, abs=19)
+    assert (ours["p"], other["explicitated"], other["checked"]) == (None, 100, 0)
+    accepted, _ = ex.compare(both, sense="Cause", checked=mistakes, accept_predictions=True).summary
+    assert accepted == ours
+    few = saved(tmp_path / "few.jsonl", shifts(*kinds[:9]))
+    assert "are not of this comparison" in cli("compare", few, "--checked", book).err
+
+
+LINES = [f"The bus{n} was late because snow{n} fell on road{n}." for n in range(12)]
+
+
+@pytest.mark.parametrize("flags", [(), ("--sentence-per-line",)])
+def test_systems_are_ranked_by_the_meaning_that_they_keep(
+    compare, cli, tiny_model, tmp_path, flags
+):
+    poor = [line.replace(" because", ". But") for line in LINES[:7]] + [""] + LINES[8:]
+    for name, lines in (("source.en", LINES), ("good.de", LINES), ("poor.de", poor)):
+        (tmp_path / name).write_text("\n".join(lines) + "\n")
+    files = [tmp_path / name for name in ("source.en", "good.de", "poor.de")]
+    more = ["--summary", tmp_path / "rates.xlsx", "--tests", tmp_path / "tests.xlsx"]
+    outcome = cli("compare", *files, "-m", tiny_model, "--target-language", "de", *more, *flags)
+    assert "poor, source.en:1: sense-shifted, Contingency.Cause, because → But" in outcome.out
+    assert "poor, source.en:8: omitted" in outcome.out and "good, source" not in outcome.out
+    good, poor = (row for row in rows_of(tmp_path / "rates.xlsx") if row["sense"] == "All")
+    assert [good[name] for name in ("translation", "fidelity", "resampled")] == ["good", 1, "lines"]
+    assert [poor[f"meaning_{name}"] for name in ("kept", "changed", "lost")] == [4, 7, 1]
+    assert poor["fidelity_low"] < 1 / 3 < poor["fidelity_high"] < good["fidelity_low"]
+    [test] = rows_of(tmp_path / "tests.xlsx")
+    assert (test["difference"], test["p"]) == pytest.approx((2 / 3, 2 / 2**8))
+    assert 0 < test["difference_low"] < 2 / 3
+
+
+def test_lines_that_are_paired_by_number_must_be_as_many(compare):
+    texts = (ex.Document(name, "\n".join(LINES[:n])) for name, n in (("en", 12), ("de", 11)))
+    with pytest.raises(ex.InputError, match="'en' has 12 lines, and 'de' has 11"):
+        compare(*texts, sentence_per_line=True)
+
+
+def test_texts_that_are_no_translations_are_named_and_have_no_shifts(compare):
+    other = " ".join(f"A{n} b{n} c{n} d{n} because e{n} f{n} g{n} h{n} i{n}." for n in range(12))
+    with pytest.warns(ex.Notice, match="'de' does not seem to be a translation of 'en'"):
+        found = compare(ex.Document("en", " ".join(LINES)), ex.Document("de", other))
+    assert {row["shift"] for row in found} == {"omitted", "added"}
+
+
+def test_the_figure_has_a_key_or_sets_the_translations_side_by_side(compare, tmp_path):
+    _, key = compare(ORIGINAL, TRANSLATION).figure(tmp_path / "one.svg").figure.axes
+    assert key.get_ylabel() == "Share of the row"
+    both = compare(ORIGINAL, TRANSLATION, replace(TRANSLATION, language="nl"), sense="Cause")
+    first, *_ = both.figure(tmp_path / "both.svg").figure.axes
+    assert [label.get_text() for label in first.get_yticklabels()] == ["en→de", "en→nl"]
+    assert first.lines[0].get_xdata() == pytest.approx([100 / 3] * 2)
+    assert not both.tests
 
 
 def test_a_corrected_table_is_summed_up_again(compare, cli, tmp_path):
@@ -131,20 +221,22 @@ def test_a_corrected_table_is_summed_up_again(compare, cli, tmp_path):
         0: {"correction": "Kept"},
         1: {"shift": "sense shifted"},
         2: {"target_type": "explicit", "sense": "contrast"},
+        4: {"correction": "OK"},
+        5: {"correction": "?"},
     }
     fill(book, lambda n, row: typed.get(n, {}))
     outcome = cli("compare", book, "--format", "jsonl", "--summary", tmp_path / "rates.xlsx")
     assert [json.loads(line)["shift"] for line in outcome.out.splitlines()] == [
-        *("kept", "sense-shifted", "explicitated", "kept", "unaligned", "sense-shifted")
+        *("kept", "sense-shifted", "explicitated", "kept", "omitted", "sense-shifted")
     ]
     rates = {row["sense"]: row["explicitated"] for row in rows_of(tmp_path / "rates.xlsx")}
     assert (rates["All"], rates["Comparison"]) == (1, 1)
-    fill(book, lambda n, row: {"correction": "added"} if n == 3 else {})
-    assert "row 5: 'added' is not one of kept" in cli("compare", book).err
+    fill(book, lambda n, row: {"correction": "moved"} if n == 3 else {})
+    assert "row 5: 'moved' is not one of kept" in cli("compare", book).err
 
 
 def test_shifts_of_version_1_are_still_read(tmp_path):
-    frozen = shutil.copy(Path(__file__).parents[1] / "frozen" / "shifts_v1.csv", tmp_path)
+    frozen = shutil.copy(FROZEN / "shifts_v1.csv", tmp_path)
     with Path(frozen).open("a") as file:
         file.write("Total,,6\n")
     [first, *_] = found = ex.compare(frozen)
@@ -153,35 +245,28 @@ def test_shifts_of_version_1_are_still_read(tmp_path):
     assert (row["kept"], row["explicitated"], row["sense_shifted"]) == (2, 1, 1)
 
 
-@pytest.mark.parametrize(
-    ("ours", "theirs", "pairs"),
-    [
-        ("a b c", "B a d", [("b", "B"), ("a", "a")]),
-        (
-            "one_en two.en",
-            "two.de one_de-AT one",
-            [("two.en", "two.de"), *[("one_en", x) for x in ("one_de-AT", "one")]],
-        ),
-        ("up up_to", "up_to up", [("up_to", "up_to"), ("up", "up")]),
-        ("english", "german", [("english", "german")]),
-    ],
-)
-def test_documents_are_paired_by_name(ours, theirs, pairs):
-    sides = ([ex.Document(name, "") for name in names.split()] for names in (ours, theirs))
-    assert [(pair.source.id, pair.target.id) for pair in pairing.by_name(*sides)] == pairs
+def test_shifts_of_version_2_are_read_whole_and_a_pasted_row_once(compare, tmp_path):
+    lines = (FROZEN / "shifts_v2.csv").read_text("utf-8").splitlines(keepends=True)
+    (pasted := tmp_path / "shifts.csv").write_text("".join(lines + lines[1:3]), "utf-8")
+    assert list(ex.compare(pasted)) == list(compare(ORIGINAL, TRANSLATION))
+    pasted.write_text(
+        "".join([*lines, lines[1].replace("explicitated,,", "explicitated,kept,")]), "utf-8"
+    )
+    with pytest.raises(ex.InputError, match="an earlier copy of this row says otherwise"):
+        ex.compare(pasted)
 
 
-def test_folders_of_raw_text_are_parsed_and_strays_are_named(cli, tiny_model, tmp_path):
+def test_folders_of_raw_text_are_parsed_and_strays_are_named(compare, cli, tiny_model, tmp_path):
     texts = {
         "en/a.txt": "The bus was late. We walked home.",
-        "de/a.txt": "Der Bus kam spät. Deshalb liefen wir heim.",
+        "de/a.txt": "Der Bus kam spät. Therefore liefen wir heim.",
         "en/stray.txt": "Nobody translated this.",
     }
     for name, text in texts.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
     outcome = cli("compare", tmp_path / "en", tmp_path / "de", "-m", tiny_model)
-    assert outcome.out.startswith("a: explicitated, Contingency.Cause, Ø → Deshalb\n")
+    assert outcome.out.startswith("de, a:1: explicitated, Contingency.Cause, Ø → Therefore\n")
     assert "no partner of the same name: stray" in outcome.err
     assert "not from a translation memory" in cli("compare", tmp_path / "en").err
 
@@ -189,7 +274,7 @@ def test_folders_of_raw_text_are_parsed_and_strays_are_named(cli, tiny_model, tm
 def test_a_memory_keeps_its_units_for_every_language(cli, tiny_model, tmp_path):
     units = [
         {"en": "The bus was late.", "de": "Der Bus kam spät.", "fr": "Le bus était en retard."},
-        {"en": "We walked.", "de": "Deshalb liefen wir heim.", "fr": "Nous avons marché."},
+        {"en": "We walked.", "de": "Therefore liefen wir heim.", "fr": "Nous avons marché."},
     ]
     variants = (
         "".join(f'<tuv xml:lang="{code}"><seg>{text}</seg></tuv>' for code, text in unit.items())
@@ -205,21 +290,3 @@ def test_a_memory_keeps_its_units_for_every_language(cli, tiny_model, tmp_path):
             ("bus", "en→de", "explicitated"),
             ("bus", "en→fr", "kept"),
         ]
-
-
-def test_a_long_text_is_aligned_through_merges_and_omissions():
-    source = [" ".join(f"w{n}x{k}" for k in range(6 + n % 5)) for n in range(120)]
-    target = [*source[:10], " ".join(source[10:12]), *source[12:70], *source[71:]]
-    beads = align_sentences(source, target, by_spelling)
-    assert [(list(a), list(b)) for a, b in beads if len(a) != 1 or len(b) != 1] == [
-        ([10, 11], [10]),
-        ([70], []),
-    ]
-
-
-@settings(max_examples=25)
-@given(*[st.lists(st.text("ab .", max_size=12), max_size=6)] * 2)
-def test_every_sentence_is_in_one_bead_and_in_order(source, target):
-    beads = align_sentences(source, target, by_spelling)
-    for side, sentences in enumerate((source, target)):
-        assert [n for bead in beads for n in bead[side]] == list(range(len(sentences)))

@@ -97,7 +97,7 @@ def _fonts(text: str) -> list[str]:
     return chosen
 
 
-def _shown(name: object) -> str:
+def shown(name: object) -> str:
     text = clean(str(name)) or "(none)"
     return text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…"
 
@@ -119,12 +119,12 @@ def rates(rows: Sequence[Mapping[str, Any]], by: Sequence[str], measure: str, on
         notify(f"The figure has the {_MOST_LABELS} commonest of {len(labels):,} labels.")
         labels = [label for label, _ in totals.most_common(_MOST_LABELS)]
     measure = measure if all(row["words"] for row in rows) else "share"
-    names = [", ".join(map(_shown, group)) for group in groups]
+    names = [", ".join(map(shown, group)) for group in groups]
     states = [_state(found[labels[0]]) for found in groups.values()]
     if is_mixed := len({*states}) > 1:
         names = [f"{name} ({state})" for name, state in zip(names, states)]
     height = 0.9 + len(labels) * (0.14 + 0.11 * len(groups))
-    chart = Chart([*names, only, *map(_shown, labels)], 5.5, height)
+    chart = Chart([*names, only, *map(shown, labels)], 5.5, height)
     with chart._styled():
         axes, dots = chart.figure.subplots(), []
         for place, (found, (shape, fill)) in enumerate(zip(groups.values(), cycle(_MARKERS))):
@@ -140,11 +140,11 @@ def rates(rows: Sequence[Mapping[str, Any]], by: Sequence[str], measure: str, on
         unit = _UNITS[measure] + f", {states[0]}" * ("corrected" in rows[0] and not is_mixed)
         ranges = ", with 95% intervals" * any(row[f"{measure}_low"] is not None for row in rows)
         axes.set(
-            xlabel=unit + ranges + f"\nOnly {_shown(only)}" * bool(only),
+            xlabel=unit + ranges + f"\nOnly {shown(only)}" * bool(only),
             ylim=(len(labels) - 0.5, -0.5),
         )
         axes.set_xlim(left=0)
-        axes.set_yticks(range(len(labels)), [*map(_shown, labels)])
+        axes.set_yticks(range(len(labels)), [*map(shown, labels)])
         axes.tick_params(axis="y", length=0)
         axes.spines[["top", "right", "left"]].set_visible(False)
         if by:
@@ -186,7 +186,7 @@ def matrix(table: Matrix) -> Chart:
         raise InputError(f"A matrix can show 1 to {_MOST_LABELS} labels, and there are {size:,}.")
     counts = [[table.counts[row, column] for column in table.labels] for row in table.labels]
     shares = [[count / max(sum(row), 1) for count in row] for row in counts]
-    names, sides = [*map(_shown, table.labels)], [_shown(table.down), _shown(table.across)]
+    names, sides = [*map(shown, table.labels)], [shown(table.down), shown(table.across)]
     cell = max(0.45, 0.085 * len(f"{max(map(max, counts)):,}"))
     side = cell * size + 0.5 + 0.07 * max(map(len, names))
     chart = Chart([*names, *sides], side, side)

@@ -5,7 +5,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count, pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
@@ -26,7 +26,7 @@ from explicitate.io.results.relation_table import relation_row, stored_relation
 from explicitate.io.tables.table import Row, Table, fold
 
 _VERSION = 2
-_MISSED, _DESIGN = "missed", "design"
+_MISSED, DESIGN = "missed", "design"
 #: Without these, a row cannot be found in the results.
 REQUIRED = ("document", "relation", "arg1", "arg2")
 #: What training needs to know where a row stands in its text.
@@ -36,7 +36,7 @@ _SAID = ("pred_sense", "pred_level1", "pred_level2", "pred_confidence", "pred_co
 _COLUMNS = (
     *("document", "relation", "language", "before", "arg1", "connective", "arg2", "after", "type"),
     *(*_SAID, CORRECTION, "stretch", _MISSED, "pred_type", *PLACE),
-    *("model", _DESIGN, STORED, WRITTEN_BY),
+    *("model", DESIGN, STORED, WRITTEN_BY),
 )
 _CONTEXT = 160
 # A group with fewer checked rows in a stratum borrows those of its language, as so many in all.
@@ -46,9 +46,11 @@ _ENOUGH_ROWS = 20
 Key = tuple[str, str, str]
 #: The type and the sense for which a relation was asked for. All other relations have neither.
 Stratum = tuple[str, ...]
+#: What a person has made of the model's label in a row.
+State = Literal["right", "wrong", "unsure", "blank"]
 
 
-class _Design(msgspec.Struct, frozen=True, omit_defaults=True):
+class Design(msgspec.Struct, frozen=True, omit_defaults=True):
     """How a row was drawn. It outlasts sorting, and does not give a blind row's label away."""
 
     row: int
@@ -97,7 +99,7 @@ def sample(
     if sizes.total() < n:
         notify(f"There are only {sizes.total():,} relations to draw, so the sample has them all.")
     in_order = {stratum: [row for *_, row in sorted(best)[::-1]] for stratum, best in kept.items()}
-    drawn = _interleaved(in_order, seed)[:n]
+    drawn = interleaved(in_order, seed)[:n]
     if by_strata:
         notify(
             f"The sample has {sum(bool(stratum) for stratum, _ in drawn):,} of the "
@@ -105,26 +107,26 @@ def sample(
             "rows show how many such relations the model has overlooked, so check those too."
         )
     left_out = {*_SAID, "pred_type", STORED} if blind else set()
-    left_out |= {"stretch", _MISSED, _DESIGN} if uncertain else set()
+    left_out |= {"stretch", _MISSED, DESIGN} if uncertain else set()
     fixed: Record = dict.fromkeys(("type", CORRECTION)) if blind else {}
     way = "uncertain" if uncertain else "strata" if by_strata else "random"
     fixed[WRITTEN_BY] = f"sample {_VERSION} {way}"
     rows = []
     for place, (_, row) in enumerate(drawn, 1):
-        design = _Design(place, len(drawn), tuple(wanted.types), tuple(wanted.senses))
-        row |= fixed | {_DESIGN: msgspec.json.encode(design).decode()}
+        design = Design(place, len(drawn), tuple(wanted.types), tuple(wanted.senses))
+        row |= fixed | {DESIGN: msgspec.json.encode(design).decode()}
         rows.append({name: row[name] for name in _COLUMNS if name not in left_out})
     # Strata stay in sight, so that a copy of the visible cells is not taken for a plain sample.
     hidden = {"pred_level1", "pred_level2", "pred_type", *PLACE, STORED, WRITTEN_BY}
     return Rows(
         **listed(rows),
-        _hidden=frozenset(hidden if by_strata else {*hidden, _DESIGN}),
+        _hidden=frozenset(hidden if by_strata else {*hidden, DESIGN}),
         _choices={"type": RELATION_TYPES},
         _senses=senses_to_offer(senses),
     )
 
 
-def _interleaved(strata: Mapping[Stratum, list[Record]], seed: int) -> list[tuple[Stratum, Record]]:
+def interleaved(strata: Mapping[Stratum, list[Record]], seed: int) -> list[tuple[Stratum, Record]]:
     """Down to any row, those asked for are half, in equal parts, for as long as each lasts."""
     placed = []
     for stratum, rows in strata.items():
@@ -206,7 +208,9 @@ class CheckedSample:
                 self._checks[document, relation, fold(arg1)] = check
         if not self._checks:
             raise InputError(f"{table.name} has no checked rows. Give the corrected sample.")
-        _require_unselected(table.name, list(zip(entries, designs)), accept_predictions)
+        states = (_state(entry, accept_predictions) for entry in entries)
+        languages = (entry.cells["language"] for entry in entries)
+        require_unselected(table.name, list(zip(designs, languages, states)))
         self._ids = {key[:2] for key in self._checks}
         self.has_missed = any(entry.row.text(missed).strip() for entry in entries)
         if not self.has_missed:
@@ -238,9 +242,9 @@ class CheckedSample:
             )
 
 
-def _designs(table: Table, rows: Sequence[Row]) -> Iterator[_Design]:
+def _designs(table: Table, rows: Sequence[Row]) -> Iterator[Design]:
     """Version 1 had no strata, and only the table's order says in which its rows were drawn."""
-    written_by, design = (table.find(name) or "" for name in (WRITTEN_BY, _DESIGN))
+    written_by, design = (table.find(name) or "" for name in (WRITTEN_BY, DESIGN))
     if not all(row.text(written_by).strip() for row in rows):
         notify(f"{table.name} has rows that are not from `sample`. They must be a random choice.")
     for number, row in enumerate(rows, 1):
@@ -248,13 +252,13 @@ def _designs(table: Table, rows: Sequence[Row]) -> Iterator[_Design]:
             case ["sample", version, _], _ if version not in ("1", str(_VERSION)):
                 raise InputError(f"{table.name} is from a later release. Upgrade explicitate.")
             case (["sample", "1", "random"], _) | (["sample", _, "random"] | [], ""):
-                yield _Design(number, len(rows))
+                yield Design(number, len(rows))
             case ["sample", _, "random" | "strata"] | [], cell:
                 try:
-                    yield msgspec.json.decode(cell, type=_Design)
+                    yield msgspec.json.decode(cell, type=Design)
                 except msgspec.DecodeError:
                     raise InputError(
-                        f"{table.where(row.line)}: the cell `{_DESIGN}` no longer says how the "
+                        f"{table.where(row.line)}: the cell `{DESIGN}` no longer says how the "
                         "row was drawn, so it cannot be weighed. Restore it."
                     ) from None
             case _:
@@ -264,22 +268,24 @@ def _designs(table: Table, rows: Sequence[Row]) -> Iterator[_Design]:
                 )
 
 
-def _require_unselected(name: str, rows: Sequence[tuple[Entry, _Design]], accepting: bool) -> None:
-    """Rows that were picked for being wrong are no random sample.
+def _state(entry: Entry, accepting: bool) -> State:
+    if not entry.label(accepting):
+        return "unsure" if entry.unsure else "blank"
+    return "right" if entry.confirms or not (entry.model and entry.person) else "wrong"
+
+
+def require_unselected(name: str, rows: Sequence[tuple[Design, object, State]]) -> None:
+    """Rows that were picked for being wrong are no random sample. Each comes with its language.
 
     A person may stop partway down, or leave out a language. Of a blind sample they cannot have
     picked the mistakes.
     """
-    checked = sorted(((e, d) for e, d in rows if e.label(accepting)), key=lambda x: x[1].row)
-    last = {entry.cells["language"]: design.row for entry, design in checked}
-    confirming = sum(e.confirms or not (e.model and e.person) for e, _ in checked)
+    checked = sorted((row for row in rows if row[2] in ("right", "wrong")), key=lambda x: x[0].row)
+    last = {language: design.row for design, language, _ in checked}
+    confirming = sum(state == "right" for *_, state in checked)
     # For each row with no correction, whether a later one of its language has one.
-    blank = [
-        design.row < last[entry.cells["language"]]
-        for entry, design in rows
-        if entry.cells["language"] in last and not (entry.label(accepting) or entry.unsure)
-    ]
-    deleted = any(design.of > len(rows) for _, design in rows)
+    blank = [d.row < last[x] for d, x, state in rows if x in last and state == "blank"]
+    deleted = any(design.of > len(rows) for design, *_ in rows)
     advice = f"If an empty correction means right, add {option('accept_predictions', True)}."
     if sum(blank) > confirming or (not confirming and (blank or deleted)):
         raise InputError(

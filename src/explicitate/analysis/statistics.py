@@ -15,8 +15,6 @@ RESAMPLES = 2000
 # More documents than this are dealt at random into so many bundles, which are resampled instead.
 _BUNDLES = 1000
 _ENOUGH_DOCUMENTS = 6
-#: The largest mean with which a Poisson count is still 0 once in 40 times.
-MOST_UNSEEN = 3.689
 # An interval that reaches beyond so many doublings has no end.
 _FARTHEST_RATIO = 30.0
 
@@ -184,6 +182,12 @@ def rate(counts: Sums, wholes: Sums, *, is_share: bool = False) -> Rate:
     doubt = effect(counts.doubted, wholes.doubted)
     count = np.minimum(count, whole) if is_share else count
     return Rate(count, whole, between, doubt, documents, is_share)
+
+
+def difference(ours: Sequence[Array], theirs: Sequence[Array]) -> tuple[Array, Array, Array]:
+    """Of two rates, each with the ends of its interval, by Newcombe's method."""
+    (a, a_low, a_high), (b, b_low, b_high) = ours, theirs
+    return a - b, a - b - np.hypot(a - a_low, b_high - b), a - b + np.hypot(a_high - a, b - b_low)
 
 
 def log_likelihood(counts: Array, wholes: Array) -> Array:

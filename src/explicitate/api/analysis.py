@@ -201,11 +201,12 @@ def _format_of(given: object) -> str | None:
     return sources_of(given)[0].format if is_file else None  # type: ignore[arg-type]
 
 
-def _names_of(people: Sequence[Any]) -> Sequence[str]:
-    paths = [Path(each) for each in paths_in(list(people))]
-    if len(paths) < len(people):
-        return [f"person_{number}" for number in range(1, len(people) + 1)]
+def _names_of(given: Sequence[Any], kind: str = "person") -> Sequence[str]:
+    paths = [Path(each) for each in paths_in(list(given))]
+    if len(paths) < len(given):
+        return [f"{kind}_{number}" for number in range(1, len(given) + 1)]
     ways = ([p.stem for p in paths], [p.parent.name or p.stem for p in paths])
+    ways += ([p.name for p in paths],)
     return next((way for way in ways if len({*way}) == len(way)), unique_names(ways[0]))
 
 

@@ -1,22 +1,21 @@
 """`compare`: what became of each relation in translation."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from explicitate.analysis.counting import aspect_named
-from explicitate.analysis.results import (
-    Results,
-    is_raw,
-    read_any,
-)
-from explicitate.analysis.rows import Rows
+from explicitate.analysis.labels import Names, Selection, aspect_named
+from explicitate.analysis.results import Results, is_raw, read_any, with_sentences
+from explicitate.analysis.rows import Record, Rows
+from explicitate.analysis.sampling import DESIGN
 from explicitate.analysis.translation import pairing, shifts
 from explicitate.analysis.translation.comparison import Comparison, comparison
+from explicitate.analysis.translation.links import LEAST_EXISTENCE
+from explicitate.analysis.translation.rates import Checks
 from explicitate.analysis.translation.sentences import word_reader
-from explicitate.api.analysis import _format_of, _made_from, _table
+from explicitate.api.analysis import _format_of, _made_from, _names_of, _table
 from explicitate.api.labeller import Labeller
 from explicitate.api.loading import load
 from explicitate.core.documents import Document
@@ -27,14 +26,19 @@ from explicitate.io.results.inputs import Inputs
 from explicitate.io.tables.formats import is_frame
 from explicitate.io.tables.table import MissingColumnsError
 from explicitate.models.folder import DEFAULT_MODEL
+from explicitate.models.parsing import with_weaker
 
 
 def compare(
     source: Results | Any,
-    target: Results | None = None,
-    *,
+    target: Results | Mapping[str, Results] | None = None,
+    *others: Results,
     model: Labeller | AnyPath | Callable[[], Labeller] = DEFAULT_MODEL,
     of: str = "class",
+    sense: Names = None,
+    checked: Any = None,
+    accept_predictions: bool = False,
+    sentence_per_line: bool = False,
     source_language: str | None = None,
     target_language: str | None = None,
     encoding: str | None = None,
@@ -42,45 +46,73 @@ def compare(
 ) -> Comparison:
     """What became of each relation in translation. Texts that have no relations yet are parsed.
 
-    Documents are paired by name. Without `target`, `source` is a translation memory, or a table
-    of this function that has been corrected. The `summary` is `of` each `class` or `level2`.
+    Give one translation or several, or a dictionary of them by name. Documents are paired by name.
+    Without `target`, `source` is a translation memory, or a corrected table of this function.
+    `sentence_per_line` pairs the lines by their numbers.
+
+    The `summary` is `of` each `class` or `level2`, or of `sense` alone. `checked` is a corrected
+    `sample` of the comparison, by which its rates are corrected. With `accept_predictions`, the
+    sample's rows that have no correction count as right.
     """
     if (level := {"class": 1, "level2": 2, "sense": 2}.get(aspect_named(of) or "")) is None:
         raise InputError(f"{option('of', of)} is neither class nor level2.")
-    if target is None and (rows := _corrected_shifts(source, encoding)) is not None:
-        return _made_from(comparison(rows, level, seed), source)
-    ours = list(read_any(source, Inputs(source_language, encoding), lenient=True))
-    if target is None:
-        pairs = pairing.in_memories(ours)
-    else:
-        theirs = list(read_any(target, Inputs(target_language, encoding), lenient=True))
-        pairs = pairing.by_name(ours, theirs)
-    labeller = load(model) if isinstance(model, str | os.PathLike) else model
-    labeller = labeller if isinstance(labeller, Labeller) else labeller()
-    read, rows = word_reader(labeller.model), []
-    with task("Comparing documents", len(pairs)) as advance:
-        for pair in _parsed(pairs, labeller):
-            rows += shifts.shift_rows(pair, read)
-            advance(1)
-    return _made_from(comparison(rows, level, seed), source, target)
+    wanted, checks = Selection(senses=sense), None
+    given = [] if target is None else [target, *others]
+    targets = (
+        target if isinstance(target, Mapping) else dict(zip(_names_of(given, "target"), given))
+    )
+    if targets or (rows := _corrected_shifts(source, encoding)) is None:
+
+        def read(side: Results, language: str | None) -> list[Document]:
+            reading = Inputs(language, encoding, sentence_per_line=sentence_per_line)
+            return list(read_any(side, reading, lenient=True))
+
+        ours = read(source, source_language)
+        pairs = {x: pairing.by_name(ours, read(targets[x], target_language)) for x in targets}
+        pairs = pairs or {_names_of([source], "target")[0]: pairing.in_memories(ours)}
+        model = load(model) if isinstance(model, str | os.PathLike) else model
+        labeller = model if isinstance(model, Labeller) else model()
+        rows = list(_shifts(pairs, labeller, sentence_per_line))
+    if checked is not None:
+        with _table(checked, shifts.REQUIRED, encoding) as table:
+            checks = Checks(table, rows, accept_predictions)
+    found, inputs = comparison(rows, level, wanted, checks, seed), [*targets.values(), checked]
+    parts = {
+        name: _made_from(getattr(found, name), source, *inputs) for name in ("summary", "tests")
+    }
+    return _made_from(replace(found, **parts), source, *inputs)
 
 
-def _corrected_shifts(given: Any, encoding: str | None) -> list[dict[str, Any]] | None:
+def _corrected_shifts(given: Any, encoding: str | None) -> list[Record] | None:
     is_table = isinstance(given, Rows) or is_frame(given)
     if is_table or _format_of(given) in ("table", "jsonl"):
         with (
             suppress(*[] if is_table else [MissingColumnsError]),
             _table(given, shifts.REQUIRED, encoding) as table,
         ):
-            return list(shifts.corrected_rows(table))
+            if table.find(DESIGN):
+                raise InputError(
+                    f"{table.name} is a sample, in which shifts are commoner than in the texts. "
+                    f"Give the whole comparison, and this as {option('checked')}."
+                )
+            return [{x: row[x] for x in shifts.COLUMNS} for row in shifts.corrected_rows(table)]
     return None
 
 
-def _parsed(pairs: Sequence[pairing.Parallel], model: Labeller) -> Iterator[pairing.Parallel]:
-    """An original with several translations in a row is parsed once."""
-    last: list[Document] = []
-    for pair in pairs:
-        known = last[1] if last and last[0] is pair.source else pair.source
-        source, target = (model.parse(d) if is_raw(d) else d for d in (known, pair.target))
-        last = [pair.source, source]
-        yield replace(pair, source=source, target=target)
+def _shifts(
+    pairs: Mapping[str, Sequence[pairing.Parallel]], labeller: Labeller, by_line: bool
+) -> Iterator[Record]:
+    def parsed(document: Document) -> Document:
+        if is_raw(document) or document.made_by == "parse":
+            document = with_weaker(labeller.model, document, LEAST_EXISTENCE)
+        return with_sentences(document)
+
+    read, sources = word_reader(labeller.model.parser.settings.encoder), {}
+    with task("Comparing documents", sum(map(len, pairs.values()))) as advance:
+        for name, given in ((x, pair) for x in pairs for pair in pairs[x]):
+            if id(given.source) not in sources:  # Once for all its translations.
+                sources[id(given.source)] = parsed(given.source)
+            pair = replace(given, source=sources[id(given.source)], target=parsed(given.target))
+            passages = pairing.passages(pair, read, by_line=by_line)
+            yield from shifts.shift_rows(name, pair, passages, read)
+            advance(1)

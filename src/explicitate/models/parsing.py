@@ -31,9 +31,7 @@ def parse_many(
     language: str | None = None,
     lexicon: str | PathLike[str] | None = None,
     lexicon_only: bool = False,
-    least: float | None = None,
 ) -> Iterator[Document]:
-    """`least` adds weaker relations down to that `existence`, each with `weak` in its details."""
     from explicitate.io.corpora.lexicons import read_lexicon
 
     if lexicon_only and lexicon is None:
@@ -41,9 +39,20 @@ def parse_many(
     given = _each_accepted(documents, language)
     listed = None if lexicon is None else Lexicon(read_lexicon(lexicon))
     select = partial(selecting.every_relation, listed_only=lexicon_only)
-    if least:
-        select = partial(selecting.with_weaker, least=least)
-    return _parsed(model, given, "parse", select, listed, min(least or 1, UNLIKELY))
+    return _parsed(model, given, "parse", select, listed)
+
+
+def with_weaker(model: Model, document: Document, least: float) -> Document:
+    """Parsed, unless it is, and with the parser's other candidates down to the `existence` `least`.
+
+    They follow the relations, each with `weak` in its details.
+    """
+    select = partial(selecting.with_weaker, least=least, weak_only=bool(document.made_by))
+    given = replace(document, sentences=()) if document.made_by else document
+    [found] = _parsed(model, _each_accepted([given], None), "parse", select, None, least)
+    if document.made_by:
+        return replace(document, relations=document.relations + found.relations)
+    return found
 
 
 def annotate_many(

@@ -50,6 +50,11 @@ def turned(senses: Weights, relation: Relation | None) -> Weights:
     return {in_text_order(s, relation): p for s, p in senses.items()} if relation else senses
 
 
+def is_weak(relation: Relation) -> bool:
+    """Whether it is a candidate that `parse` would not report."""
+    return bool(relation.prediction and relation.prediction.details.get("weak"))
+
+
 def drafted(document: Document, chosen: Iterable[Chosen]) -> Document:
     """The document with relations whose `prediction` is the parser's, and which have no sense."""
 
@@ -91,7 +96,7 @@ def with_senses(model: Model, drafts: Sequence[Document]) -> list[Document]:
     own_labels, corrected = are_own_labels(model.classes), model.connective_factors
 
     def share(document: Document, relation: Relation) -> float:
-        if relation.prediction and relation.prediction.details.get("weak"):
+        if is_weak(relation):
             return 1
         if own_labels:
             return float(relation.type == "NoRel")
@@ -176,7 +181,9 @@ def _escalated(model: Escalating, documents: Sequence[Document]) -> list[Documen
         return _credited(relation, model.local.name)
 
     opinions = _opinions(
-        model.chat, documents, lambda _, r: bool(r.senses) and model.doubts(r.confidence)
+        model.chat,
+        documents,
+        lambda _, r: bool(r.senses) and not is_weak(r) and model.doubts(r.confidence),
     )
     return [replace(d, relations=tuple(map(revised, d.relations))) for d in documents]
 

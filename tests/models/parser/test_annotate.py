@@ -7,7 +7,7 @@ from explicitate import Document, InputError, Labeller
 from explicitate.core.runtime import Runtime
 from explicitate.core.text import Mended
 from explicitate.models.loading import load_model
-from explicitate.models.parsing import annotate_many, parse_many
+from explicitate.models.parsing import annotate_many, parse_many, with_weaker
 from tests.models.parser.fakes import FakeModel
 from tests.models.parser.strategies import languages, texts
 
@@ -131,7 +131,9 @@ def test_a_mended_offset_leads_back_to_its_character(text):
 
 def test_weaker_relations_come_last_and_change_no_other(tiny_parser):
     model = load_model(tiny_parser, Runtime())
-    [usual], [more] = (parse_many(model, [PLAIN * 2], least=least) for least in (None, 0.05))
+    [usual] = parse_many(model, [PLAIN * 2])
+    more, again = (with_weaker(model, d, 0.05) for d in (Document("", PLAIN * 2), usual))
     added = more.relations[len(usual.relations) :]
     assert more.relations[: len(usual.relations)] == usual.relations
     assert added and all(r.prediction.details["weak"] and r.existence >= 0.05 for r in added)
+    assert [r.existence for r in again.relations] == [r.existence for r in more.relations]

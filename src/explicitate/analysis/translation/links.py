@@ -8,71 +8,79 @@ Inside a passage, each word leans to the words that are like it and stand at a l
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 from scipy.special import softmax
 
-from explicitate.analysis.translation.judging import likeness
+from explicitate.analysis.translation.judging import (
+    LEAST_AGREEMENT,
+    Link,
+    Placed,
+    agreement,
+    is_marked,
+)
 from explicitate.analysis.translation.pairing import Passage
 from explicitate.analysis.translation.sentences import Reader
 from explicitate.core.documents import Document, anchor
 from explicitate.core.relations import Relation
 from explicitate.core.spans import Spans, hull
 from explicitate.encoders.checkpoint import Array
-from explicitate.evaluation.parser_scoring import Candidate, one_to_one
+from explicitate.evaluation.parser_scoring import one_to_one
+from explicitate.models.senses import is_weak
 
+#: The parser's candidates are asked for down to this probability.
+LEAST_EXISTENCE = 0.01
+
+# These settings were chosen with benchmarks/broken_relations.py --tuning.
 _WORD_WEIGHT, _PLACE_WEIGHT = 20.0, 4.0
-# Below this, most links in the model-labelled parallel news join relations of different senses.
-_LEAST_OVERLAP = 0.2
+# Two connectives that are both reported correspond even where their arguments hardly do.
+_LEAST_OVERLAP, _LEAST_OF_CONNECTIVES = 0.2, 0.05
 # What it is worth that two relations cross the same end of a sentence, whatever their words.
 _SAME_CROSSING = 0.4
-# Where two relations share their arguments, as `but` and `then` can, the likelier sense decides.
-_SENSE_WEIGHT = 0.2
-
-
-@dataclass(frozen=True)
-class Placed:
-    """A relation, and its arguments in the order of the text, each with its passage's number."""
-
-    relation: Relation
-    arguments: Sequence[Spans]
-    passages: tuple[int, int]
-
-
-@dataclass(frozen=True)
-class Link:
-    source: Placed | None
-    target: Placed | None
-    overlap: float | None = None
-
-    @property
-    def passages(self) -> list[int]:
-        return sorted({n for side in (self.source, self.target) if side for n in side.passages})
+# The order of the arguments is in doubt unless one order fits so many times better.
+_CLEARLY = 1.5
+# Beside its overlap, a link gains this for agreeing senses, and again if both sides are of a kind.
+_BONUS = 0.2
+# A weak candidate costs so much, or half as a nearly missed connective, less its probability.
+_WEAK_COST, _EXISTENCE_WEIGHT = 0.5, 0.6
+# A weak candidate easily confirms the other side. To show a shift, it needs this much of both.
+_NEARLY_FOUND, _SHOWING_OVERLAP = 0.15, 0.45
+# Set against a gap, a connective less likely than this is more often a mistake than a shift.
+_SURE_CONNECTIVE = 0.7
+# An argument is missing if the other passage is short of this much of its own, and of the argument.
+_OF_PASSAGE, _OF_ARGUMENT = 1 / 3, 0.6
 
 
 def align_relations(
     source: Document, target: Document, passages: Sequence[Passage], read: Reader
 ) -> list[Link]:
-    """Every relation of either text is in one link. The links are in the order of the text."""
-    ours, theirs = (
+    """Every relation is in one link, and a weak candidate only with a relation. In text order."""
+    sides = [
         _placed(document, [passage[side] for passage in passages])
         for side, document in enumerate((source, target))
-    )
-    words = _WordLinks((source.text, target.text), passages, read)
-    overlaps = {(i, j): overlap for overlap, i, j in _candidates(ours, theirs, words)}
-    paired = one_to_one(
-        (overlap + _SENSE_WEIGHT * likeness(ours[i].relation, theirs[j].relation), i, j)
-        for (i, j), overlap in overlaps.items()
-    )
-    links = [
-        Link(one, theirs[paired[i]], overlaps[i, paired[i]]) if i in paired else Link(one, None)
-        for i, one in enumerate(ours)
     ]
-    taken = set(paired.values())
-    links += [Link(None, other) for j, other in enumerate(theirs) if j not in taken]
-    return sorted(links, key=lambda link: link.passages[-1])
+    words = _Correspondence((source.text, target.text), passages, read)
+    possible = dict(_possible_links(*sides, words))
+    paired = one_to_one((_score(link), i, j) for (i, j), link in possible.items())
+    links = [possible[pair] for pair in paired.items()]
+    for side, taken in enumerate((paired.keys(), set(paired.values()))):
+        linked = [sides[side][n].relation for n in taken]
+        seams = {_seam(relation) for relation in linked if is_weak(relation)}
+        for n, one in enumerate(sides[side]):
+            superseded = not is_marked(one.relation) and _seam(one.relation) in seams
+            if not (n in taken or is_weak(one.relation) or superseded):
+                two = (None, one) if side else (one, None)
+                links.append(Link(*two, text_missing=words.lacks_argument(side, one)))
+    return sorted(links, key=_place)
+
+
+def _place(link: Link) -> tuple[int, bool, int]:
+    return link.passages[-1], not link.source, anchor(link.relations[0])
+
+
+def _seam(relation: Relation) -> int:
+    return min(relation.arg1_spans[-1][1], relation.arg2_spans[-1][1])
 
 
 def _placed(document: Document, passages: Sequence[Sequence[tuple[int, int]]]) -> list[Placed]:
@@ -82,47 +90,104 @@ def _placed(document: Document, passages: Sequence[Sequence[tuple[int, int]]]) -
     def placed(relation: Relation) -> Placed:
         first, second = sorted([relation.arg1_spans, relation.arg2_spans])
         start = hull(second)[0]
-        end = max(min(b, start) for a, b in first if a <= start) - 1
-        one, other = (numbers[max(bisect_right(starts, at) - 1, 0)] for at in (end, start))
-        return Placed(relation, (first, second), (one, other))
+        end = max(min(b, start) for a, b in first if a <= start)
+        one, other = (numbers[max(bisect_right(starts, at) - 1, 0)] for at in (end - 1, start))
+        return Placed(relation, (first, second), (one, other), document.text[end:start])
 
-    return [placed(relation) for relation in sorted(document.relations, key=anchor)]
+    settled = {_seam(relation) for relation in document.relations if relation.checked}
+    relations = (r for r in document.relations if not (is_weak(r) and _seam(r) in settled))
+    return [placed(relation) for relation in sorted(relations, key=anchor)]
 
 
-def _candidates(
-    ours: Sequence[Placed], theirs: Sequence[Placed], words: "_WordLinks"
-) -> Iterator[Candidate]:
+def _possible_links(
+    ours: Sequence[Placed], theirs: Sequence[Placed], words: "_Correspondence"
+) -> Iterator[tuple[tuple[int, int], Link]]:
     ending_in = defaultdict(list)
     for j, other in enumerate(theirs):
         ending_in[other.passages[1]].append(j)
     for i, one in enumerate(ours):
         for j in ending_in[one.passages[1]]:
-            if (overlap := _overlap(one, theirs[j], words)) >= _LEAST_OVERLAP:
-                yield overlap, i, j
+            if is_weak(one.relation) and is_weak(theirs[j].relation):
+                continue
+            straight, crossed = _overlaps(one, theirs[j], words)
+            overlap = max(straight, crossed)
+            is_clear = overlap >= _CLEARLY * min(straight, crossed)
+            link = Link(one, theirs[j], overlap, crossed > straight if is_clear else None)
+            if _is_believable(link, words):
+                yield (i, j), link
 
 
-def _overlap(one: Placed, other: Placed, words: "_WordLinks") -> float:
+def _is_believable(link: Link, words: "_Correspondence") -> bool:
+    marked, weak = ([*filter(test, link.relations)] for test in (is_marked, is_weak))
+    if len(marked) == 2 and not weak:
+        return link.overlap >= _LEAST_OF_CONNECTIVES
+    if link.overlap < _LEAST_OVERLAP or not all(map(words.has_both_sides, link.passages)):
+        return False
+    if len(marked) == 1 and _existence(marked[0]) < _SURE_CONNECTIVE:
+        return False
+    if not (weak and marked) or _confirms(link):
+        return True
+    return _existence(weak[0]) >= _NEARLY_FOUND and link.overlap >= _SHOWING_OVERLAP
+
+
+def _confirms(link: Link) -> bool:
+    return all(map(is_marked, link.relations)) and agreement(link) >= LEAST_AGREEMENT
+
+
+def _existence(relation: Relation) -> float:
+    return 1 if relation.checked else relation.existence or 1
+
+
+def _score(link: Link) -> float:
+    """Where two relations share their arguments, as `but` and `then` can, the sense decides."""
+    one, other = link.relations
+    score = link.overlap + _BONUS * (agreement(link) + (is_marked(one) == is_marked(other)))
+    for weak in filter(is_weak, link.relations):
+        is_nearly_missed = _existence(weak) >= _NEARLY_FOUND and _confirms(link)
+        score += _EXISTENCE_WEIGHT * _existence(weak) - _WEAK_COST / (1 + is_nearly_missed)
+    return score
+
+
+def _overlaps(one: Placed, other: Placed, words: "_Correspondence") -> tuple[float, float]:
+    """With the arguments in the same order, and the other way round."""
+
     def shared(i: int, j: int) -> float:
         if (passage := one.passages[i]) != other.passages[j]:
             return 0.0
         return words.overlap(passage, one.arguments[i], other.arguments[j])
 
-    crossings = [first != second for first, second in (one.passages, other.passages)]
-    if all(crossings):
+    if all(first != second for first, second in (one.passages, other.passages)):
         same = _SAME_CROSSING * (one.passages == other.passages)
-        return same + (1 - same) * (shared(0, 0) + shared(1, 1)) / 2
-    # A translator may put the two clauses the other way round.
-    return float(np.sqrt(max(shared(0, 0) * shared(1, 1), shared(0, 1) * shared(1, 0))))
+        return same + (1 - same) * (shared(0, 0) + shared(1, 1)) / 2, 0.0
+    return (shared(0, 0) * shared(1, 1)) ** 0.5, (shared(0, 1) * shared(1, 0)) ** 0.5
 
 
-class _WordLinks:
+class _Correspondence:
+    """How the words and the lengths of two texts match, passage by passage."""
+
     def __init__(self, texts: Sequence[str], passages: Sequence[Passage], read: Reader) -> None:
         self._texts, self._passages, self._read = texts, passages, read
         self._links = lru_cache(maxsize=8)(self._link)
+        self._lengths = np.array([[*map(_length, passage)] for passage in passages]).reshape(-1, 2)
+        self._totals = self._lengths[self._lengths.all(axis=1)].sum(axis=0)
+
+    def has_both_sides(self, passage: int) -> bool:
+        return all(self._passages[passage])
+
+    def lacks_argument(self, side: int, placed: Placed) -> bool:
+        """Whether the other text is too short to hold both arguments."""
+        for passage, spans in zip(placed.passages, placed.arguments):
+            if not self.has_both_sides(passage):
+                return True
+            lengths = self._lengths[passage] / self._totals * self._totals[side]
+            least = max(_OF_PASSAGE * lengths[side], _OF_ARGUMENT * _length(spans))
+            if lengths[side] - lengths[1 - side] > least:
+                return True
+        return False
 
     def overlap(self, passage: int, ours: Spans, theirs: Spans) -> float:
         """The harmonic mean of how much of each stretch leans to the other."""
-        if not all(self._passages[passage]):
+        if not self.has_both_sides(passage):
             return 0.0
         here, there, forth, back = self._links(passage)
         rows, columns = _inside(here, ours), _inside(there, theirs)
@@ -144,6 +209,10 @@ class _WordLinks:
         found = [(a, self._read(text[a:b])) for a, b in self._passages[passage][side]]
         lasts = [start + end - 1 for start, words in found for _, end in words.places]
         return np.array(lasts), np.concatenate([words.vectors for _, words in found])
+
+
+def _length(spans: Sequence[tuple[int, int]]) -> int:
+    return sum(end - start for start, end in spans)
 
 
 def _inside(offsets: Array, spans: Spans) -> Array:

@@ -1,22 +1,21 @@
 """Aligning the sentences of a text with those of its translation.
 
 Sentences correspond as far as their lengths fit and their words find like ones on the other side.
-Dynamic programming finds the best way through both texts.
+Dynamic programming finds the best way through both texts. Unrelated texts are left unaligned.
 """
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, product
+from itertools import accumulate, groupby, islice, product
 
 import numpy as np
 
 from explicitate.core.text import Span
 from explicitate.encoders.checkpoint import Array
 from explicitate.encoders.prepared import WORDS, prepared_words
+from explicitate.encoders.spec import EncoderSpec
 from explicitate.encoders.vocabulary import open_vocabulary
-from explicitate.models.folder import DEFAULT_MODEL, find_folder
-from explicitate.models.gap.model import Parts
 
 # A longer "sentence" is known by its beginning, which keeps the time linear.
 _LONGEST = 1_500
@@ -35,10 +34,8 @@ class Words:
 Reader = Callable[[str], Words]
 
 
-def word_reader(model: object = None) -> Reader:
-    """By the word embeddings of a gap model's encoder, or else of the default model's."""
-    spec = getattr(getattr(model, "_encoder", None), "spec", None)
-    spec = spec or Parts.of(find_folder(DEFAULT_MODEL)).spec
+def word_reader(spec: EncoderSpec) -> Reader:
+    """By the encoder's word embeddings, which need no pass through it."""
     folder = prepared_words(spec)
     vocabulary = open_vocabulary(folder / spec.vocabulary)
     table = np.asarray(np.load(folder / WORDS, mmap_mode="r"))
@@ -57,15 +54,21 @@ def unit(vectors: Array) -> Array:
 
 #: The numbers of some source sentences, and of those that translate them. Either may be empty.
 Bead = tuple[range, range]
+Shape = tuple[int, int]
 
-# What each shape costs. These settings were chosen with benchmarks/alignment.py --tuning.
-_SHAPES = {(1, 1): 0.0, (1, 0): 3.0, (0, 1): 3.0, (2, 1): 3.0, (1, 2): 3.0}
-_SHAPES |= {(3, 1): 6.0, (1, 3): 6.0, (2, 2): 7.0}
-_WORD_WEIGHT, _LENGTH_WEIGHT, _LENGTH_VARIANCE = 1.5, 3.0, 20.0
-# How like a word the likest of an unrelated sentence is. In a short text it stands in for three.
-_CHANCE = 0.28
+# These settings were chosen with benchmarks/alignment.py --tuning. First, what each shape costs.
+_SHAPES = {(1, 1): -1.0, (2, 1): 3.0, (1, 2): 3.0, (3, 1): 8.0, (1, 3): 8.0, (2, 2): 8.0}
+# An omission is dear to begin and cheap to go on with, as a preface or a cut is one decision.
+_FIRST_OMITTED, _NEXT_OMITTED = 4.0, 0.5
+_WORD_WEIGHT, _LENGTH_WEIGHT, _LENGTH_VARIANCE = 2.0, 3.0, 20.0
+# How like a word the likest of an unrelated sentence is, and by how much a translation beats that.
+_CHANCE, _MARGIN = 0.45, 0.015
+# In a translation, at least this share of the sentences are aligned with their likest ones.
+LEAST_ALIGNED = 1 / 3
+# So many beads in a row without that are no translation either, as with a note on each side.
+_UNRELATED_RUN = 3
 # Longer texts are first cut in two where a run of sentences clearly corresponds.
-_MOST_PAIRS, _RUN, _CANDIDATES = 80 * 80, 5, 30
+_MOST_PAIRS, _RUN, _CANDIDATES = 80 * 80, 5, 60
 
 
 def align_sentences(source: Sequence[str], target: Sequence[str], read: Reader) -> list[Bead]:
@@ -73,10 +76,8 @@ def align_sentences(source: Sequence[str], target: Sequence[str], read: Reader) 
     beads: list[Bead] = []
     for ours, theirs in _sections(source, target, read):
         texts = source[ours.start : ours.stop], target[theirs.start : theirs.stop]
-        i, j = ours.start, theirs.start
-        for a, b in _best_path(*texts, read):
-            beads.append((range(i, i + a), range(j, j + b)))
-            i, j = i + a, j + b
+        for i, j in _aligned(*texts, read):
+            beads.append((ours[i.start : i.stop], theirs[j.start : j.stop]))
     return beads
 
 
@@ -100,55 +101,102 @@ def _gists(sentences: Sequence[str], read: Reader) -> Array:
 
 
 def _anchor(source: Array, target: Array) -> tuple[int, int]:
-    """The middle of the likest two runs of sentences, near the middle of the source."""
-    first = max(len(source) // 2 - _CANDIDATES, 0)
-    alike = source[first : first + 2 * _CANDIDATES] @ target.T
-    rows, columns = (size - _RUN + 1 for size in alike.shape)
-    runs = np.sum([alike[k : k + rows, k : k + columns] for k in range(_RUN)], axis=0)
+    """The middle of the likest two runs of sentences. Any part of either text may be cut."""
+    if len(source) > len(target):
+        return _anchor(target, source)[::-1]
+    rows = np.unique(np.linspace(0, len(source) - _RUN, _CANDIDATES).astype(int))
+    columns = np.arange(len(target) - _RUN + 1)
+    runs = sum(source[rows + k] @ target[k : k + len(columns)].T for k in range(_RUN))
     # Where a text repeats itself, the likeliest place is at the same share of the way.
-    along = (first + np.arange(rows)[:, None]) / len(source) - np.arange(columns) / len(target)
-    i, j = np.unravel_index((runs - abs(along)).argmax(), runs.shape)
-    return first + int(i) + _RUN // 2, int(j) + _RUN // 2
+    along = rows[:, None] / len(source)
+    astray = abs(along - columns / len(target)) + abs(along - 0.5)
+    i, j = np.unravel_index((runs - astray / 2).argmax(), astray.shape)
+    return int(rows[i]) + _RUN // 2, int(j) + _RUN // 2
 
 
-def _best_path(source: Sequence[str], target: Sequence[str], read: Reader) -> list[tuple[int, int]]:
-    if not (source and target):
-        return [(1, 0)] * len(source) + [(0, 1)] * len(target)
-    scores = {shape: grid.tolist() for shape, grid in _scores(source, target, read).items()}
+def _aligned(source: Sequence[str], target: Sequence[str], read: Reader) -> list[Bead]:
+    whole = range(len(source)), range(len(target))
+    if not all(whole):
+        return _apart(*whole)
+    words, paired = _word_scores(source, target, read), [whole]
+    lengths = [np.array([len(sentence) + 1.0 for sentence in side]) for side in (source, target)]
+    for _ in range(2):  # What is omitted falsifies the first ratio of the two languages' lengths.
+        sizes = [sum(lengths[side][bead[side]].sum() for bead in paired) for side in (0, 1)]
+        scaled = [side * math.sqrt(math.prod(sizes)) / size for side, size in zip(lengths, sizes)]
+        beads = _best_path(_scores(words, *scaled), len(source), len(target))
+        paired = [bead for bead in beads if all(bead)] or [whole]
+    # A path through unrelated sentences seldom passes a sentence's likest one.
+    likest = dict(zip(beads, _with_likest(beads, words[1, 1])))
+    if sum(likest.values()) < 2 * LEAST_ALIGNED * min(map(len, whole)):
+        return _apart(*whole)
+    runs = ([*run] for _, run in groupby(beads, lambda bead: likest[bead] > 0))
+    return [
+        part
+        for run in runs
+        for bead in run
+        for part in ([bead] if likest[bead] or len(run) < _UNRELATED_RUN else _apart(*bead))
+    ]
+
+
+def _apart(ours: range, theirs: range) -> list[Bead]:
+    """Each sentence as a bead of its own."""
+    alone = [(ours[n : n + 1], theirs[:0]) for n in range(len(ours))]
+    return alone + [(ours[:0], theirs[n : n + 1]) for n in range(len(theirs))]
+
+
+def _with_likest(beads: Sequence[Bead], alike: Array) -> Iterator[int]:
+    """How many of each bead's sentences have in it their likest one, or one nearly as like."""
+    ours, theirs = (best - abs(best) / 10 for best in (alike.max(axis=1), alike.max(axis=0)))
+    for i, j in beads:
+        own = alike[i][:, j]
+        yield (own >= ours[i][:, None]).any(axis=1).sum() + (own >= theirs[j]).any(axis=0).sum()
+
+
+def _best_path(scores: dict[Shape, Array], rows: int, columns: int) -> list[Bead]:
+    grids = {shape: grid.tolist() for shape, grid in scores.items()}
+    # The best way to each place, and the best that ends in an omission: a score and a last step.
     best = {(0, 0): (0.0, (0, 0))}
-    for i, j in product(range(len(source) + 1), range(len(target) + 1)):
-        if i or j:
-            best[i, j] = max(
-                (best[i - a, j - b][0] + grid[i - a][j - b], (a, b))
-                for (a, b), grid in scores.items()
-                if a <= i and b <= j
-            )
-    path, i, j = [], len(source), len(target)
+    omitting: dict[tuple[int, int, int], tuple[float, Shape]] = {}
+    for i, j in islice(product(range(rows + 1), range(columns + 1)), 1, None):
+        ways = [
+            (best[i - a, j - b][0] + grid[i - a][j - b], (a, b))
+            for (a, b), grid in grids.items()
+            if a <= i and b <= j
+        ]
+        for a, b in ((1, 0), (0, 1)):
+            if before := best.get((i - a, j - b)):
+                score, (down, across) = omitting.get((i - a, j - b, a), (-math.inf, (0, 0)))
+                longer = score - _NEXT_OMITTED, (down + a, across + b)
+                omitting[i, j, a] = max(longer, (before[0] - _FIRST_OMITTED, (a, b)))
+                ways.append(omitting[i, j, a])
+        best[i, j] = max(ways)
+    path, i, j = [], rows, columns
     while i or j:
-        path.append(best[i, j][1])
-        i, j = i - path[-1][0], j - path[-1][1]
+        a, b = best[i, j][1]
+        bead, i, j = (range(i - a, i), range(j - b, j)), i - a, j - b
+        path += [bead] if a and b else reversed(_apart(*bead))
     return path[::-1]
 
 
-def _scores(
-    source: Sequence[str], target: Sequence[str], read: Reader
-) -> dict[tuple[int, int], Array]:
-    """For each shape, the score of the bead that starts at any two sentences."""
-    if len(source) < len(target):  # Only the words of the shorter text are held in memory.
-        return {(a, b): grid.T for (b, a), grid in _scores(target, source, read).items()}
-    forth, back = _nearest(source, target, read)
-    lengths = [np.array([len(sentence) + 1.0 for sentence in side]) for side in (source, target)]
-    lengths = [side * math.sqrt(sum(lengths[0]) * sum(lengths[1])) / sum(side) for side in lengths]
+def _scores(words: dict[Shape, Array], source: Array, target: Array) -> dict[Shape, Array]:
+    """For each shape, the score of the bead that starts at any two sentences of these lengths."""
     scores = {}
-    for (a, b), cost in _SHAPES.items():
-        if not (a and b):
-            scores[a, b] = np.full((len(source) + 1, len(target) + 1), -cost)
-        elif a <= len(source) and b <= len(target):
-            found = _runs(forth[b], a).sum(axis=-1) + _runs(back[a], b).sum(axis=-1).T
-            ours, theirs = _runs(lengths[0], a).sum(-1)[:, None], _runs(lengths[1], b).sum(-1)
-            misfit = (ours - theirs) ** 2 / ((ours + theirs) / 2 * _LENGTH_VARIANCE)
-            scores[a, b] = _WORD_WEIGHT * found - _LENGTH_WEIGHT * np.log1p(misfit) - cost
+    for (a, b), found in words.items():
+        ours, theirs = _runs(source, a).sum(-1)[:, None], _runs(target, b).sum(-1)
+        misfit = (ours - theirs) ** 2 / ((ours + theirs) / 2 * _LENGTH_VARIANCE)
+        scores[a, b] = _WORD_WEIGHT * found - _LENGTH_WEIGHT * np.log1p(misfit) - _SHAPES[a, b]
     return scores
+
+
+def _word_scores(source: Sequence[str], target: Sequence[str], read: Reader) -> dict[Shape, Array]:
+    if len(source) < len(target):  # Only the words of the shorter text are held in memory.
+        return {(a, b): grid.T for (b, a), grid in _word_scores(target, source, read).items()}
+    forth, back = _nearest(source, target, read)
+    return {
+        (a, b): _runs(forth[b], a).sum(axis=-1) + _runs(back[a], b).sum(axis=-1).T
+        for a, b in _SHAPES
+        if a <= len(source) and b <= len(target)
+    }
 
 
 def _nearest(source: Sequence[str], target: Sequence[str], read: Reader) -> list[dict[int, Array]]:
@@ -170,9 +218,10 @@ def _found(nearest: Array, firsts: Sequence[int]) -> dict[int, Array]:
     """
     found = {}
     for size in range(1, min(len(nearest), 3) + 1):
-        best = _runs(nearest, size).max(axis=-1)
-        chance = (best.sum(axis=0) + 3 * _CHANCE) / (len(best) + 3)
-        found[size] = np.add.reduceat(best - chance, firsts, axis=1).T
+        # The root keeps a shared name from outweighing all the translated words.
+        best = np.sqrt(_runs(nearest, size).max(axis=-1))
+        chance = (best.sum(axis=0) + _CHANCE) / (len(best) + 1)
+        found[size] = np.add.reduceat(best - chance - _MARGIN, firsts, axis=1).T
     return found
 
 

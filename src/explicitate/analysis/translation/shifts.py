@@ -1,57 +1,79 @@
 """A row for each relation of an original or its translation, to read and to correct."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from explicitate.analysis.labels import known_sense
-from explicitate.analysis.results import with_sentences
 from explicitate.analysis.rows import Record
-from explicitate.analysis.translation.judging import SHIFTS, judge, shift_of_types
-from explicitate.analysis.translation.links import Link, align_relations
-from explicitate.analysis.translation.pairing import Parallel, Passage, passages
+from explicitate.analysis.sampling import DESIGN
+from explicitate.analysis.translation import judging
+from explicitate.analysis.translation.judging import MEANINGS, SHIFTS, Link
+from explicitate.analysis.translation.links import align_relations
+from explicitate.analysis.translation.pairing import LINE, Parallel, Passage
 from explicitate.analysis.translation.sentences import Reader
 from explicitate.core import labels
 from explicitate.core.documents import anchor
 from explicitate.core.errors import InputError, located_at
 from explicitate.core.messages import notify
-from explicitate.io.results.columns import CORRECTION, WRITTEN_BY
+from explicitate.core.relations import RELATION_TYPES
+from explicitate.io.results.columns import WRITTEN_BY, mark_in
+from explicitate.io.results.corrections import CORRECTION
 from explicitate.io.tables.table import Table, fold
+from explicitate.models.senses import is_weak
 
-_VERSION = 1
+# Version 1 had fewer shifts, and no `translation`, `line`, `meaning` or `weak`.
+_MARKS = ("compare 1", "compare 2")
 SIDES = ("source", "target")
 COLUMNS = (
-    *("document", "direction", "source_text", "target_text", "source_connective"),
-    *("target_connective", "shift", CORRECTION, "sense", "source_type", "target_type"),
-    *("source_sense", "target_sense", "overlap", "source_relation", "target_relation"),
-    *("source_start", "target_start", "pred_shift", WRITTEN_BY),
+    *("document", "line", "translation", "direction", "source_text", "target_text"),
+    *("source_connective", "target_connective", "shift", CORRECTION, "sense", "meaning"),
+    *("source_type", "target_type", "source_sense", "target_sense", "overlap", "weak"),
+    *("source_relation", "target_relation", "source_start", "target_start"),
+    *("pred_shift", WRITTEN_BY),
 )
 REQUIRED = ("document", "shift", "source_type", "target_type")
+#: The arguments that make `Rows` of shifts a workbook to correct.
+FOR_REVIEW = {
+    "_hidden": frozenset({"pred_shift", DESIGN, WRITTEN_BY}),
+    "_choices": {CORRECTION: ("ok", *SHIFTS), "meaning": MEANINGS}
+    | {f"{side}_type": RELATION_TYPES for side in SIDES},
+}
+UNSURE = "?"
+# The corrections that name no shift, as they are written back.
+_NO_NAME: dict[str | None, str] = {"right": "ok", "unsure": UNSURE}
+_NUMBERS = {"overlap": float, "line": int, "source_start": int, "target_start": int}
 # A text without sentence ends would be repeated in every row.
 _LONGEST_PASSAGE = 2_000
-_SHIFT_BY_NAME = {fold(shift): shift for shift in SHIFTS}
 
 
-def shift_rows(pair: Parallel, read: Reader) -> Iterator[Record]:
-    documents = with_sentences(pair.source), with_sentences(pair.target)
-    aligned = list(passages(*documents, read))
-    direction = "→".join(document.language or "?" for document in documents)
-    for link in align_relations(*documents, aligned, read):
-        relations = [placed.relation if placed else None for placed in (link.source, link.target)]
-        if all(r is None or r.type == "NoRel" for r in relations):
+def shift_rows(
+    translation: str, pair: Parallel, passages: Sequence[Passage], read: Reader
+) -> Iterator[Record]:
+    documents = pair.source, pair.target
+    shared = {"document": pair.name, "translation": translation, WRITTEN_BY: _MARKS[-1]}
+    shared["direction"] = "→".join(document.language or "?" for document in documents)
+    lines = [line.start() for line in LINE.finditer(pair.source.text)]
+    reached = list(accumulate((ours[0][0] if ours else 0 for ours, _ in passages), max))
+    for link in align_relations(*documents, passages, read):
+        if all(relation.type == "NoRel" for relation in link.relations):
             continue
-        shift, sense = judge(*relations)
-        row: Record = {"document": pair.name, "direction": direction, "sense": sense}
-        row |= {"shift": shift, "pred_shift": shift, WRITTEN_BY: f"compare {_VERSION}"}
-        row["overlap"] = link.overlap and round(link.overlap, 2)
-        for side, (name, r) in enumerate(zip(SIDES, relations)):
-            row[f"{name}_text"] = _text(documents[side].text, aligned, link, side)
-            if r:
+        shift = judging.shift_of(link)
+        place = anchor(link.source.relation) if link.source else reached[link.passages[-1]]
+        row: Record = shared | {"shift": shift, "pred_shift": shift}
+        row |= {"sense": judging.sense_of(link), "meaning": judging.meaning_of(link)}
+        row |= {"line": bisect_right(lines, place), "overlap": round(link.overlap, 2) or None}
+        for side, (name, placed) in enumerate(zip(SIDES, (link.source, link.target))):
+            row[f"{name}_text"] = _text(documents[side].text, passages, link, side)
+            if r := placed and placed.relation:
                 row |= {f"{name}_type": r.type, f"{name}_sense": r.sense}
-                row |= {f"{name}_relation": r.id, f"{name}_start": anchor(r)}
+                row |= {"weak": name} if is_weak(r) else {f"{name}_relation": r.id}
+                row[f"{name}_start"] = anchor(r)
                 row[f"{name}_connective"] = r.connective if r.connective_spans else None
         yield {name: row.get(name) for name in COLUMNS}
 
 
-def _text(text: str, aligned: Sequence[Passage], link: Link, side: int) -> str:
+def _text(text: str, aligned: Sequence[Passage], link: Link, side: int) -> str | None:
     parts, last = [], link.passages[0]
     for number in link.passages:
         parts += ["…"] * any(aligned[n][side] for n in range(last + 1, number))
@@ -60,34 +82,60 @@ def _text(text: str, aligned: Sequence[Passage], link: Link, side: int) -> str:
             parts.append(text[start : min(end, start + _LONGEST_PASSAGE)])
             parts += ["…"] * (end - start > _LONGEST_PASSAGE)
         last = number
-    return " ".join(" ".join(parts).split())
+    return " ".join(" ".join(parts).split()) or None
 
 
 def corrected_rows(table: Table) -> Iterator[Record]:
-    """A correction outranks a shift that is typed over, and that outranks the two types."""
-    columns = {name: table.find(name) or "" for name in COLUMNS}
+    """Each row once, with the shift and the meaning that a person has left it."""
+    columns = {name: table.find(name) or "" for name in (*COLUMNS, DESIGN)}
+    seen: dict[tuple[object, ...], Record] = {}
     for found in table:
         row: Record = {name: found.text(column).strip() or None for name, column in columns.items()}
         if not (row["source_type"] or row["target_type"]):
             notify(f"{table.where(found.line)} has no type on either side, and is left out.")
             continue
         with located_at(table.where(found.line)):
-            if row[WRITTEN_BY] not in (None, f"compare {_VERSION}"):
-                raise InputError("the row is from a later release. Upgrade explicitate.")
-            for name in ("source_type", "target_type"):
-                row[name] = row[name] and labels.relation_type(row[name])
-            for name in (CORRECTION, "shift", "pred_shift"):
-                row[name] = row[name] and _shift(row[name])
-            for name, kind in (("overlap", float), ("source_start", int), ("target_start", int)):
-                row[name] = row[name] and _number(row[name], kind)
-            sense = row["sense"] or "NoRel"
-            is_type = labels.is_relation_type(sense)
-            row["sense"] = labels.relation_type(sense) if is_type else known_sense(sense)
-        by_types = shift_of_types(row["source_type"], row["target_type"])
-        stands = row["shift"] not in (None, row["pred_shift"])
-        stands = stands or (by_types, row["shift"]) == ("kept", "sense-shifted")
-        row["shift"] = row[CORRECTION] or (row["shift"] if stands else by_types)
-        yield row | {"direction": row["direction"] or "?→?"}
+            row = _corrected(_parsed(row))
+            is_placed = row["source_start"] is not None or row["target_start"] is not None
+            if not is_placed or (first := seen.setdefault(key_of(row), row)) is row:
+                yield row
+            elif any(first[name] != row[name] for name in ("shift", "sense", "meaning")):
+                raise InputError("an earlier copy of this row says otherwise. Delete one of them.")
+
+
+def key_of(row: Record) -> tuple[object, ...]:
+    places = (f"{side}_{part}" for side in SIDES for part in ("start", "relation"))
+    return tuple(row[name] for name in ("translation", "direction", "document", *places))
+
+
+def _parsed(row: Record) -> Record:
+    if row[WRITTEN_BY] not in (None, *_MARKS):
+        raise InputError("the row is from a later release. Upgrade explicitate.")
+    for name in ("source_type", "target_type"):
+        row[name] = row[name] and labels.relation_type(row[name])
+    for name, kind in _NUMBERS.items():
+        row[name] = row[name] and _number(row[name], kind)
+    mark = mark_in(row[CORRECTION] or "")
+    for name in ("shift", "pred_shift", "meaning", *[CORRECTION] * (mark not in _NO_NAME)):
+        row[name] = row[name] and _one_of(MEANINGS if name == "meaning" else SHIFTS, row[name])
+    row[CORRECTION] = _NO_NAME.get(mark, row[CORRECTION])
+    sense = row["sense"] or "NoRel"
+    row["sense"] = (labels.relation_type if labels.is_relation_type(sense) else known_sense)(sense)
+    return row | {"direction": row["direction"] or "?→?"}
+
+
+def _corrected(row: Record) -> Record:
+    """A correction outranks a shift that is typed over, and that outranks a changed type."""
+    said, by_types = (
+        row["pred_shift"],
+        judging.shift_of_types(row["source_type"], row["target_type"]),
+    )
+    typed = row["shift"] if row["shift"] != said else None
+    fits = said == by_types or by_types in judging.REFINES.get(said, ())
+    shift = row[CORRECTION] if row[CORRECTION] in SHIFTS else typed or (said if fits else by_types)
+    meaning = (shift == said and row["meaning"]) or judging.USUAL_MEANINGS.get(shift, "kept")
+    is_marked = row["source_type"] in labels.MARKED_TYPES and row["weak"] != "source"
+    return row | {"shift": shift, "meaning": meaning if is_marked else None}
 
 
 def _number(cell: str, kind: type) -> object:
@@ -97,7 +145,7 @@ def _number(cell: str, kind: type) -> object:
         raise InputError(f"'{cell:.40}' is not a number. Restore the cell, or empty it.") from None
 
 
-def _shift(name: str) -> str:
-    if (shift := _SHIFT_BY_NAME.get(fold(name))) is None:
-        raise InputError(f"'{name:.40}' is not one of {', '.join(SHIFTS)}.")
-    return shift
+def _one_of(names: Sequence[str], cell: str) -> str:
+    if (name := next((name for name in names if fold(name) == fold(cell)), None)) is None:
+        raise InputError(f"'{cell:.40}' is not one of {', '.join(names)}.")
+    return name

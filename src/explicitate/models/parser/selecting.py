@@ -71,15 +71,17 @@ def with_weaker(
     candidates: Sequence[Candidate],
     thresholds: Mapping[str, float],
     least: float,
+    weak_only: bool,
 ) -> Iterator[Chosen]:
-    """Every relation, and after them those that would be added if both thresholds were `least`."""
-    yield from (sure := list(every_relation(document, candidates, thresholds)))
+    """Every relation, and after them the other candidates down to `least`, which may be rivals."""
+    sure = list(every_relation(document, candidates, thresholds))
+    yield from () if weak_only else sure
     known = {(found.anchor, found.kind) for found, _ in sure}
-    for found, kind in every_relation(
-        document, candidates, {**thresholds, "marked": least, "gap": least}
-    ):
-        if (found.anchor, found.kind) not in known:
-            yield replace(found, weak=True), kind
+    taken = {offset for found, _ in sure for span in found.connective for offset in range(*span)}
+    for found in candidates:
+        is_new = (found.anchor, found.kind) not in known and found.anchor not in taken
+        if is_new and found.arg1 and found.existence >= least:
+            yield replace(found, weak=True), _type(found, thresholds)
 
 
 def between_sentences(

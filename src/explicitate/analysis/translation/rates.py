@@ -1,0 +1,196 @@
+"""The rates of shifts, corrected by a checked sample, and the tests between translations."""
+
+import random
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import combinations
+
+import msgspec
+import numpy as np
+from scipy import sparse
+
+from explicitate.analysis import sampling, statistics
+from explicitate.analysis.labels import Kind, Selection
+from explicitate.analysis.rows import Record, number
+from explicitate.analysis.sampling import DESIGN, Design
+from explicitate.analysis.statistics import Array, Sums
+from explicitate.analysis.translation.judging import ALIGNED, MEANINGS, SHIFTS
+from explicitate.analysis.translation.shifts import UNSURE, corrected_rows, key_of
+from explicitate.core.errors import InputError
+from explicitate.core.messages import notify, option
+from explicitate.core.senses import is_under
+from explicitate.io.results.corrections import CORRECTION
+from explicitate.io.tables.table import Table
+
+ALL = "All"
+#: The rows of one translation into one language.
+GROUP = ("translation", "direction")
+
+# By the name of each count: the column that it goes by, and the values that it takes in.
+_COUNTS = {"aligned": ("shift", ALIGNED)}
+_COUNTS |= {shift.replace("-", "_"): ("shift", (shift,)) for shift in SHIFTS}
+_COUNTS |= {"marked": ("meaning", MEANINGS)}
+_COUNTS |= {f"meaning_{meaning}": ("meaning", (meaning,)) for meaning in MEANINGS}
+_RATES = {
+    "explicitation": ("explicitated", "aligned"),
+    "implicitation": ("implicitated", "aligned"),
+    "fidelity": ("meaning_kept", "marked"),
+}
+_COLUMN = {name: column for column, name in enumerate(_COUNTS)}
+_ENOUGH_DOCUMENTS = 5
+
+
+def grouped(rows: Iterable[Record], key: Callable[[Record], Hashable]) -> dict:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[key(row)].append(row)
+    return groups
+
+
+def group_of(row: Record) -> tuple[str | None, ...]:
+    return tuple(row[name] for name in GROUP)
+
+
+def is_wanted(row: Record, wanted: Selection) -> bool:
+    return wanted.has(Kind("", row["sense"]))
+
+
+def _stratum(row: Record, wanted: Selection) -> tuple[str, ...]:
+    shift = row["shift"] if row["shift"] in ALIGNED else "kept"
+    return (row["translation"] or "", row["direction"], shift) if is_wanted(row, wanted) else ()
+
+
+def sample(rows: Sequence[Record], n: int, wanted: Selection, seed: int) -> list[Record]:
+    """The rare shifts are drawn as often as the kept relations, and are weighed accordingly."""
+    if not isinstance(n, int) or n < 1:
+        raise InputError(f"{option('sample', n)} is no number of rows. Ask for 1 or more.")
+    strata = grouped(random.Random(seed).sample(rows, len(rows)), lambda r: _stratum(r, wanted))
+    drawn = sampling.interleaved(strata, seed)[:n]
+    designs = (Design(k + 1, len(drawn), senses=tuple(wanted.senses)) for k in range(len(drawn)))
+    return [row | {DESIGN: msgspec.json.encode(next(designs)).decode()} for _, row in drawn]
+
+
+class Checks:
+    """A sample's rows as a person has left them."""
+
+    def __init__(self, table: Table, rows: Sequence[Record], accept_predictions: bool) -> None:
+        said = {key_of(row): row for row in rows}
+        drawn = {key_of(row): row for row in corrected_rows(table)}
+        if strays := [row for key, row in drawn.items() if key not in said]:
+            raise InputError(
+                f"{len(strays):,} rows of {table.name}, such as one of '{strays[0]['document']}', "
+                "are not of this comparison. Give that from which the sample was drawn."
+            )
+        if not all(row[DESIGN] for row in drawn.values()):
+            notify(f"{table.name} is no {option('sample')}. Its rows must be a random choice.")
+        designs = [_design(row, n, len(drawn)) for n, row in enumerate(drawn.values(), 1)]
+        states = {key: _state(said[key], row, accept_predictions) for key, row in drawn.items()}
+        self._wanted = [Selection(senses=each) for each in {design.senses for design in designs}]
+        self._true = {key: drawn[key] for key in drawn if states[key] in ("right", "wrong")}
+        if not self._true:
+            raise InputError(f"{table.name} has no checked rows. Fill in its `{CORRECTION}`.")
+        groups = map(group_of, drawn.values())
+        sampling.require_unselected(table.name, [*zip(designs, groups, states.values())])
+
+    def among(self, rows: Sequence[Record]) -> list[Record]:
+        return [row for row in rows if key_of(row) in self._true]
+
+    def changes(
+        self, rows: Sequence[Record], label: str, chance: np.random.Generator
+    ) -> Iterator[tuple[Array, Array]]:
+        """For each stratum of one group's rows, what to add to its counts, and draws of it."""
+        strata = grouped(rows, lambda row: tuple(_stratum(row, each) for each in self._wanted))
+        for stratum in strata.values():
+            checked = self.among(stratum)
+            said = _marks(checked, label)
+            true = _marks([self._true[key_of(row)] for row in checked], label)
+            unchecked = _marks(stratum, label).sum(axis=0) - said.sum(axis=0)
+            errors = statistics.Errors(said, true, chance)
+            best, drawn = errors.change(unchecked, len(stratum) - len(checked), chance)
+            yield best + (known := (true - said).sum(axis=0)), drawn + known
+
+
+def _state(said: Record, row: Record, accepting: bool) -> sampling.State:
+    if row[CORRECTION] == UNSURE:
+        return "unsure"
+    if any(said[name] != row[name] for name in ("shift", "sense", "meaning")):
+        return "wrong"
+    return "right" if accepting or row[CORRECTION] else "blank"
+
+
+def _design(row: Record, place: int, of: int) -> Design:
+    try:
+        return msgspec.json.decode(row[DESIGN], type=Design) if row[DESIGN] else Design(place, of)
+    except msgspec.DecodeError:
+        raise InputError(f"A cell `{DESIGN}` no longer says how its row was drawn.") from None
+
+
+def _marks(rows: Sequence[Record], label: str) -> Array:
+    """A row for each row and a column for each count, with a 1 where it is counted."""
+    marks = np.zeros((len(rows), len(_COUNTS)), int)
+    for place, row in enumerate(rows):
+        if label == ALL or is_under(row["sense"], label):
+            marks[place] = [row[column] in values for column, values in _COUNTS.values()]
+    return marks
+
+
+def _units(rows: Sequence[Record]) -> tuple[str, Array]:
+    """What is resampled, and a matrix that sums the rows of each."""
+    documents = {row["document"] for row in rows}
+    by_line = len(documents) < _ENOUGH_DOCUMENTS and all(row["line"] for row in rows)
+    names = [f"{row['document']} {by_line and row['line']}" for row in rows]
+    units = np.unique(names, return_inverse=True)[1]
+    summing = sparse.csr_array((np.ones(len(rows), int), (units, np.arange(len(rows)))))
+    return "lines" if by_line else "documents", summing
+
+
+def summary(
+    rows: Sequence[Record], labels: Sequence[str], checks: Checks | None, seed: int
+) -> Iterator[Record]:
+    """Of one group's rows."""
+    resampled, summing = _units(rows)
+    about = {"documents": len({row["document"] for row in rows}), "resampled": resampled}
+    checked = len(checks.among(rows)) if checks else 0
+    about |= {"checked": checked} if checks else {}
+    for label in labels:
+        chance, each = np.random.default_rng(seed), summing @ _marks(rows, label)
+        sums = statistics.summed(np.c_[each, summing.sum(axis=1)], chance)
+        sums, size = sums[:-1], sums[-1:]
+        if checks and checked:
+            sums = sums.corrected(checks.changes(rows, label, chance), size)
+        counts = {name: round(max(sums.best[column], 0)) for name, column in _COLUMN.items()}
+        more, less = (each[:, _COLUMN[shift]] for shift in ("explicitated", "implicitated"))
+        tests = {"p": statistics.paired_p(more - less)}
+        tests["mcnemar_p"] = statistics.mcnemar(more.sum(), less.sum())
+        found = {name: None if checked else number(p) for name, p in tests.items()}
+        group = dict(zip(GROUP, group_of(rows[0])))
+        yield group | {"sense": label} | counts | _rates(sums) | found | about
+
+
+def _rates(sums: Sums) -> Record:
+    counts, wholes = (sums[[_COLUMN[name] for name in side]] for side in zip(*_RATES.values()))
+    rates = dict(zip(_RATES, zip(*statistics.rate(counts, wholes, is_share=True).with_interval())))
+    rates["difference"] = statistics.difference(rates["explicitation"], rates["implicitation"])
+    return {key: value for name in rates for key, value in _ranged(name, *rates[name]).items()}
+
+
+def _ranged(name: str, best: float, low: float, high: float) -> Record:
+    return {name: number(best), f"{name}_low": number(low), f"{name}_high": number(high)}
+
+
+def tests(groups: Mapping[tuple, Sequence[Record]], seed: int) -> Iterator[Record]:
+    """Each two translations into one language, on the marked relations that both were given."""
+    marked = {
+        group: {(r["document"], r["source_start"]): r for r in rows if r["meaning"]}
+        for group, rows in groups.items()
+    }
+    for ((one, direction), ours), ((other, its), theirs) in combinations(marked.items(), 2):
+        if direction == its and (shared := [key for key in ours if key in theirs]):
+            kept = [[side[key]["meaning"] == "kept" for key in shared] for side in (ours, theirs)]
+            resampled, summing = _units([ours[key] for key in shared])
+            each = summing @ np.c_[np.subtract(*kept, dtype=int), np.ones(len(shared))]
+            sums = statistics.summed(each, np.random.default_rng(seed))
+            ends = statistics.interval(sums.drawn[:, :1] / sums.drawn[:, 1:], sums.documents)
+            row = {"first": one, "second": other, "direction": direction, "marked": len(shared)}
+            row |= _ranged("difference", sums.best[0] / len(shared), *ends[:, 0])
+            yield row | {"p": number(statistics.paired_p(each[:, 0])), "resampled": resampled}
