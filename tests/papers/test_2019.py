@@ -98,8 +98,8 @@ def test_test_data_cannot_be_trained_on(reproduce, tmp_path):
 
 
 def test_published_tables_agree_with_each_other():
-    for test, cells in study.TABLE_4.items():
+    for test, cells in study.PUBLISHED["table 4"].items():
         average = fmean(mean for mean, _ in cells)
-        assert average == pytest.approx(study.TABLE_5[test][1], abs=0.011)
-    languages = [row for test, row in study.TABLE_5.items() if test != study.IN_DOMAIN]
+        assert average == pytest.approx(study.PUBLISHED["table 5"][test][1], abs=0.011)
+    languages = [row for test, row in study.PUBLISHED["table 5"].items() if test != study.IN_DOMAIN]
     assert [round(fmean(column), 2) for column in zip(*languages)][1:] == [37.84, 40.24]

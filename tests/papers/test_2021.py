@@ -1,27 +1,39 @@
 import json
 import re
+import shutil
+from collections import Counter
+from contextlib import contextmanager, suppress
 
 import pytest
 
 import explicitate
+from explicitate.core.errors import ModelError
+from explicitate.core.messages import listening
+from explicitate.core.relations import Relation
+from explicitate.core.senses import CLASSES, FOUR_WAY
+from explicitate.evaluation.scoring import judge
+from explicitate.papers.study_2021 import BIODRB_TEST, MAIN, Findings
+from explicitate.papers.summary_2021 import claim_tests
+from explicitate.training.explicitation import fine_tuning
 from explicitate.training.explicitation.composing import PAPER_LMS
 from tests.models.explicitation import tiny
 
 
 @pytest.fixture
 def reproduce(cli, made, tmp_path, monkeypatch):
-    """The command, with tiny models under two of the paper's names."""
-    for name, folder in [("BERT-base-uncased", made.bert), ("GPT2", made.gpt2)]:
+    """The command, with tiny models under three of the paper's names."""
+    lms = {"BERT-base-uncased": made.bert, "BERT-large-uncased": made.roberta, "GPT2": made.gpt2}
+    for name, folder in lms.items():
         monkeypatch.setitem(PAPER_LMS, name, str(folder))
     rows = tiny.rows([("train", 12), ("test", 4)], ["Implicit"])
     biodrb = tiny.save_corpus(tmp_path / "bio.jsonl", rows)
     assert cli("compose", "--lm", made.roberta, "-o", tmp_path / "mine").code == 0
 
     def run(*flags):
-        lms = "--lm", "BERT-base-uncased", "--lm", "GPT2"
+        named = [flag for name in lms for flag in ("--lm", name)]
         data = "--gdtb", made.corpus, "--biodrb", biodrb
         models = "--encoder", made.encoder, "--model", tmp_path / "mine"
-        outcome = cli("reproduce", "2021", *lms, *data, *models, *flags)
+        outcome = cli("reproduce", "2021", *named, *data, *models, *flags)
         assert outcome.code == 0, outcome.err
         return outcome
 
@@ -33,11 +45,11 @@ def tables_of(outcome):
     by_title = {
         t["title"]: {row[0]: dict(zip(t["header"], row)) for row in t["rows"]} for t in tables
     }
-    return by_title, " ".join(tables[0]["notes"])
+    return by_title, " ".join(note for table in tables for note in table["notes"])
 
 
 def test_the_report_sets_ours_beside_the_published_and_says_what_is_smaller(reproduce, tmp_path):
-    limits = "--runs", 2, "--classifier-sample", 14, "--causal-sample", 5, "--causal-tokens", 2
+    limits = "--runs", 2, "--sample", 14, "--causal-tokens", 2
     outcome = reproduce(*limits, "--json", "-o", tmp_path / "report.md")
     tables, notes = tables_of(outcome)
     table2 = tables["Table 2: corpus.jsonl test"]
@@ -49,10 +61,8 @@ def test_the_report_sets_ours_beside_the_published_and_says_what_is_smaller(repr
     trained = tables["Table 4: BioDRB full"]
     counted = tables["Table 4: BioDRB full, with sense counts in place of the trained classifier"]
     assert trained["GPT2-XL + Margin"]["4-way F1"] == "– (41.28)"
-    sizes = [
-        t[row]["Relations"] for t in (trained, counted) for row in ("BERT-base-uncased", "GPT2")
-    ]
-    assert sizes == ["14", "5", "16", "5"] and counted["mine"]["Relations"] == "16"
+    assert re.fullmatch(r"[\d.]+", counted["mine"]["4-way F1"])
+    assert tables["This run"]["BioDRB full"]["Relations, 4-way / 11-way"] == "14 / 14"
     counted = tables[
         "Table 2: corpus.jsonl test, with sense counts in place of the trained classifier"
     ]
@@ -61,11 +71,19 @@ def test_the_report_sets_ours_beside_the_published_and_says_what_is_smaller(repr
     for statement in ["stands in for PDTB 2", "2 of its 4 runs", "at most 14", "first 2 tokens"]:
         assert statement in notes
     assert re.search(r"not run: BERT-base-cased, BERT-large-cased,.* GPT2-XL\.", notes)
-    assert "| GPT2 + Margin | 5 |" in " ".join((tmp_path / "report.md").read_text("utf-8").split())
+
+    scores, claims, *_ = json.loads(outcome.out)["tables"]
+    rows = {name: cells for name, *cells in scores["rows"]}
+    assert rows["GPT2 + Margin"][1::2] == ["38.30", "24.53", "33.69"]
+    assert rows["GPT2 + Margin"][0].split()[0] == table2["GPT2 + Margin"]["4-way F1"].split()[0]
+    assert len({claim for claim, *_ in claims["rows"]}) == 4
+    assert "not tested" not in {verdict for *_, verdict in claims["rows"]}
+    assert re.search(r"\d of 8 published scores lie within our interval", notes)
     assert (tmp_path / "report.png").is_file()
+    _, opening, *_ = (tmp_path / "report.md").read_text(encoding="utf-8").split("## ")
+    assert "| GPT2 + Margin " in opening and "![Figure](report.png)" in opening
 
 
-@pytest.mark.slow
 def test_pdtb2_runs_the_original_split_with_a_classifier_for_each_label_set(reproduce, tmp_path):
     lines = []
     for row in tiny.rows([("23", 8), ("01", 4), ("21", 4)]):
@@ -78,9 +96,10 @@ def test_pdtb2_runs_the_original_split_with_a_classifier_for_each_label_set(repr
     tables, notes = tables_of(
         reproduce("--pdtb2", tmp_path / "wsj_2301.pipe", "--runs", 1, "--json")
     )
-    assert tables["Table 2: pdtb2 test"]["Gold connective"]["Relations"] == "4"
+    assert tables["This run"]["pdtb2 test"]["Relations, 4-way / 11-way"] == "4 / 4"
     assert "Explicit relations: 8 for training and 4 for development" in notes
-    assert "epochs: 10" in notes and "stands in" not in notes and "One classifier" not in notes
+    assert re.search(r"preset paper. Departures: encoder [^;]+\)\. ", notes)
+    assert "stands in" not in notes
 
 
 def test_a_dry_run_gives_the_cost_and_computes_nothing(reproduce, tmp_path, monkeypatch):
@@ -97,3 +116,90 @@ def test_from_python_and_without_biodrb(made):
     assert not any("Table 4" in table.title for table in report.tables)
     scores = report.to_pandas().set_index(["system", "classifier", "test", "labels"])
     assert scores.loc[("Gold connective", "counts", "test", "4-way"), "macro_f1"] == 100
+
+
+@pytest.fixture
+def study(made, tmp_path):
+    biodrb = tiny.save_corpus(
+        tmp_path / "bio.jsonl", tiny.rows([("train", 8), ("test", 4)], ["Implicit"])
+    )
+    usual = {"gdtb": made.corpus, "biodrb": biodrb, "encoder": made.encoder, "lms": made.bert}
+    return lambda **given: explicitate.reproduce_2021(runs=1, models="none", **usual | given)
+
+
+def test_the_masked_model_that_is_best_on_dev_gets_the_whole_of_biodrb(study, made):
+    def on_the_whole(report):
+        return {row["system"] for row in report.rows if row["test"] == "BioDRB full"}
+
+    masked = [str(made.bert), str(made.roberta)]
+    on_dev = explicitate.probe(made.corpus, masked, split="dev").rows
+    f1 = {row["model"]: row.get("macro_f1_marginal") for row in on_dev}
+    worse, better = sorted(masked, key=f1.get)
+    assert f1[worse] < f1[better]
+    lms = [worse, str(made.gpt2), better]
+    assert on_the_whole(study(lms=lms)) & set(lms) == {better}
+    assert on_the_whole(study(lms=lms, full_biodrb=True)) >= set(lms)
+
+
+def test_every_stage_goes_on_after_a_kill_and_moves_without_weights(
+    study, made, tmp_path, monkeypatch
+):
+    def run(cache, kill_in=None, **given):
+        """The report, if it got so far, and the steps that each kind of task took."""
+        steps = Counter()
+
+        @contextmanager
+        def listener(description, total):
+            def advance(count):
+                steps[stage := description.split()[0]] += count
+                if stage == kill_in and steps[stage] >= 3:
+                    raise KeyboardInterrupt
+
+            yield advance
+
+        monkeypatch.setenv("EXPLICITATE_CACHE", str(tmp_path / cache))
+        with listening(listener), suppress(KeyboardInterrupt):
+            return study(**given).record, steps
+        return None, steps
+
+    monkeypatch.setattr(fine_tuning, "_SECONDS_BETWEEN_SAVES", 0)
+    expected, needed = run("unbroken")
+    runs = [run("killed", stage) for stage in ("Scoring", "Fine-tuning", "Classifying", None)]
+    assert [report for report, _ in runs] == [None, None, None, expected]
+    assert sum((steps for _, steps in runs), Counter()) == needed
+
+    shutil.copytree(
+        tmp_path / "killed", tmp_path / "moved", ignore=shutil.ignore_patterns("*.safetensors")
+    )
+    assert run("moved") == (expected, Counter())
+    with pytest.raises(ModelError, match="Copy it from the machine that trained it"):
+        run("moved", lms=made.gpt2)
+
+
+def test_a_claim_holds_only_where_its_interval_is_above_zero():
+    gold = [*CLASSES] * 50
+
+    def row(wrong):
+        """A system that errs on the relations of a range."""
+        said = [gold[n - (n in wrong)] for n in range(len(gold))]
+        judged = judge([Relation("a", "b", senses=(sense,)) for sense in gold], said, FOUR_WAY)
+        return {(test_set, "4-way"): [judged] for test_set in (MAIN, BIODRB_TEST)}
+
+    rows = {
+        "RoBERTa-base": row(range(120)),
+        "RoBERTa-base + Margin": row(range(40)),
+        "RoBERTa-large": row(range(120)),
+        "RoBERTa-large + Margin": row(range(160, 196)),
+        "GPT2": row(range(80)),
+        "GPT2 + Margin": row(range(80)),
+        "Supervised": row(range(0)),
+    }
+    found = Findings(rows, rows, masked=["RoBERTa-base", "RoBERTa-large"], causal=["GPT2"])
+    assert [(t.verdict, t.lead and round(t.lead.value, 1)) for t in claim_tests(found, 0)] == [
+        *[("holds", 27.3)] * 2,
+        *[("cannot be told from chance", 2.0)] * 2,
+        ("the reverse holds", -20.0),
+        ("holds", 49.0),
+        ("not tested", None),
+        ("the reverse holds", -26.0),
+    ]

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import explicitate
+from explicitate.core.errors import ModelError
+from explicitate.core.messages import Notice
 from explicitate.core.relations import Relation
 from explicitate.core.senses import ELEVEN_WAY, FOUR_WAY
 from explicitate.encoders.cache import VectorCache
@@ -46,8 +48,20 @@ def test_votes_for_a_sense_outside_the_label_set_do_not_settle_a_label():
     assert RANKING.labels(RELATIONS[3:], COUNTS, FOUR_WAY, "top-1") == ["Contingency"]
 
 
-def test_the_papers_models_are_known_by_name():
+def test_the_papers_models_are_known_by_name_and_left_out_if_not_served(monkeypatch):
+    def find(name):
+        if name in refused:
+            raise ModelError(f"{name} could not be downloaded")
+
+    monkeypatch.setattr(probing, "find_lm", find)
+    refused = []
     assert len(name_lms(["paper", "gpt2-xl"])) == 12
+    refused = ["GPT2-XL"]
+    with pytest.warns(Notice, match="could not be downloaded: GPT2-XL"):
+        assert len(name_lms(["paper"])) == 11
+    refused = probing.PAPER_LMS
+    with pytest.raises(ModelError):
+        name_lms(["paper"])
     assert name_lms(["FacebookAI/roberta-base", "roberta-BASE", "a/b"]) == ["RoBERTa-base", "a/b"]
 
 

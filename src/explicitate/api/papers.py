@@ -17,6 +17,7 @@ from explicitate.api.training import listed, model_folder, on_disk
 from explicitate.core.errors import InputError, require_extra
 from explicitate.core.messages import option
 from explicitate.core.runtime import Runtime
+from explicitate.encoders.cache import VectorCache
 from explicitate.io.corpora.formats import read_corpus
 from explicitate.io.files import AnyPath
 
@@ -40,7 +41,6 @@ def compose(
     threads: int | None = None,
 ) -> Labeller:
     """Write an explicitation model to the folder `output`, and load it."""
-    from explicitate.encoders.cache import VectorCache
     from explicitate.models.explicitation.model import Ranker
     from explicitate.training.explicitation import composing
     from explicitate.training.jobs import Job
@@ -78,8 +78,6 @@ def probe(
     `to_pandas()` has a row for each model and baseline. All scores are in percent.
     """
     require_extra("torch", "torch", "transformers", purpose="Probing")
-    from explicitate.encoders.cache import VectorCache
-    from explicitate.papers.figures import draw_confusions
     from explicitate.papers.probing import compare_lms, name_lms
     from explicitate.training.explicitation.composing import choose_lexicon
 
@@ -100,7 +98,7 @@ def probe(
         seed=seed,
     )
     if drawing:
-        draw_confusions(found.probes, drawing)
+        found.chart()._save(drawing)
     return Report(found.tables(), found.rows(), found.record())
 
 
@@ -127,10 +125,8 @@ def reproduce_2019(
     `to_pandas()` has a row for each training set, test set and run, with each class's F1.
     """
     require_extra("torch", "torch", purpose="Reproducing the 2019 paper")
-    from explicitate.encoders.cache import VectorCache
     from explicitate.models.transfer.encoders import DEFAULT_ENCODER
     from explicitate.papers import report_2019 as report
-    from explicitate.papers.report_2019 import draw_spread
     from explicitate.papers.study_2019 import Study, run_study
     from explicitate.training.transfer.runs import Schedule
 
@@ -155,7 +151,7 @@ def reproduce_2019(
     )
     found = run_study(study, Runtime(device, threads), VectorCache())
     if drawing:
-        draw_spread(found, drawing)
+        report.spread_chart(found)._save(drawing)
     tables, every_run = report.tables(study, found), report.every_run(found)
     record = {"tables": [asdict(table) for table in tables], "runs": every_run}
     return Report(tables, report.rows(found), record)
@@ -171,9 +167,8 @@ def reproduce_2021(
     encoder: AnyPath | None = None,
     runs: int = 4,
     sample: int | None = None,
-    classifier_sample: int | None = None,
-    causal_sample: int | None = None,
     causal_tokens: int | None = None,
+    full_biodrb: bool = False,
     models: Names = "distant",
     dry_run: bool = False,
     figure: AnyPath | None = None,
@@ -182,23 +177,20 @@ def reproduce_2021(
     device: str = "cpu",
     threads: int | None = None,
 ) -> Report:
-    """Tables 2 to 4 of the paper on explicitation, beside the published figures.
+    """The paper on explicitation: which of its claims hold, and its Tables 2 to 4 beside ours.
 
     `to_pandas()` has a row for each system, test set, label set and run. With `dry_run`, nothing
     is run, and the result is the expected time and downloads of each step.
     """
     require_extra("torch", "torch", "transformers", purpose="Reproducing the 2021 paper")
-    from explicitate.encoders.cache import VectorCache
     from explicitate.papers import cost_2021 as cost
     from explicitate.papers import report_2021 as report
-    from explicitate.papers.figures import draw_confusions
+    from explicitate.papers import summary_2021 as summary
     from explicitate.papers.probing import name_lms
     from explicitate.papers.study_2021 import Study, run_study
     from explicitate.training.explicitation.fine_tuning import choose_preset
 
-    samples = {"sample": sample, "classifier_sample": classifier_sample}
-    samples |= {"causal_sample": causal_sample, "causal_tokens": causal_tokens}
-    check_counts(runs=runs, **samples)
+    check_counts(runs=runs, sample=sample, causal_tokens=causal_tokens)
     drawing = figure_file(figure, on_disk([pdtb2, gdtb, biodrb]), force)
     stand_in, runtime = pdtb2 is None, Runtime(device, threads)
     study = Study(
@@ -209,16 +201,20 @@ def reproduce_2021(
         models=[name for name in _names(models) if name != "none"],
         runs=runs,
         seed=seed,
-        **samples,
+        sample=sample,
+        causal_tokens=causal_tokens,
+        full_biodrb=full_biodrb,
     )
     if dry_run:
-        table, summary = cost.estimate_cost(study, runtime)
+        table, note = cost.estimate_cost(study, runtime)
         steps = [dict(zip(("step", "minutes", "megabytes"), row)) for row in table.rows]
-        return Report([table], steps, steps, summary)
+        return Report([table], steps, steps, note)
     found = run_study(study, runtime, VectorCache())
+    scores = summary.scores_of(study, found)
     if drawing:
-        draw_confusions(found.probes, drawing)
-    tables = report.tables(study, found)
+        summary.score_chart(study, scores)._save(drawing)
+    first = [summary.score_table(study, scores), summary.claim_table(study, found)]
+    tables = [*first, *report.tables(study, found)]
     return Report(tables, report.rows(found), {"tables": [asdict(table) for table in tables]})
 
 

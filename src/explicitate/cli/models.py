@@ -183,7 +183,7 @@ def transfer(
 )
 def classifier(
     preset: Annotated[
-        str, Option(help="small (MiniLM: minutes on a CPU) or paper (BERT-large).")
+        str, Option(help="small (MiniLM: minutes), short (BERT-large: an hour) or paper.")
     ] = "small",
     level: Annotated[int, Option(min=1, max=3, help="The level of the senses to learn.")] = 2,
     encoder: options.TunedEncoder = None,

@@ -1,7 +1,7 @@
 """`probe`, `compose` and `reproduce`: the two papers' methods and experiments."""
 
 from collections.abc import Callable, Mapping
-from pathlib import Path
+from dataclasses import replace
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -9,7 +9,7 @@ from typer import Argument, Option
 from explicitate.api import papers
 from explicitate.api.findings import Report
 from explicitate.cli import options
-from explicitate.cli.reports import Destination, ReportFormat, check_outputs
+from explicitate.cli.reports import Destination, Figure, ReportFormat, check_outputs
 from explicitate.cli.terminal import note, showing_progress
 from explicitate.io.corpora.formats import read_corpus
 
@@ -60,10 +60,6 @@ CausalTokens = Annotated[
     int | None,
     Option("--causal-tokens", min=1, help="A causal LM reads only so many tokens of Arg2."),
 ]
-Figure = Annotated[
-    Path | None,
-    Option("--figure", help="Draw the confusion of connectives to this .png, .pdf or .svg file."),
-]
 
 
 reproduce = options.command_group(
@@ -81,11 +77,15 @@ def study_arguments(flags: Mapping[str, Any]) -> dict[str, Any]:
 def write_study(
     study: Callable[..., Report], flags: Mapping[str, Any], *inputs: str | None
 ) -> None:
-    check_outputs([flags["output"], flags["figure"]], inputs)
-    destination = Destination(*(flags[name] for name in (*_OF_THE_COMMAND[:3], "force")))
+    output, figure = flags["output"], flags["figure"]
+    check_outputs([output, figure], inputs)
+    destination = Destination(output, flags["report_format"], flags["as_json"], flags["force"])
     with showing_progress(flags["quiet"]):
         report = study(**study_arguments(flags))
-    destination.write(report.tables, report.record)
+    first, *others = report.tables
+    if output and figure and figure.parent == output.parent:
+        first = replace(first, figure=figure.name)
+    destination.write([first, *others], report.record)
 
 
 def probe(
@@ -170,9 +170,7 @@ def reproduce_2019(
         Option("--model", "-m", help="A model to add a row for, or none. Default: base and large."),
     ] = None,
     output: options.Output = None,
-    figure: Annotated[
-        Path | None, Option(help="Where to draw the runs' spread. Default: a .png beside -o.")
-    ] = None,
+    figure: Figure = None,
     report_format: ReportFormat = None,
     as_json: options.Json = False,
     seed: options.Seed = 0,
@@ -181,7 +179,10 @@ def reproduce_2019(
     threads: options.Threads = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Zero-shot transfer: Tables 2 to 5, on TED-MDB's seven languages. It resumes if killed."""
+    """Zero-shot transfer: Tables 2 to 5, on TED-MDB's seven languages. It resumes if killed.
+
+    With -o, the runs' spread is drawn beside the report, as a .png.
+    """
     figure = figure or (output and output.with_suffix(".png"))
     write_study(papers.reproduce_2019, locals(), pdtb2, pdtb3, tdb, gdtb, *(second or []), ted_mdb)
 
@@ -200,19 +201,16 @@ def reproduce_2021(
     lms: LanguageModels = None,
     preset: Annotated[
         str | None,
-        Option("--preset", help="Of the classifiers. Default: paper with --pdtb2, else small."),
+        Option("--preset", help="paper, short or small. Default: paper with --pdtb2, else small."),
     ] = None,
     encoder: options.TunedEncoder = None,
     runs: Annotated[int, Option("--runs", min=1, help="Seeds of the classifiers.")] = 4,
     sample: Sample = None,
-    classifier_sample: Annotated[
-        int | None,
-        Option("--classifier-sample", min=1, help="As --sample, for the trained classifiers."),
-    ] = None,
-    causal_sample: Annotated[
-        int | None, Option("--causal-sample", min=1, help="As --sample, for causal LMs.")
-    ] = None,
     causal_tokens: CausalTokens = None,
+    full_biodrb: Annotated[
+        bool,
+        Option("--full-biodrb", help="Score every LM on all of BioDRB, not just the best masked."),
+    ] = False,
     models: Annotated[
         list[str] | None,
         Option("--model", "-m", help="A model to add a row for, or none. Default: distant."),
@@ -230,9 +228,9 @@ def reproduce_2021(
     threads: options.Threads = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Explicitation: Tables 2 to 4 for the paper's twelve LMs, or those of --lm. It resumes.
+    """Explicitation: Tables 2 to 4 for the paper's LMs, or those of --lm. It resumes if killed.
 
-    With -o, Figure 2 is drawn beside the report, as a .png.
+    With -o, our scores and the published are drawn beside the report, as a .png.
     """
     figure = figure or (output and output.with_suffix(".png"))
     flags = dict(locals())

@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from urllib.parse import quote
 
 from explicitate.io.tables.table import guard_formula
 
@@ -18,6 +19,8 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
     notes: Sequence[str] = ()
+    #: The name of a picture beside the report, which Markdown shows below the notes.
+    figure: str | None = None
 
     @property
     def cells(self) -> list[list[str]]:
@@ -72,7 +75,8 @@ def _csv(table: Table) -> str:
 
 def _markdown(table: Table) -> str:
     title, *notes = map(markdown_text, (table.title, *table.notes))
-    return "\n\n".join([f"## {title}", _grid(table, "pipe", markdown_text), *notes])
+    figure = [f"![Figure]({quote(table.figure)})"] if table.figure else []
+    return "\n\n".join([f"## {title}", _grid(table, "pipe", markdown_text), *notes, *figure])
 
 
 def _latex(table: Table) -> str:

@@ -4,10 +4,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from explicitate.core.errors import InputError
+from explicitate.analysis.figures import Chart
+from explicitate.core.errors import InputError, ModelError
+from explicitate.core.messages import notify
 from explicitate.core.relations import Pair, Relation
 from explicitate.core.runtime import Runtime
 from explicitate.core.senses import FOUR_WAY, LabelSet
@@ -35,10 +38,15 @@ from explicitate.training.explicitation.composing import (
     Lexicon,
     estimate_prior,
     explicit_classifier,
+    find_lm,
     lm_source,
     open_scorer,
 )
 from explicitate.training.sampling import clean_pair, sample
+
+OTHER = "(other)"
+_COMMONEST = 10
+_SHIFTS_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -109,19 +117,28 @@ def label_matrix(classifier: Classifier, label_set: LabelSet) -> Numbers:
 
 
 def name_lms(names: Sequence[str]) -> list[str]:
-    """Distinct names, the paper's own where it has one. `paper` stands for its twelve."""
+    """Distinct names, the paper's own where it has one. `paper` is those of its twelve at hand."""
     by_source = {source: name for name, source in PAPER_LMS.items()}
-    spelled_out = [n for name in names for n in (PAPER_LMS if name.lower() == "paper" else [name])]
+    spelled_out = [n for name in names for n in (_served() if name.lower() == "paper" else [name])]
     return list(dict.fromkeys(by_source.get(lm_source(name), name) for name in spelled_out))
+
+
+def _served() -> list[str]:
+    errors = {}
+    for name in PAPER_LMS:
+        try:
+            find_lm(name)
+        except ModelError as error:
+            errors[name] = error
+    if len(errors) == len(PAPER_LMS):
+        raise next(iter(errors.values()))
+    if errors:
+        notify(f"Left out, as they could not be downloaded: {', '.join(errors)}.")
+    return [name for name in PAPER_LMS if name not in errors]
 
 
 def _winners(totals: Numbers, label_set: LabelSet) -> list[str]:
     return [label_set.labels[row.argmax()] if row.any() else NO_LABEL for row in totals]
-
-
-OTHER = "(other)"
-_COMMONEST = 10
-_SHIFTS_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -147,10 +164,14 @@ class Probe:
     confusion: Mapping[str, Mapping[str, int]]
 
 
+def is_scorable(relation: Relation) -> bool:
+    return bool(FOUR_WAY.label_of(relation.sense)) and all(clean_pair(relation))
+
+
 def scorable(corpus: Corpus, split: str | None) -> list[Relation]:
     """The implicit relations of a split that have two arguments and one of the four classes."""
     relations = corpus.select(split)
-    kept = [r for r in relations if FOUR_WAY.label_of(r.sense) and all(clean_pair(r))]
+    kept = list(filter(is_scorable, relations))
     if not kept:
         raise InputError(
             f"{corpus.name} ({split or 'all'}) has {len(relations)} implicit relations, and none "
@@ -273,6 +294,33 @@ class Compared:
         models = {n: {"revision": self.revisions[n], **asdict(p)} for n, p in self.probes.items()}
         baselines = {name: asdict(row) for name, row in self.baselines.items()}
         return {"signature": self.signature, "baselines": baselines, "models": models}
+
+    def chart(self) -> Chart:
+        """The paper's Figure 2, for each language model."""
+        columns, rows = min(2, len(self.probes)), -(-len(self.probes) // 2)
+        words = [word for found in self.probes.values() for word in found.confusion]
+        chart = Chart([*self.probes, *words], 4.5 * columns, 4 * rows)
+        with chart._styled():
+            for number, (name, found) in enumerate(self.probes.items(), 1):
+                axes = chart.figure.add_subplot(rows, columns, number)
+                axes.set_title(f"{name}, {found.agreement.relations:,} relations")
+                axes.set(xlabel="Inserted in the corpus", ylabel="Chosen by the model")
+                if found.confusion:
+                    _draw(axes, found.confusion)
+        return chart
+
+
+def _draw(axes: Any, confusion: Mapping[str, Mapping[str, int]]) -> None:
+    gold, chosen = list(confusion), [*confusion, OTHER]
+    counts = np.array([[confusion[g][c] for g in gold] for c in chosen])
+    # Shaded by column, or the commonest connective would leave the rest blank.
+    shares = counts / counts.sum(axis=0)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    axes.set_xticks(range(len(gold)), gold, rotation=45, ha="right")
+    axes.set_yticks(range(len(chosen)), chosen)
+    for row, column in np.argwhere(counts):
+        colour = "white" if shares[row, column] > 0.6 else "black"
+        axes.text(column, row, counts[row, column], ha="center", va="center", color=colour)
 
 
 def compare_lms(

@@ -8,20 +8,21 @@ from typing import Any
 import numpy as np
 from scipy.stats import mannwhitneyu
 
+from explicitate.analysis.figures import Chart
 from explicitate.core.relations import Relation
 from explicitate.core.senses import CLASSES
 from explicitate.evaluation.metrics import Numbers
 from explicitate.evaluation.report import Table
 from explicitate.evaluation.signatures import fields, signature
-from explicitate.io.outputs import SafeFile
-from explicitate.papers import study_2019 as published
-from explicitate.papers.figures import drawing
-from explicitate.papers.study_2019 import IN_DOMAIN, Findings, Runs, Study
+from explicitate.papers.study_2019 import IN_DOMAIN, PUBLISHED, Findings, Runs, Study
 from explicitate.training.transfer.runs import Schedule
 
 MEAN = "Mean of seven"
 _PAPERS_RUNS = 100
+_PAPERS_TRAINING = ("TDB", "PDTB 3", "PDTB 3 + TDB")
 _SIGNIFICANT = 0.001
+_COLOURS = ("#e69f00", "#56b4e9", "#009e73")
+_STEP = 0.26
 
 
 def tables(study: Study, found: Findings) -> list[Table]:
@@ -50,13 +51,13 @@ def rows(found: Findings) -> list[dict[str, object]]:
     ]
 
 
-def with_mean(by_test: Mapping[str, Numbers]) -> dict[str, Numbers]:
+def _with_mean(by_test: Mapping[str, Numbers]) -> dict[str, Numbers]:
     """The same, and the mean of TED-MDB's languages."""
     languages = [scores for name, scores in by_test.items() if name != IN_DOMAIN]
     return {**by_test, MEAN: np.mean(languages, axis=0)}
 
 
-def shown_name(test: str, found: Findings) -> str:
+def _shown_name(test: str, found: Findings) -> str:
     return f"{found.english.examples.name} test" if test == IN_DOMAIN else test
 
 
@@ -129,7 +130,7 @@ def _setting(study: Study, found: Findings) -> Table:
 def _table_2(found: Findings) -> Table:
     def row(name: str, relations: Sequence[Relation], papers: str) -> list[object]:
         counts = Counter(relation.level1 for relation in relations)
-        printed = "/".join(map(str, published.TABLE_2[papers]))
+        printed = "/".join(map(str, PUBLISHED["table 2"][papers]))
         return [name, *(counts[each] for each in CLASSES), len(relations), printed]
 
     second = found.second.examples
@@ -153,11 +154,11 @@ def _table_3(found: Findings) -> Table:
         [
             [f"Measured, {runs.examples.name}", *_measured(runs.f1[IN_DOMAIN])],
             [f"Always true, {runs.examples.name}", *_with_average(runs.always_true[IN_DOMAIN])],
-            ["Published, PDTB 2", *_printed(published.TABLE_3, None)],
-            ["Published, always true", *_figures([*published.TABLE_3_BASELINE, None])],
+            ["Published, PDTB 2", *_printed(PUBLISHED["table 3"]["mean and deviation"], None)],
+            ["Published, always true", *_figures([*PUBLISHED["table 3"]["always true"], None])],
             *(
                 [f"Published, {work}", *_figures([*scores, None])]
-                for work, scores in published.TABLE_3_EARLIER_WORK.items()
+                for work, scores in PUBLISHED["table 3, earlier work"].items()
             ),
         ],
     )
@@ -166,41 +167,41 @@ def _table_3(found: Findings) -> Table:
 def _table_4(found: Findings) -> Table:
     runs = found.english
     rows: list[Sequence[object]] = []
-    always_true = with_mean(runs.always_true)
-    for test, f1 in with_mean(runs.f1).items():
-        name = shown_name(test, found)
+    always_true = _with_mean(runs.always_true)
+    for test, f1 in _with_mean(runs.f1).items():
+        name = _shown_name(test, found)
         rows.append([name, *_measured(f1)])
         rows.append([f"{name}, always true", *_with_average(always_true[test])])
-        if test in published.TABLE_4:
-            printed = _printed(published.TABLE_4[test], published.TABLE_5[test][1])
+        if test in PUBLISHED["table 4"]:
+            printed = _printed(PUBLISHED["table 4"][test], PUBLISHED["table 5"][test][1])
             rows.append([f"{'PDTB 3 test' if test == IN_DOMAIN else test}, published", *printed])
         if test == IN_DOMAIN:
-            baseline = _figures(published.TABLE_4_BASELINE)
+            baseline = _figures(PUBLISHED["table 4, always true"][test])
             rows.append(["PDTB 3 test, always true, published", *baseline])
     title = f"Table 4: trained on {runs.examples.name} alone"
     return Table(title, ["Test set", *CLASSES, "Average"], rows)
 
 
 def _published_averages() -> dict[str, Numbers]:
-    return with_mean({test: np.array(row) for test, row in published.TABLE_5.items()})
+    return _with_mean({test: np.array(row) for test, row in PUBLISHED["table 5"].items()})
 
 
 def _table_5(found: Findings) -> Table:
-    columns = [with_mean(runs.f1) for runs in found.by_training]
+    columns = [_with_mean(runs.f1) for runs in found.by_training]
     rows = []
-    for test, baseline in with_mean(found.english.always_true).items():
+    for test, baseline in _with_mean(found.english.always_true).items():
         averages = [column[test].mean(axis=1) for column in columns]
         _, second, best = np.argsort([runs.mean() for runs in averages])
         p_value = mannwhitneyu(averages[best], averages[second]).pvalue
         cells = [_spread(runs) for runs in averages]
         cells[best] += " *" * bool(p_value < _SIGNIFICANT)
         figures = _figures([baseline.mean(), *_published_averages()[test]])
-        rows.append([shown_name(test, found), *cells, f"{p_value:.2g}", *figures])
+        rows.append([_shown_name(test, found), *cells, f"{p_value:.2g}", *figures])
     return Table(
         "Table 5: average F1 by training set",
         [
             *("Test set", *(runs.examples.name for runs in found.by_training), "p", "Always true"),
-            *(f"Published, {name}" for name in published.TABLE_5_TRAINING),
+            *(f"Published, {name}" for name in _PAPERS_TRAINING),
         ],
         rows,
         [
@@ -214,11 +215,11 @@ def _table_5(found: Findings) -> Table:
 
 def _summary(found: Findings) -> Table:
     def averages(by_test: Mapping[str, Numbers]) -> list[str | None]:
-        return _figures(float(scores.mean()) for scores in with_mean(by_test).values())
+        return _figures(float(scores.mean()) for scores in _with_mean(by_test).values())
 
     printed = _published_averages()
     rows: list[Sequence[object]] = [["Always true", *averages(found.english.always_true)]]
-    for column, name in enumerate(published.TABLE_5_TRAINING):
+    for column, name in enumerate(_PAPERS_TRAINING):
         figures = _figures(printed[test][column] for test in [*found.languages, MEAN])
         rows.append([f"Published, {name}", None, *figures])
     rows += [[f"Measured, {runs.examples.name}", *averages(runs.f1)] for runs in found.by_training]
@@ -235,26 +236,24 @@ def _summary(found: Findings) -> Table:
             "A model is one run, with a 95% bootstrap interval over relations. It has its own "
             "training data, which its card names, so it need not be zero-shot in every language.",
         )
-    header = ["System", *(shown_name(test, found) for test in found.tests), MEAN]
+    header = ["System", *(_shown_name(test, found) for test in found.tests), MEAN]
     return Table("All systems under the paper's score", header, rows, notes)
 
 
-_COLOURS = ("#e69f00", "#56b4e9", "#009e73")
-_STEP = 0.26
-
-
-def draw_spread(found: Findings, file: SafeFile) -> None:
-    with drawing(file, 11, 4.5) as figure:
-        _draw(figure, found)
+def spread_chart(found: Findings) -> Chart:
+    chart = Chart([runs.examples.name for runs in found.by_training], 10, 4)
+    with chart._styled():
+        _draw(chart.figure, found)
+    return chart
 
 
 def _draw(figure: Any, found: Findings) -> None:
     axes = figure.add_subplot()
-    baselines = with_mean(found.english.always_true)
+    baselines = _with_mean(found.english.always_true)
     places = np.arange(len(baselines))
     for shift, runs, colour in zip((-_STEP, 0, _STEP), found.by_training, _COLOURS):
         axes.boxplot(
-            [f1.mean(axis=1) for f1 in with_mean(runs.f1).values()],
+            [f1.mean(axis=1) for f1 in _with_mean(runs.f1).values()],
             positions=places + shift,
             widths=0.8 * _STEP,
             patch_artist=True,
@@ -265,7 +264,6 @@ def _draw(figure: Any, found: Findings) -> None:
         )
     heights = [baseline.mean() for baseline in baselines.values()]
     axes.hlines(heights, places - 0.45, places + 0.45, "grey", "dashed", label="Always true")
-    axes.set_xticks(places, [shown_name(test, found) for test in baselines], parse_math=False)
+    axes.set_xticks(places, [_shown_name(test, found) for test in baselines])
     axes.set_ylabel("Average F1 against the rest, of each run")
-    for text in figure.legend(loc="outside upper center", ncols=4, frameon=False).get_texts():
-        text.set_parse_math(False)
+    figure.legend(loc="outside upper center", ncols=4, frameon=False)

@@ -1,36 +1,26 @@
 """A study's findings as the paper's tables, each figure beside the published one."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
 from explicitate.core.senses import ELEVEN_WAY, FOUR_WAY, LabelSet
 from explicitate.evaluation import metrics
-from explicitate.evaluation.metrics import estimate
 from explicitate.evaluation.report import Table
+from explicitate.evaluation.scores import Estimate
 from explicitate.evaluation.scoring import Judgement
 from explicitate.evaluation.signatures import fields, signature
+from explicitate.papers import published
 from explicitate.papers.probing import shift_table
-from explicitate.papers.study_2021 import (
-    BIODRB_FULL,
-    BIODRB_TEST,
-    MAIN,
-    Findings,
-    Row,
-    Study,
-)
+from explicitate.papers.study_2021 import BIODRB_FULL, BIODRB_TEST, MAIN, Findings, Row, Study
 from explicitate.training.explicitation.composing import PAPER_LMS
 from explicitate.training.explicitation.fine_tuning import PRESETS
 
+_PUBLISHED = published(2021)
 _PAPER_RUNS = 4
 _PAPER_SIZES = {MAIN: "1,046 / 1,040", BIODRB_TEST: "247 / 140", BIODRB_FULL: "3,001 / 1,755"}
-_NOT_RUN = "–"
-
-#: For each row of a table, its figures in the order of the columns.
-Published = Mapping[str, Sequence[float | None]]
+NOT_RUN = "–"
 
 
 @dataclass(frozen=True)
@@ -54,42 +44,50 @@ class _Column:
         return float(metrics.f1(counts)[label]) if counts[metrics.GOLD, label] else None
 
 
-_TABLE_2 = [
-    *(_Column(MAIN, FOUR_WAY, m) for m in ("Temporal", "Contingency", "Comparison", "Expansion")),
-    _Column(MAIN, FOUR_WAY, "F1"),
-    _Column(MAIN, ELEVEN_WAY, "F1"),
-    _Column(MAIN, ELEVEN_WAY, "Acc"),
-]
-_TABLE_4 = [
-    _Column(test_set, label_set, metric)
-    for test_set in (BIODRB_TEST, BIODRB_FULL)
-    for label_set in (FOUR_WAY, ELEVEN_WAY)
-    for metric in ("Acc", "F1")
-]
+_CLASSES = ("Temporal", "Contingency", "Comparison", "Expansion")
+#: The columns of the paper's tables of scores, in its order.
+_COLUMNS = {
+    "table 2": [
+        *(_Column(MAIN, FOUR_WAY, metric) for metric in (*_CLASSES, "F1")),
+        *(_Column(MAIN, ELEVEN_WAY, metric) for metric in ("F1", "Acc")),
+    ],
+    "table 4": [
+        _Column(test_set, label_set, metric)
+        for test_set in (BIODRB_TEST, BIODRB_FULL)
+        for label_set in (FOUR_WAY, ELEVEN_WAY)
+        for metric in ("Acc", "F1")
+    ],
+}
 
 
 def tables(study: Study, found: Findings) -> list[Table]:
-    paper = json.loads(Path(__file__).with_name("published_2021.json").read_bytes())
-    main, (_, *others) = f"{study.corpus.name} test", study.whole_test_sets
-    scored = [
-        (f"Table 2: {main}", MAIN, _TABLE_2, paper["table 2"]),
-        *((f"Table 4: {s}", s, _TABLE_4, paper["table 4"]) for s in others),
-    ]
-    trained, counted = [], []
-    for title, test_set, columns, published in scored:
-        rows = {name: found.trained.get(name, {}) for name in (*published, *found.trained)}
-        trained.append(_scores(title, test_set, columns, rows, published, study.seed))
-        title += ", with sense counts in place of the trained classifier"
-        rows = found.counted | found.models
-        counted.append(_scores(title, test_set, columns, rows, published, study.seed))
+    counted = ", with sense counts in place of the trained classifier"
+    first, *others = (_scores(study, name, found.trained) for name in study.test_sets)
     return [
-        _overview(study, found, main),
-        trained[0],
-        _agreement(f"Table 3: {main}", found, paper["table 3"]),
-        *trained[1:],
+        _overview(study, found),
+        first,
+        _agreement(f"Table 3: {shown_name(MAIN, study)}", found),
+        *others,
         shift_table(found.probes),
-        *counted,
+        *(_scores(study, name, found.counted | found.models, counted) for name in study.test_sets),
     ]
+
+
+def shown_name(test_set: str, study: Study) -> str:
+    return f"{study.corpus.name} test" if test_set == MAIN else test_set
+
+
+def published_f1(system: str, test_set: str) -> float | None:
+    return _published(system, _Column(test_set, FOUR_WAY, "F1"))
+
+
+def mean_score(
+    metric: metrics.Metric, judged: Sequence[Judgement], seed: int, less: Sequence[Judgement] = ()
+) -> Estimate:
+    """The mean of runs or systems on the same relations, or its lead over the mean of `less`."""
+    weights = np.array([*(1 / len(judged) for _ in judged), *(-1 / len(less) for _ in less)])
+    outcomes = np.stack([each.outcomes for each in (*judged, *less)], axis=1)
+    return metrics.estimate(lambda counts: metric(counts) @ weights, [outcomes], seed)
 
 
 def rows(found: Findings) -> list[dict[str, object]]:
@@ -105,29 +103,30 @@ def rows(found: Findings) -> list[dict[str, object]]:
     ]
 
 
-def _scores(
-    title: str,
-    test_set: str,
-    columns: Sequence[_Column],
-    rows: Mapping[str, Row],
-    published: Published,
-    seed: int,
-) -> Table:
-    shown = [number for number, column in enumerate(columns) if column.test_set == test_set]
-    lines = []
-    for name, row in rows.items():
-        theirs = published.get(name, [None] * len(columns))
-        runs = row.get((test_set, FOUR_WAY.name))
-        if not runs and all(theirs[number] is None for number in shown):
-            continue
-        cells = [_cell(_over_runs(columns[number], row), theirs[number]) for number in shown]
-        size, interval = _NOT_RUN, _NOT_RUN
-        if runs:
-            f1 = estimate(metrics.macro_f1, [runs[0].outcomes], seed)
-            size, interval = f"{len(runs[0].first):,}", f"{f1.low:.1f} to {f1.high:.1f}"
-        lines.append([name, size, *cells, interval])
-    header = ["Model", "Relations", *(columns[n].heading for n in shown), "4-way F1 interval"]
-    return Table(title, header, lines)
+def _table_of(test_set: str) -> str:
+    return "table 2" if test_set == MAIN else "table 4"
+
+
+def _published(system: str, column: _Column) -> float | None:
+    table = _table_of(column.test_set)
+    figures = _PUBLISHED[table].get(system)
+    return figures and figures[_COLUMNS[table].index(column)]
+
+
+def _scores(study: Study, test_set: str, rows: Mapping[str, Row], variant: str = "") -> Table:
+    """The paper's own table, with no `variant`, also has the rows that were not run here."""
+    table, lines = _table_of(test_set), []
+    columns = [column for column in _COLUMNS[table] if column.test_set == test_set]
+    for name in rows if variant else dict.fromkeys([*_PUBLISHED[table], *rows]):
+        row, theirs = rows.get(name, {}), [_published(name, column) for column in columns]
+        cells = [_cell(_over_runs(column, row), figure) for column, figure in zip(columns, theirs)]
+        if runs := row.get((test_set, FOUR_WAY.name)):
+            f1 = mean_score(metrics.macro_f1, runs, study.seed)
+            lines.append([name, *cells, f"{f1.low:.1f} to {f1.high:.1f}"])
+        elif any(theirs) and not variant:
+            lines.append([name, *cells, NOT_RUN])
+    header = ["Model", *(column.heading for column in columns), "4-way F1 interval"]
+    return Table(f"{table.capitalize()}: {shown_name(test_set, study)}{variant}", header, lines)
 
 
 def _over_runs(column: _Column, row: Row) -> list[float | None]:
@@ -136,20 +135,20 @@ def _over_runs(column: _Column, row: Row) -> list[float | None]:
 
 def _cell(ours: Sequence[float | None], theirs: float | None) -> str:
     values = [value for value in ours if value is not None]
-    text = f"{np.mean(values):.1f}" if values else _NOT_RUN
+    text = f"{np.mean(values):.1f}" if values else NOT_RUN
     if len(values) > 1:
         text += f" ± {np.std(values, ddof=1):.1f}"
     return text if theirs is None else f"{text} ({theirs:.2f})"
 
 
-def _agreement(title: str, found: Findings, published: Published) -> Table:
+def _agreement(title: str, found: Findings) -> Table:
     measured = found.always | {name: probe.agreement for name, probe in found.probes.items()}
     rows = []
-    for name in dict.fromkeys([*published, *measured]):
+    for name in dict.fromkeys([*_PUBLISHED["table 3"], *measured]):
         ours = measured.get(name)
-        sizes = f"{ours.comparable:,} / {ours.relations:,}" if ours else _NOT_RUN
+        sizes = f"{ours.comparable:,} / {ours.relations:,}" if ours else NOT_RUN
         figures = [ours.connective, ours.sense] if ours else [None, None]
-        theirs = published.get(name, [None, None])
+        theirs = _PUBLISHED["table 3"].get(name, [None, None])
         rows.append([name, sizes, *(_cell([a], b) for a, b in zip(figures, theirs))])
     note = (
         "Connective: how often the likeliest connective is the inserted one, where that is one "
@@ -158,28 +157,28 @@ def _agreement(title: str, found: Findings, published: Published) -> Table:
     return Table(title, ["Model", "Relations", "Connective", "Sense"], rows, [note])
 
 
-def _overview(study: Study, found: Findings, main: str) -> Table:
+def _overview(study: Study, found: Findings) -> Table:
     rows = []
-    for name, relations in study.whole_test_sets.items():
+    for name, relations in study.test_sets.items():
         eleven = sum(ELEVEN_WAY.label_of(relation.sense) is not None for relation in relations)
         ours = f"{len(relations):,} / {eleven:,}"
-        rows.append([main if name == MAIN else name, ours, _PAPER_SIZES[name]])
+        rows.append([shown_name(name, study), ours, _PAPER_SIZES[name]])
     versions = "+".join(f"{name}@{version[:12]}" for name, version in found.versions.items())
     system = fields(models=versions, preset=study.preset.name, runs=study.runs)
     corpora = [corpus for corpus in (study.corpus, study.biodrb) if corpus]
     notes = [
         "Every score is in percent. A figure in parentheses is the published one, from a "
-        f"classifier trained on PDTB 2; all others were measured in this run. {_NOT_RUN} means "
+        f"classifier trained on PDTB 2; all others were measured in this run. {NOT_RUN} means "
         "not run, or no such relation. F1 is macro-F1 over the labels that occur; "
         "± is the standard deviation over runs; "
-        "the interval is the first run's 95% bootstrap interval. A language model's name alone "
+        "the interval is the 95% bootstrap interval of their mean. A language model's name alone "
         "is the top-1 rule, and + Margin the marginal rule.",
         *_differences(study, found),
         *_training(study, found),
         f"Signature: {signature(corpora, system, seed=study.seed)}",
     ]
     header = ["Test set", "Relations, 4-way / 11-way", "In the paper"]
-    return Table("Kurfalı and Östling (2021): this run", header, rows, notes)
+    return Table("This run", header, rows, notes)
 
 
 def _differences(study: Study, found: Findings) -> Iterator[str]:
@@ -195,16 +194,13 @@ def _differences(study: Study, found: Findings) -> Iterator[str]:
     yield "Other authors' systems were not run; their rows are as the paper quotes them."
     if study.runs < _PAPER_RUNS:
         yield f"Smaller than the paper's: {study.runs} of its {_PAPER_RUNS} runs."
-    for rows, size in [
-        ("all rows", study.sample),
-        ("Table 3, the shifts and rows with a trained classifier", study.classifier_sample),
-        ("rows of causal language models", study.causal_sample),
-    ]:
-        if size:
-            yield (
-                f"Smaller than the paper's: {rows} use a seeded sample of at "
-                f"most {size:,} relations of each test set. Rows of unlike size do not compare."
-            )
+    if study.sample:
+        yield f"Smaller than the paper's: seeded samples of at most {study.sample:,} relations."
+    if study.biodrb and not study.full_biodrb:
+        yield (
+            "On the whole of BioDRB only one language model is scored: the masked one with the "
+            f"best 4-way F1 on {study.corpus.name} dev, by sense counts and the marginal rule."
+        )
     if study.causal_tokens:
         yield (
             f"Smaller than the paper's: causal language models read only the first "
@@ -220,21 +216,20 @@ def _differences(study: Study, found: Findings) -> Iterator[str]:
 
 
 def _training(study: Study, found: Findings) -> Iterator[str]:
-    preset, paper = study.preset, PRESETS["paper"]
-    setting = f"{preset.encoder}, epochs: {preset.epochs}, at most {preset.max_tokens} tokens"
-    if preset != paper:
-        setting += f" round the gap, where the paper has {paper.encoder}, epochs: {paper.epochs}"
-    if preset.head_at_gap:
-        setting += (
-            f". Its lowest {preset.frozen_layers} layers are frozen, and its head reads the first "
-            "token after the gap, not [CLS]"
-        )
-    if len(study.examples["Explicit"]) == 1:
-        setting += ". One classifier of level-2 senses serves for 4-way and 11-way, not two"
-    yield f"Classifiers: {setting}."
+    preset, paper = asdict(study.preset), asdict(PRESETS["paper"])
+    name = preset.pop("name")
+    departures = [
+        f"{setting.replace('_', ' ')} {value} (the paper: {paper[setting]})"
+        for setting, value in preset.items()
+        if value != paper[setting]
+    ]
+    yield f"Classifiers: preset {name}. Departures: {'; '.join(departures) or 'none'}."
     for kind, (examples, *_) in study.examples.items():
+        runs = [classifiers[0] for classifiers in found.classifiers[kind]]
+        accuracy = _cell([run.dev_accuracy for run in runs], None)
         left_out = "".join(f" Left out, {why}: {n:,}." for why, n in examples.left_out.items())
         yield (
             f"{kind} relations: {len(examples.train):,} for training and {len(examples.dev):,} for "
-            f"development, with accuracy {_cell(found.dev_accuracy[kind], None)} there.{left_out}"
+            f"development, with accuracy {accuracy} there, at best after step "
+            f"{', '.join(str(run.best_step) for run in runs)}.{left_out}"
         )

@@ -1,25 +1,34 @@
 """The experiments of Kurfalı and Östling (2021): every system on every test set."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
-from explicitate.core.relations import Prediction, Relation
+from explicitate.core.relations import Relation
 from explicitate.core.runtime import Runtime
 from explicitate.core.senses import ELEVEN_WAY, FOUR_WAY, LabelSet, at_level
 from explicitate.encoders.cache import VectorCache
+from explicitate.encoders.pretrained import Pretrained
+from explicitate.evaluation import metrics
 from explicitate.evaluation.scoring import NO_LABEL, Judgement, judge
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.models.explicitation.candidates import paper_connectives, pdtb_connectives
-from explicitate.models.explicitation.scorers import CausalScorer
+from explicitate.models.explicitation.scorers import MaskedScorer, Scorer
 from explicitate.models.explicitation.voting import Classifier, CountClassifier
 from explicitate.models.loading import load_model
 from explicitate.papers import probing
-from explicitate.papers.probing import Ranking, labels_with, rank
+from explicitate.papers.probing import labels_with, rank
 from explicitate.training.explicitation.composing import open_scorer
-from explicitate.training.explicitation.fine_tuning import Examples, Preset, fine_tune, gather
-from explicitate.training.sampling import sample
+from explicitate.training.explicitation.fine_tuning import (
+    Examples,
+    Preset,
+    Tuned,
+    fine_tune,
+    gather,
+)
+from explicitate.training.sampling import sample, train_and_dev
 
 MAIN, BIODRB_TEST, BIODRB_FULL = "test", "BioDRB test", "BioDRB full"
 LABEL_SETS = (FOUR_WAY, ELEVEN_WAY)
@@ -27,50 +36,52 @@ LABEL_SETS = (FOUR_WAY, ELEVEN_WAY)
 TestSets = Mapping[str, list[Relation]]
 #: For each test set and label set, a judgement of each run.
 Row = dict[tuple[str, str], list[Judgement]]
-#: For each run, the classifier for each label set.
-Runs = list[Mapping[str, Classifier]]
+#: For each run, a classifier for each label set, or one for both.
+Runs = Sequence[Sequence[Classifier]]
 System = Callable[[list[Relation], Classifier, LabelSet], Sequence[str]]
 
 
 @dataclass(frozen=True)
 class Study:
-    """`corpus` is PDTB 2 or its stand-in. Each sample is a limit on every test set."""
+    """`corpus` is PDTB 2 or its stand-in. `sample` is a limit on every test set."""
 
     corpus: Corpus
     biodrb: Corpus | None
     lms: Sequence[str]
     preset: Preset
-    runs: int = 4
-    seed: int = 0
-    sample: int | None = None
-    classifier_sample: int | None = None
-    causal_sample: int | None = None
-    causal_tokens: int | None = None
+    runs: int
+    seed: int
+    sample: int | None
+    causal_tokens: int | None
+    #: Whether every language model is scored on the whole of BioDRB, or only the best masked one.
+    full_biodrb: bool
     #: Models of this package that get a row of their own.
-    models: Sequence[str] = ()
+    models: Sequence[str]
 
     @cached_property
-    def whole_test_sets(self) -> TestSets:
+    def test_sets(self) -> TestSets:
         sets = {MAIN: probing.with_connectives(self.corpus, "test")}
         if self.biodrb:
             sets[BIODRB_TEST] = probing.scorable(self.biodrb, "test")
             sets[BIODRB_FULL] = probing.scorable(self.biodrb, None)
-        return sets
+        return {name: sample(whole, self.sample, self.seed) for name, whole in sets.items()}
 
-    def test_sets(self, *, causal: bool = False, trained: bool = False) -> TestSets:
-        limits = [self.sample, causal and self.causal_sample, trained and self.classifier_sample]
-        size = min(filter(None, limits), default=None)
-        return {
-            name: sample(whole, size, self.seed) for name, whole in self.whole_test_sets.items()
-        }
+    @property
+    def held_out(self) -> TestSets:
+        """The test splits proper, on which every system is scored."""
+        return {name: part for name, part in self.test_sets.items() if name != BIODRB_FULL}
+
+    @cached_property
+    def dev(self) -> list[Relation]:
+        """The implicit relations that choose the best masked model."""
+        usable = filter(probing.is_scorable, train_and_dev(self.corpus, "Implicit")[1])
+        return sample(list(usable), self.sample, self.seed)
 
     @cached_property
     def examples(self) -> Mapping[str, list[Examples]]:
-        """For each relation type, what a run trains on: a set for each label set, as in the
-        paper, or in the small preset one set of level-2 senses that serves for both.
-        """
+        """For each relation type, what each classifier of a run trains on."""
         labellings: list[Callable[[str], str | None]] = [s.label_of for s in LABEL_SETS]
-        if self.preset.name != "paper":
+        if not self.preset.per_label_set:
             labellings = [partial(at_level, level=2)]
         return {
             kind: [gather([self.corpus], kind, label) for label in labellings]
@@ -87,70 +98,93 @@ class Findings:
     models: dict[str, Row] = field(default_factory=dict)
     always: dict[str, probing.Agreement] = field(default_factory=dict)
     probes: dict[str, probing.Probe] = field(default_factory=dict)
-    dev_accuracy: dict[str, list[float]] = field(default_factory=dict)
+    #: By relation type and run.
+    classifiers: dict[str, list[list[Tuned]]] = field(default_factory=dict)
+    #: The language models that are masked ones, and the rest.
+    masked: list[str] = field(default_factory=list)
+    causal: list[str] = field(default_factory=list)
     #: The revision of each language model, and the fingerprint of each other model.
     versions: dict[str, str] = field(default_factory=dict)
 
 
+def with_margin(lm: str) -> str:
+    """The name of a language model's row under the marginal rule."""
+    return f"{lm} + Margin"
+
+
 def run_study(study: Study, runtime: Runtime, cache: VectorCache) -> Findings:
-    found = Findings()
-    connectives = tuple(paper_connectives())
-    # Opened before anything is computed, so that an unusable one is named at once.
-    scorers = {
-        name: open_scorer(name, connectives, runtime, causal_tokens=study.causal_tokens)
-        for name in study.lms
-    }
-    for model in study.models:
-        _add_model(found, model, study.test_sets(), runtime, cache)
-    explicit, implicit = (_train(found, study, kind, runtime) for kind in ("Explicit", "Implicit"))
+    """The stages are the language models, the trainings and the classifiers' passes.
+
+    Each keeps its work in the cache, and holds its weights in memory only while it runs.
+    """
+    found, sets, connectives = Findings(), study.test_sets, tuple(paper_connectives())
     counts = CountClassifier(pdtb_connectives())
-    counting: Runs = [{label_set.name: counts for label_set in LABEL_SETS}]
+    # Opened before anything is computed, so that what is unusable is named at once.
+    examples, scorers = study.examples, {}
+    Pretrained(study.preset.encoder).with_weights()
+    for name in study.lms:
+        scorer = open_scorer(name, connectives, runtime, "paper", study.causal_tokens, sys.maxsize)
+        (found.masked if isinstance(scorer, MaskedScorer) else found.causal).append(name)
+        scorers[name], found.versions[name] = scorer, scorer.lm.revision
+    for model in study.models:
+        _add_model(found, model, sets, runtime, cache)
 
-    main = {MAIN: study.test_sets(trained=True)[MAIN]}
-    found.trained["Supervised"] = _row(main, implicit, _inserting("", cache))
-    for rows, runs, sets in [
-        (found.trained, explicit, study.test_sets(trained=True)),
-        (found.counted, counting, study.test_sets()),
-    ]:
-        main = {MAIN: sets[MAIN]}
-        rows["Gold connective"] = _row(main, runs, _inserting(None, cache))
-        rows["Most common connective (but)"] = _row(main, runs, _inserting("but", cache))
-        rows["Most common sense"] = _row(sets, counting, _commonest_sense)
-    found.always = probing.always(study.test_sets(trained=True)[MAIN], connectives, counts, cache)
-
+    systems: dict[str, tuple[System, TestSets]] = {
+        "Gold connective": (_inserting(None, cache), {MAIN: sets[MAIN]}),
+        "Most common connective (but)": (_inserting("but", cache), {MAIN: sets[MAIN]}),
+    }
+    on_every_set = study.lms
+    if study.biodrb and not study.full_biodrb:
+        on_every_set = _best({name: scorers[name] for name in found.masked}, study, counts, cache)
+    rankings = {}
     for name, scorer in scorers.items():
-        causal = isinstance(scorer, CausalScorer)
-        sets, fewer = study.test_sets(causal=causal), study.test_sets(causal=causal, trained=True)
-        ranking = rank(scorer, [relation for part in sets.values() for relation in part], cache)
-        for row, system in _rules(name, ranking):
-            found.counted[row] = _row(sets, counting, system)
-            found.trained[row] = _row(fewer, explicit, system)
-        found.probes[name] = probing.probe(ranking, fewer[MAIN], counts, explicit[0][FOUR_WAY.name])
-        found.versions[name] = scorer.lm.revision
+        own = sets if name in on_every_set else study.held_out
+        rankings[name] = ranking = rank(scorer, [r for part in own.values() for r in part], cache)
+        systems[name] = partial(ranking.labels, rule="top-1"), own
+        systems[with_margin(name)] = partial(ranking.labels, rule="marginal"), own
+
+    for kind, parts in examples.items():
+        found.classifiers[kind] = [
+            [fine_tune(part.train, part.dev, study.preset, seed, runtime) for part in parts]
+            for seed in range(study.seed, study.seed + study.runs)
+        ]
+
+    explicit, implicit = found.classifiers["Explicit"], found.classifiers["Implicit"]
+    supervised = _rows({"Supervised": (_inserting("", cache), study.held_out)}, implicit)
+    commonest = _rows({"Most common sense": (_commonest_sense, sets)}, [[counts]])
+    found.trained = supervised | commonest | _rows(systems, explicit)
+    found.counted = commonest | _rows(systems, [[counts]])
+    found.always = probing.always(sets[MAIN], connectives, counts, cache)
+    for name, ranking in rankings.items():
+        found.probes[name] = probing.probe(ranking, sets[MAIN], counts, explicit[0][0])
     return found
 
 
-def _train(found: Findings, study: Study, kind: str, runtime: Runtime) -> Runs:
-    runs: Runs = []
-    for seed in range(study.seed, study.seed + study.runs):
-        classifiers, accuracies = zip(
-            *(fine_tune(e.train, e.dev, study.preset, seed, runtime) for e in study.examples[kind])
-        )
-        found.dev_accuracy.setdefault(kind, []).append(accuracies[0])
-        runs.append({FOUR_WAY.name: classifiers[0], ELEVEN_WAY.name: classifiers[-1]})
-    return runs
+def _best(
+    scorers: Mapping[str, Scorer], study: Study, counts: Classifier, cache: VectorCache
+) -> list[str]:
+    """The one, if any, with the best macro-F1 on dev. With sense counts that takes no training."""
+
+    def on_dev(name: str) -> float:
+        ranking = rank(scorers[name], study.dev, cache)
+        labels = ranking.labels(study.dev, counts, FOUR_WAY, "marginal")
+        return float(metrics.macro_f1(judge(study.dev, labels, FOUR_WAY).counts))
+
+    return [max(scorers, key=on_dev)] if len(scorers) > 1 else list(scorers)
 
 
-def _row(sets: TestSets, runs: Runs, system: System) -> Row:
-    row: Row = {}
+def _rows(systems: Mapping[str, tuple[System, TestSets]], runs: Runs) -> dict[str, Row]:
+    rows: dict[str, Row] = {name: {} for name in systems}
     for run in runs:
-        for name, label_set, relations in _parts(sets):
-            labels = system(relations, run[label_set.name], label_set)
-            row.setdefault((name, label_set.name), []).append(judge(relations, labels, label_set))
+        for name, (system, sets) in systems.items():
+            for test_set, label_set, relations in _parts(sets):
+                labels = system(relations, run[0 if label_set is FOUR_WAY else -1], label_set)
+                judged = judge(relations, labels, label_set)
+                rows[name].setdefault((test_set, label_set.name), []).append(judged)
         # The paper's setting has sixteen large classifiers, too many to keep in memory.
-        for classifier in run.values():
+        for classifier in run:
             classifier.unload()
-    return row
+    return rows
 
 
 def _parts(sets: TestSets) -> Iterator[tuple[str, LabelSet, list[Relation]]]:
@@ -165,18 +199,12 @@ def _add_model(
 ) -> None:
     pairs = list(dict.fromkeys(relation.pair for part in sets.values() for relation in part))
     model = load_model(name, runtime)
-    predictions = model.predict(pairs, language="en", cache=cache)
-    answers: dict[object, Prediction] = dict(zip(pairs, predictions))
+    answers = dict(zip(pairs, model.predict(pairs, language="en", cache=cache)))
     found.versions[model.name] = model.fingerprint
     found.models[model.name] = {
         (part, label_set.name): [judge(relations, [answers[r.pair] for r in relations], label_set)]
         for part, label_set, relations in _parts(sets)
     }
-
-
-def _rules(name: str, ranking: Ranking) -> Iterator[tuple[str, System]]:
-    yield name, partial(ranking.labels, rule="top-1")
-    yield f"{name} + Margin", partial(ranking.labels, rule="marginal")
 
 
 def _inserting(connective: str | None, cache: VectorCache) -> System:

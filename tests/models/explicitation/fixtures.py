@@ -44,5 +44,5 @@ def _make(root):
         patch.setitem(PRESETS, "small", made.preset)
         made.scores = explicitate.train(corpora, made.explicit, method="classifier").scores
         train, dev = made.examples.train, made.examples.dev
-        made.classifier, _ = fine_tune(train, dev, made.preset, 0, Runtime())
+        made.classifier = fine_tune(train, dev, made.preset, 0, Runtime())
     return made

@@ -84,6 +84,14 @@ def test_early_stopping_and_exact_mode_agree_on_labels(compose, made):
     assert all(sum(p.probabilities.values()) == pytest.approx(1) for p in early)
 
 
+def test_pairs_share_the_classifiers_batches(compose, made):
+    model = compose("--classifier", made.explicit, "--rule", "top-1", lm=made.gpt2)
+    pairs, batches = [(row["arg1"], row["arg2"]) for row in tiny.rows()[:20]], []
+    model.classifier.network.register_forward_hook(lambda *call: batches.append(call[2].logits))
+    model.predict(pairs)
+    assert [*map(len, batches)] == [20]
+
+
 @pytest.mark.parametrize("kind", ["roberta", "gpt2"])
 def test_empty_and_over_long_pairs_keep_their_rows(compose, made, kind):
     near = "the cat slept " * 30, "the bus rose " * 30

@@ -4,6 +4,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
+import torch
+from safetensors.torch import load_file
 
 import explicitate
 from explicitate.core.errors import InputError
@@ -12,6 +14,7 @@ from explicitate.core.relations import Relation
 from explicitate.core.runtime import Runtime
 from explicitate.core.senses import at_level
 from explicitate.io.corpora.corpus import Corpus
+from explicitate.training.explicitation import fine_tuning
 from explicitate.training.explicitation.fine_tuning import fine_tune, gather
 from tests.models.explicitation import tiny
 
@@ -41,21 +44,60 @@ def test_the_classifier_learns_what_connectives_mean(made):
     assert made.scores.rows == [{"seed": 0, "data": "dev", "metric": "accuracy", "value": 100}]
 
 
-def test_an_interrupted_job_resumes_and_ends_with_the_same_weights(made, tmp_path, monkeypatch):
-    preset = replace(made.preset, epochs=8, steps_between_checks=4)
+@pytest.fixture
+def tune(made, tmp_path, monkeypatch):
+    """Trains in the named cache. An epoch has three steps, and every fourth is checked."""
 
-    def run(cache, steps, limit=None):
+    def run(cache, steps, limit=None, **settings):
         monkeypatch.setenv("EXPLICITATE_CACHE", str(tmp_path / cache))
+        preset = replace(made.preset, steps_between_checks=4, **settings)
         with counting(steps, limit):
-            fitted, _ = fine_tune(made.examples.train, made.examples.dev, preset, 3, Runtime())
-        return (fitted.folder / "model.safetensors").read_bytes()
+            return fine_tune(made.examples.train, made.examples.dev, preset, 3, Runtime())
 
+    return run
+
+
+@pytest.mark.parametrize(("bf16", "seconds", "kept"), [(False, 600, 4), (True, 0, 6)])
+def test_an_interrupted_job_resumes_and_ends_with_the_same_weights(
+    tune, tmp_path, monkeypatch, bf16, seconds, kept
+):
+    monkeypatch.setattr(fine_tuning, "has_bf16", lambda device: bf16)
+    monkeypatch.setattr(fine_tuning, "_SECONDS_BETWEEN_SAVES", seconds)
     unbroken, resumed, again = [], [], []
-    expected = run("a", unbroken)
+    expected = tune("a", unbroken, epochs=4)
     with pytest.raises(KeyboardInterrupt):
-        run("b", [], limit=6)
-    assert run("b", resumed) == run("b", again) == expected
-    assert (len(unbroken), len(resumed), len(again)) == (24, 20, 0)
+        tune("b", [], limit=6, epochs=4)
+    found = tune("b", resumed, epochs=4)
+    assert found.revision == tune("b", again, epochs=4).revision == expected.revision
+    assert (len(resumed), len(again)) == (len(unbroken) - kept, 0)
+    assert found.network.dtype == (torch.bfloat16 if bf16 else torch.float32)
+    assert [path.name for path in found.folder.parent.iterdir()] == ["finished"]
+    weights = load_file(found.folder / "model.safetensors")
+    assert {weight.dtype for weight in weights.values()} == {torch.half}
+
+
+def test_training_stops_when_dev_has_stopped_improving(made, tune):
+    steps = []
+    found = tune("a", steps, epochs=100, patience=3)
+    # The step that ends it is not reported as progress.
+    assert len(steps) + 1 == found.best_step + 3 * 4 < 300
+    candidates, senses = zip(*made.examples.dev)
+    answers = [found.senses[row.argmax()] for row in found.classify(candidates)]
+    assert 100 * sum(map(str.__eq__, answers, senses)) / len(senses) == found.dev_accuracy
+
+
+def test_a_batch_in_parts_teaches_what_the_whole_does(made, tune, tmp_path, monkeypatch):
+    encoder = shutil.copytree(made.encoder, tmp_path / "no-dropout")
+    config = json.loads((file := encoder / "config.json").read_bytes())
+    file.write_text(
+        json.dumps(config | {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0})
+    )
+    monkeypatch.setattr(fine_tuning, "has_bf16", lambda device: False)
+    whole = tune("whole", [], epochs=1, encoder=str(encoder))
+    monkeypatch.setattr(fine_tuning, "_PASS_TOKENS", 60)
+    parts = tune("parts", [], epochs=1, encoder=str(encoder))
+    candidates = [candidate for candidate, _ in made.examples.dev]
+    assert parts.classify(candidates) == pytest.approx(whole.classify(candidates), abs=1e-3)
 
 
 def test_only_relations_in_the_papers_order_and_outside_the_test_split_are_used():

@@ -76,7 +76,10 @@ def test_own_labels_in_a_table_without_splits(train, tmp_path):
         ([rows(sizes=[("train", 4), ("dev", 3)])], "no dev example of Temporal"),
         ([rows(sizes=[("test", 4)])], "no implicit relations to train on"),
         ([rows(classes=["Claim"])], "only the label Claim"),
-        ([[*ROWS, {**ROWS[-1], "document": "a train"}]], "'a train', are both in the training"),
+        (
+            [[*ROWS, {**ROWS[-1], "arg2": "We left.", "document": "a train"}]],
+            "'a train', are both in the training",
+        ),
         ([ROWS, [*rows("b"), {**ROWS[0], "split": "test"}]], "test data of 1.csv"),
     ],
 )

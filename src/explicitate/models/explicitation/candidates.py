@@ -1,13 +1,23 @@
-"""The PDTB's connectives, and the text that a transformer reads with one in the gap."""
+"""The PDTB's connectives, the text with one in the gap, and how a transformer reads it quickly."""
 
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import torch
+from torch.nn import functional
+from transformers.activations import NewGELUActivation
+from transformers.pytorch_utils import Conv1D
+
 from explicitate.core.relations import Pair
 from explicitate.encoders.pair_encoder import CHARACTERS_PER_TOKEN, cut_pair
+
+_BATCH_TOKENS = 768
+# More padding than this share of a full batch costs more than another pass does.
+_PADDING = 0.08
 
 #: For each connective, a count of each of its senses.
 Connectives = Mapping[str, Mapping[str, float]]
@@ -35,9 +45,6 @@ def with_purpose() -> Connectives:
     return {**paper_connectives(), "in order": {"Contingency.Purpose.Arg2-as-goal": 1}}
 
 
-_BATCH_TOKENS = 768
-
-
 def open_gap(pair: Pair, tokenizer: Any, max_tokens: int) -> tuple[Pair, bool]:
     """The text on each side of the place for a connective, and whether it was cut to fit."""
     reach = max_tokens * CHARACTERS_PER_TOKEN
@@ -62,11 +69,19 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def like_lengths(lengths: Sequence[int]) -> Iterator[list[int]]:
-    """Batches of indices, each of similar lengths and of a bounded number of padded tokens."""
+def _continuing(text: str) -> str:
+    """Lower the first letter, as in mid-sentence; "I" and acronyms keep theirs."""
+    if re.match(r"I\b", text) or text[1:2].isupper():
+        return text
+    return text[:1].lower()[:1] + text[1:]
+
+
+def like_lengths(lengths: Sequence[int], tokens: int = _BATCH_TOKENS) -> Iterator[list[int]]:
+    """Batches of indices, each of at most so many `tokens` with its padding, and little of that."""
     batch: list[int] = []
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[index] > _BATCH_TOKENS:
+        padding = sum(lengths[index] - lengths[row] for row in batch)
+        if batch and ((len(batch) + 1) * lengths[index] > tokens or padding > tokens * _PADDING):
             yield batch
             batch = []
         batch.append(index)
@@ -75,16 +90,33 @@ def like_lengths(lengths: Sequence[int]) -> Iterator[list[int]]:
 
 
 def padded_batches(
-    tokenizer: Any, texts: Sequence[str] | Sequence[Pair]
+    tokenizer: Any, texts: Sequence[str] | Sequence[Pair], tokens: int = _BATCH_TOKENS
 ) -> Iterator[tuple[list[int], Any]]:
     """Texts, or pairs of segments, as padded tensors, each batch with the indices of its rows."""
     lengths = [len(ids) for ids in tokenizer(list(texts))["input_ids"]]
-    for rows in like_lengths(lengths):
+    for rows in like_lengths(lengths, tokens):
         yield rows, tokenizer([texts[row] for row in rows], padding=True, return_tensors="pt")
 
 
-def _continuing(text: str) -> str:
-    """Lower the first letter, as in mid-sentence; "I" and acronyms keep theirs."""
-    if re.match(r"I\b", text) or text[1:2].isupper():
-        return text
-    return text[:1].lower()[:1] + text[1:]
+def with_fast_kernels(network: Any) -> Any:
+    """The same arithmetic in single precision, for a network that no longer learns.
+
+    PyTorch multiplies with MKL, which on AMD's processors has under half the speed of oneDNN.
+    """
+    has_avx = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    if not (next(network.parameters()).is_cpu and has_avx and torch.backends.mkldnn.is_available()):
+        return network
+    for module in network.modules():
+        if type(module) is torch.nn.Linear:
+            module.forward = partial(_by_onednn, module.weight, module.bias)
+        elif type(module) is Conv1D:  # GPT-2's linear layer, which holds its weights transposed.
+            module.weight.data = module.weight.data.T.contiguous().T
+            module.forward = partial(_by_onednn, module.weight.data.T, module.bias)
+        elif type(module) is NewGELUActivation:
+            module.forward = partial(functional.gelu, approximate="tanh")
+    return network
+
+
+def _by_onednn(weight: torch.Tensor, bias: torch.Tensor | None, rows: torch.Tensor) -> torch.Tensor:
+    # What torch.compile calls. The public way, through `to_mkldnn`, copies input and output.
+    return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")

@@ -32,6 +32,11 @@ DEFAULT_LM = "FacebookAI/roberta-base"
 DEFAULT_LM_REVISION = "e2da8e2f811d1448a5b465c236feacd80ffbac7b"
 CLASSIFIER = "classifier"
 
+_ALTERNATIVES = 5
+_EXPLAINED = 10
+# However slow the language model, so many pairs share the classifier's batches.
+_LEAST_WINDOW = 32
+
 
 @dataclass(frozen=True)
 class Ranker:
@@ -69,10 +74,6 @@ def read_parts(
         ) from error
 
 
-_ALTERNATIVES = 5
-_EXPLAINED = 10
-
-
 class ExplicitationModel(Model):
     """A prediction's `details` has `votes`, the heaviest connectives with what each adds to each
     class, and `mass_left`, the weight of those that were not classified.
@@ -95,7 +96,7 @@ class ExplicitationModel(Model):
         self.scorer = scorer_kind(lm)(lm, ranker.connectives, runtime, ranker.template)
         self.classifier = classifier or CountClassifier(ranker.connectives)
         self.senses = self.classifier.senses
-        self.window = self.scorer.chunk
+        self.window = max(self.scorer.chunk, _LEAST_WINDOW)
         self._ranker = ranker
         # Looking up counts costs nothing, so only a transformer is stopped early.
         self._lead = lead_at_every_level(self.senses) if classifier and not ranker.exact else None

@@ -2,12 +2,14 @@
 
 import copy
 import json
+import sys
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 import torch
+from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
 from explicitate.core.errors import InputError, ModelError
@@ -23,6 +25,7 @@ from explicitate.models.explicitation.candidates import (
     open_gap,
     padded_batches,
     spelled_after,
+    with_fast_kernels,
 )
 
 MAX_TOKENS = 256
@@ -52,6 +55,7 @@ class Scorer(PairEncoder[Pair]):
         runtime: Runtime,
         template: str = "paper",
         arg2_tokens: int | None = None,
+        max_tokens: int = MAX_TOKENS,
     ) -> None:
         if template not in TEMPLATES:
             raise InputError(f"The template is {' or '.join(TEMPLATES)}, not '{template}'.")
@@ -61,7 +65,7 @@ class Scorer(PairEncoder[Pair]):
         self.activity = f"Scoring connectives with {lm.name}"
         self._runtime, self._template, self._arg2_tokens = runtime, template, arg2_tokens
         positions = getattr(lm.settings(), "max_position_embeddings", 512)
-        self._max_tokens = min(MAX_TOKENS, positions - _MAX_CONNECTIVE_TOKENS - _SPARE_TOKENS)
+        self._max_tokens = min(max_tokens, positions - _MAX_CONNECTIVE_TOKENS - _SPARE_TOKENS)
         self._spellings = [self._spell(connective) for connective in self.connectives]
         if unknown := [c for c, ways in zip(self.connectives, self._spellings) if not ways]:
             raise InputError(
@@ -73,7 +77,7 @@ class Scorer(PairEncoder[Pair]):
 
     @cached_property
     def network(self) -> Any:
-        return self.lm.network(self.kind, self._runtime)
+        return with_fast_kernels(self.lm.network(self.kind, self._runtime))
 
     def unload(self) -> None:
         """Free the weights until they are next needed."""
@@ -152,9 +156,7 @@ class CausalScorer(Scorer):
 
     def read(self, gap: Gap) -> tuple[list[Pair], bool]:
         [(before, after)], cut = super().read(gap)
-        (_, short), _cut = cut_pair(
-            ("", after), self.tokenizer, self._arg2_tokens or 2 * MAX_TOKENS
-        )
+        (_, short), _cut = cut_pair(("", after), self.tokenizer, self._arg2_tokens or sys.maxsize)
         return [(before, short)], cut or short != after
 
     def candidates(self, gap: Pair) -> list[str]:
@@ -178,14 +180,12 @@ class CausalScorer(Scorer):
         # Each row of a batch holds a copy of Arg1's keys and values, which counts towards its size.
         for rows in like_lengths([len(ending) + shared // 8 for ending in endings]):
             # Padding follows the text, where a causal model cannot see it.
-            ids = pad_sequence([endings[row] for row in rows], batch_first=True, padding_value=-1)
+            ids = pad_sequence([endings[row][:-1] for row in rows], batch_first=True)
             cache = copy.deepcopy(start.cache)
             cache.batch_repeat_interleave(len(rows))
-            logits = self.network(ids[:, :-1].clamp(min=0), cache=cache, use_cache=True).logits
-            losses = torch.nn.functional.cross_entropy(
-                logits.flatten(0, 1), ids[:, 1:].flatten(), ignore_index=-1, reduction="none"
-            )
-            scores[rows] -= losses.view(len(rows), -1).sum(dim=1)
+            for row, logits in zip(rows, self.network(ids, cache=cache, use_cache=True).logits):
+                following = endings[row][1:]
+                scores[row] -= cross_entropy(logits[: len(following)], following, reduction="sum")
         return scores.cpu()
 
 

@@ -26,6 +26,7 @@ from explicitate.models.explicitation.candidates import (
     as_text,
     open_gap,
     padded_batches,
+    with_fast_kernels,
 )
 
 #: Arg1, a connective and Arg2. The connective is empty for a classifier of implicit relations.
@@ -71,16 +72,22 @@ class TrainedClassifier(Classifier):
         self._model = Pretrained(str(folder))
         self.tokenizer, config = self._model.tokenizer(), self._model.settings()
         self.senses = tuple(config.id2label[index] for index in range(config.num_labels))
-        self._kind = config.architectures[0].rpartition("For")[2]
+        self.kind = config.architectures[0].rpartition("For")[2]
 
     @cached_property
     def network(self) -> Any:
-        return self._model.network(self._kind, self._runtime)
+        return with_fast_kernels(self._model.network(self.kind, self._runtime))
+
+    @property
+    def revision(self) -> str:
+        return self._model.revision
 
     def classify(self, candidates: Sequence[Candidate], cache: VectorCache | None = None) -> Array:
         if cache is not None:
-            key = json.dumps(["senses of candidates", self._model.revision, self.max_tokens])
-            return cache.vectors(key, candidates, self.classify, description="Classifying")
+            key = json.dumps(["senses of candidates", self.revision, self.max_tokens])
+            return cache.vectors(
+                key, candidates, self.classify, description="Classifying", chunk=128
+            )
         texts = segments(candidates, self.tokenizer, self.max_tokens)
         return probabilities(self.network, self.tokenizer, texts)
 
@@ -107,7 +114,7 @@ def probabilities(network: Any, tokenizer: Any, texts: Sequence[Pair]) -> Array:
     found = np.empty((len(texts), network.config.num_labels), dtype=np.float32)
     with torch.inference_mode():
         for rows, batch in padded_batches(tokenizer, texts):
-            found[rows] = logits(network, batch).softmax(dim=1).cpu().numpy()
+            found[rows] = logits(network, batch).float().softmax(dim=1).cpu().numpy()
     return found
 
 

@@ -1,6 +1,5 @@
 """Putting a language model, connectives, a classifier and a rule together as a model folder."""
 
-import os
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -30,7 +29,7 @@ from explicitate.models.explicitation.model import (
     Ranker,
     read_parts,
 )
-from explicitate.models.explicitation.scorers import Scorer, scorer_kind
+from explicitate.models.explicitation.scorers import MAX_TOKENS, Scorer, scorer_kind
 from explicitate.models.explicitation.voting import RULES, CountClassifier, TrainedClassifier
 from explicitate.models.folder import write_folder
 from explicitate.models.loading import find_folder
@@ -49,7 +48,7 @@ class Lexicon:
     language: str | None = None
 
 
-def choose_lexicon(source: str | os.PathLike[str], encoding: str | None = None) -> Lexicon:
+def choose_lexicon(source: AnyPath, encoding: str | None = None) -> Lexicon:
     """A word that is listed with no sense gets those that it has in PDTB 2, if any."""
     if (name := str(source).lower()) in _NAMED:
         return Lexicon(name, _NAMED[name](), "en")
@@ -114,9 +113,10 @@ def open_scorer(
     runtime: Runtime,
     template: str = "paper",
     causal_tokens: int | None = None,
+    max_tokens: int = MAX_TOKENS,
 ) -> Scorer:
     lm = find_lm(name)
-    return scorer_kind(lm)(lm, connectives, runtime, template, causal_tokens)
+    return scorer_kind(lm)(lm, connectives, runtime, template, causal_tokens, max_tokens)
 
 
 def explicit_classifier(model: AnyPath, runtime: Runtime) -> tuple[TrainedClassifier, str]:

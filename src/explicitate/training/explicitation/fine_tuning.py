@@ -9,15 +9,18 @@ import json
 import math
 import random
 import re
+import shutil
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
+from torch.nn.functional import cross_entropy
 
 from explicitate.core.errors import InputError, ModelError
 from explicitate.core.messages import notify, option, task
@@ -27,8 +30,15 @@ from explicitate.core.senses import at_level
 from explicitate.encoders.pretrained import Pretrained, silenced
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.lexicons import lowered
-from explicitate.io.files import AnyPath, atomic_directory, atomic_file, writable_cache
-from explicitate.models.explicitation.candidates import paper_connectives
+from explicitate.io.files import (
+    AnyPath,
+    atomic_directory,
+    atomic_file,
+    exclusive,
+    sha256_of,
+    writable_cache,
+)
+from explicitate.models.explicitation.candidates import padded_batches, paper_connectives
 from explicitate.models.explicitation.model import Ranker
 from explicitate.models.explicitation.voting import (
     Candidate,
@@ -38,13 +48,17 @@ from explicitate.models.explicitation.voting import (
     segments,
 )
 from explicitate.training.explicitation.composing import write_model
-from explicitate.training.jobs import Job, Outcome
+from explicitate.training.jobs import Job, Outcome, has_bf16
 from explicitate.training.sampling import clean_pair, train_and_dev
 
 # Part of the key of a finished job: raise it when a change here would alter the weights.
-_VERSION = 1
+_VERSION = 2
 # Examples are sorted by length within this many batches, which saves padding and keeps them mixed.
 _BATCHES_SORTED_TOGETHER = 20
+# A batch of more tokens goes through the network in parts, which bounds the memory.
+_PASS_TOKENS = 1536
+_SECONDS_BETWEEN_SAVES = 600
+_WEIGHTS, _RESULT = "model.safetensors", "training.json"
 
 Example = tuple[Candidate, str]
 Tensors = dict[str, torch.Tensor]
@@ -67,18 +81,35 @@ class Preset:
     head_at_gap: bool = False
     #: The head's learning rate, as a multiple of the encoder's.
     head_speed: float = 1
+    #: Training stops after so many checks in a row that do not beat the best.
+    patience: int = 2
+    #: A study trains a classifier for each label set, or else one of level-2 senses for both.
+    per_label_set: bool = False
 
 
+_PAPER = Preset(
+    name="paper",
+    encoder="google-bert/bert-large-uncased",
+    epochs=10,
+    batch=16,
+    learning_rate=5e-6,
+    warm_up_steps=1000,
+    steps_between_checks=500,
+    # BERT's 512 positions, less room for a connective and the special tokens.
+    max_tokens=480,
+    per_label_set=True,
+)
 PRESETS = {
-    "paper": Preset(
-        name="paper",
-        encoder="google-bert/bert-large-uncased",
-        epochs=10,
-        batch=16,
-        learning_rate=5e-6,
-        warm_up_steps=1000,
-        steps_between_checks=500,
-        max_tokens=256,
+    "paper": _PAPER,
+    # The paper's classifier on the schedule of Devlin et al. (2019), which a CPU can afford.
+    "short": replace(
+        _PAPER,
+        name="short",
+        epochs=3,
+        learning_rate=2e-5,
+        warm_up_steps=80,
+        steps_between_checks=200,
+        per_label_set=False,
     ),
     "small": Preset(
         name="small",
@@ -96,30 +127,65 @@ PRESETS = {
 }
 
 
+class Tuned(TrainedClassifier):
+    """A finished job's classifier, which runs in the precision that it was trained in.
+
+    Its cached passes are found without its weights, so a cache can move and leave those behind.
+    """
+
+    def __init__(self, folder: Path, max_tokens: int, runtime: Runtime) -> None:
+        super().__init__(folder, max_tokens, runtime)
+        self._result = result = json.loads((folder / _RESULT).read_bytes())
+        self.dev_accuracy: float = result["dev_accuracy"]
+        self.best_step: int = result["best_step"]
+
+    @property
+    def revision(self) -> str:
+        return self._result["weights"]
+
+    @cached_property
+    def network(self) -> Any:
+        self.require_weights()
+        if has_bf16(self._runtime.device):
+            return self._model.network(self.kind, self._runtime).bfloat16()
+        return super().network
+
+    def require_weights(self) -> None:
+        if not (self.folder / _WEIGHTS).is_file():
+            raise ModelError(
+                f"{self.folder} lacks the {_WEIGHTS} that this run needs. Copy it from the machine "
+                "that trained it, or delete the folder to train again."
+            )
+
+
 def fine_tune(
     train: Sequence[Example], dev: Sequence[Example], preset: Preset, seed: int, runtime: Runtime
-) -> tuple[TrainedClassifier, float]:
-    """The checkpoint that did best on `dev`, and its accuracy there, in percent.
+) -> Tuned:
+    """The checkpoint that did best on `dev`.
 
     The job lives in the cache, under a hash of all that decides it, so it is only run once.
     """
     encoder = Pretrained(preset.encoder)
     decisive = [_VERSION, encoder.revision, asdict(preset), seed, train, dev]
     job = writable_cache("classifiers", hashlib.sha256(json.dumps(decisive).encode()).hexdigest())
-    finished, state = job / "finished", job / "state.safetensors"
-    if not finished.exists():
-        job.mkdir(exist_ok=True)
-        with torch.random.fork_rng():
-            run = _Run(encoder, train, dev, preset, seed, runtime)
-            run.train(state)
-        with atomic_directory(finished) as partial, silenced():
-            run.network.config.dev_accuracy = run.best_accuracy
-            run.network.save_pretrained(partial)
-            encoder.tokenizer().save_pretrained(partial)
-        for leftover in job.glob("*.safetensors"):
-            leftover.unlink()
-    accuracy = json.loads((finished / "config.json").read_bytes())["dev_accuracy"]
-    return TrainedClassifier(finished, preset.max_tokens, runtime), accuracy
+    finished, unfinished = job / "finished", job / "unfinished"
+    with exclusive(job, wait=True):
+        if not finished.exists():
+            unfinished.mkdir(parents=True, exist_ok=True)
+            # A kill during a save leaves a draft of gigabytes.
+            for draft in filter(Path.is_dir, unfinished.iterdir()):
+                shutil.rmtree(draft)
+            with torch.random.fork_rng():
+                run = _Run(encoder, train, dev, preset, seed, runtime)
+                run.train(unfinished / "state.safetensors")
+            with atomic_directory(finished) as draft, silenced():
+                run.network.half().save_pretrained(draft)
+                encoder.tokenizer().save_pretrained(draft)
+                result = {"dev_accuracy": run.best_accuracy, "best_step": run.best_step}
+                weights = sha256_of(draft / _WEIGHTS)
+                (draft / _RESULT).write_text(json.dumps({**result, "weights": weights}))
+        shutil.rmtree(unfinished, ignore_errors=True)
+    return Tuned(finished, preset.max_tokens, runtime)
 
 
 class _Run:
@@ -164,19 +230,25 @@ class _Run:
         head = [weight for name, weight in self.weights.items() if not name.startswith(prefix)]
         groups = [{"params": body, "speed": 1}, {"params": head, "speed": preset.head_speed}]
         self.optimiser = torch.optim.AdamW(groups, fused=True)
+        kind = self.network.device.type
+        self.in_bf16 = torch.autocast(kind, torch.bfloat16, enabled=has_bf16(runtime.device))
         self.best: Tensors = {}
-        self.best_accuracy = -1.0
+        self.best_accuracy, self.best_step = -1.0, 0
 
     def train(self, state: Path) -> None:
         """Leaves the best weights in `network`."""
-        batches = self._batches()
-        done = self._restore(state) if state.exists() else 0
+        batches, between = self._batches(), self.preset.steps_between_checks
+        done, saved = self._restore(state) if state.exists() else 0, time.monotonic()
         with task("Fine-tuning", len(batches) - done) as advance:
             for step, rows in enumerate(batches[done:], done + 1):
                 self._step(step, len(batches), rows)
-                if step % self.preset.steps_between_checks == 0 or step == len(batches):
-                    self._check()
+                if step % between == 0 or step == len(batches):
+                    self._check(step)
+                    if step - self.best_step >= self.preset.patience * between:
+                        break
+                if step % between == 0 or time.monotonic() - saved >= _SECONDS_BETWEEN_SAVES:
                     self._save(state, step)
+                    saved = time.monotonic()
                 advance(1)
         self.network.load_state_dict(self.best, strict=False)
 
@@ -200,31 +272,38 @@ class _Run:
         share = step / warm_up if step <= warm_up else (steps - step + 1) / (steps - warm_up)
         for group in self.optimiser.param_groups:
             group["lr"] = self.preset.learning_rate * group["speed"] * share
-        batch = self.tokenizer([self.texts[row] for row in rows], padding=True, return_tensors="pt")
-        found = logits(self.network.train(), batch)
-        torch.nn.functional.cross_entropy(found, self.labels[rows].to(found.device)).backward()
+        texts, labels = [self.texts[row] for row in rows], self.labels[rows]
+        for part, batch in padded_batches(self.tokenizer, texts, _PASS_TOKENS):
+            with self.in_bf16:
+                found = logits(self.network.train(), batch).float()
+            loss = cross_entropy(found, labels[part].to(found.device), reduction="sum")
+            (loss / len(rows)).backward()
         torch.nn.utils.clip_grad_norm_(self.weights.values(), 1.0)
         self.optimiser.step()
         self.optimiser.zero_grad()
 
-    def _check(self) -> None:
-        answers = probabilities(self.network.eval(), self.tokenizer, self.dev_texts).argmax(axis=1)
+    def _check(self, step: int) -> None:
+        with self.in_bf16:
+            answers = probabilities(self.network.eval(), self.tokenizer, self.dev_texts).argmax(1)
         right = sum(self.senses[answer] == gold for answer, gold in zip(answers, self.dev_senses))
         if (accuracy := 100 * right / len(answers)) > self.best_accuracy:
-            self.best_accuracy = accuracy
-            self.best = {n: w.detach().to("cpu", copy=True) for n, w in self.weights.items()}
+            self.best_accuracy, self.best_step = accuracy, step
+            self.best = {n: w.detach().to("cpu", torch.half) for n, w in self.weights.items()}
 
     def _save(self, state: Path, step: int) -> None:
-        tensors = {"progress": torch.tensor([step, self.best_accuracy], dtype=torch.float64)}
+        progress = [step, self.best_step, self.best_accuracy]
+        tensors = {"progress": torch.tensor(progress, dtype=torch.float64)}
+        tensors |= {f"best/{name}": weight.contiguous() for name, weight in self.best.items()}
         for name, weight in self.weights.items():
-            parts = {"now": weight, "best": self.best[name], **self.optimiser.state[weight]}
+            parts = {"now": weight, **self.optimiser.state[weight]}
             tensors |= {f"{part}/{name}": tensor.contiguous() for part, tensor in parts.items()}
-        with atomic_file(state) as partial:
-            save_file(tensors, partial)
+        with atomic_file(state) as draft:
+            save_file(tensors, draft)
 
     def _restore(self, state: Path) -> int:
         tensors = load_file(state)
-        step, self.best_accuracy = tensors.pop("progress").tolist()
+        step, best_step, self.best_accuracy = tensors.pop("progress").tolist()
+        self.best_step = int(best_step)
         for key, tensor in tensors.items():
             part, _, name = key.partition("/")
             weight = self.weights[name]
@@ -255,7 +334,7 @@ class Examples:
 
 def choose_preset(name: str, encoder: AnyPath | None = None, epochs: int | None = None) -> Preset:
     if name.lower() not in PRESETS:
-        raise InputError(f"The preset is {' or '.join(PRESETS)}, not '{name}'.")
+        raise InputError(f"The preset is one of {', '.join(PRESETS)}, not '{name}'.")
     preset = PRESETS[name.lower()]
     return replace(preset, encoder=str(encoder or preset.encoder), epochs=epochs or preset.epochs)
 
@@ -300,7 +379,9 @@ def train(
     examples = gather(job.corpora, kind, partial(at_level, level=level))
     for reason, count in examples.left_out.items():
         notify(f"Left out, {reason}: {count:,}.")
-    classifier, accuracy = fine_tune(examples.train, examples.dev, chosen, job.seed, job.runtime)
+    classifier = fine_tune(examples.train, examples.dev, chosen, job.seed, job.runtime)
+    classifier.require_weights()
+    accuracy = classifier.dev_accuracy
     sizes = f"{len(examples.train):,} {kind.lower()} relations"
     result = f"Accuracy on {len(examples.dev):,} development relations: {accuracy:.1f}."
     learnt = (

@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
+import numpy as np
 import torch
 from safetensors.torch import save
 from torch import Tensor
-from torch.nn.functional import cross_entropy, one_hot
+from torch.nn.functional import cross_entropy
 
 from explicitate.core.errors import InputError
 from explicitate.core.messages import task
 from explicitate.core.relations import Relation
 from explicitate.core.senses import CLASSES
 from explicitate.encoders.cache import VectorCache
+from explicitate.evaluation import metrics
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.models.folder import write_folder
 from explicitate.models.transfer.encoders import DEFAULT_ENCODER, SentenceEncoder, open_encoder
@@ -113,11 +115,11 @@ def fit_decision(logits: Tensor, gold: Tensor, shares: Tensor) -> tuple[Decision
     Balanced training hides how common a class is. The offsets put back as much of the training
     `shares` as gives the best macro-F1; the temperature, which changes no label, fits the loss.
     """
-    truth = one_hot(gold, len(logits))
+    flags = np.eye(len(logits), dtype=bool)
 
     def macro_f1(offsets: Tensor) -> float:
-        said = one_hot((logits.T + offsets).argmax(1), len(logits))
-        return 100 * float((2 * (said & truth).sum(0).double() / (said + truth).sum(0)).mean())
+        said = (logits.T + offsets).argmax(1)
+        return float(metrics.macro_f1(metrics.count(flags[gold.numpy()], flags[said.numpy()])))
 
     offsets = max((weight * shares.log() for weight in _PRIOR_WEIGHTS), key=macro_f1)
 
