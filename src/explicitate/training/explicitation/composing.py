@@ -31,8 +31,7 @@ from explicitate.models.explicitation.model import (
 )
 from explicitate.models.explicitation.scorers import MAX_TOKENS, Scorer, scorer_kind
 from explicitate.models.explicitation.voting import RULES, CountClassifier, TrainedClassifier
-from explicitate.models.folder import write_folder
-from explicitate.models.loading import find_folder
+from explicitate.models.folder import find_folder, write_folder
 from explicitate.training.jobs import Job
 from explicitate.training.sampling import training_pairs
 
