@@ -81,12 +81,12 @@ class Placed:
 
 @dataclass(frozen=True)
 class Link:
-    """`crossed` says whether the arguments have changed places. None is a doubt."""
+    """`crossed` says whether the arguments have changed places."""
 
     source: Placed | None
     target: Placed | None
     overlap: float = 0.0
-    crossed: bool | None = False
+    crossed: bool = False
     text_missing: bool = False
 
     @property
@@ -141,16 +141,11 @@ def sense_of(link: Link) -> str:
 
 def agreement(link: Link) -> float:
     """The probability that both sides have the same sense, with the same argument in each role."""
-    one, other = link.relations
-    ours = _meanings(one, crossed=False)
-    return max(
-        sum(p * q for a, p in ours.items() for b, q in theirs.items() if _agree(*a, *b))
-        for crossed in ((False, True) if link.crossed is None else (link.crossed,))
-        for theirs in [_meanings(other, crossed=crossed)]
-    )
+    ours, theirs = map(_meanings, link.relations, (False, link.crossed))
+    return sum(p * q for a, p in ours.items() for b, q in theirs.items() if _agree(*a, *b))
 
 
-def _meanings(relation: Relation, *, crossed: bool) -> dict[tuple[str, str | None], float]:
+def _meanings(relation: Relation, crossed: bool) -> dict[tuple[str, str | None], float]:
     """Each sense to two levels, with the role that it gives to the original's first argument."""
     first = int(relation.arg2_first != crossed)
     found: Counter = Counter()

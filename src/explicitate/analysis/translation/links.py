@@ -38,8 +38,8 @@ _WORD_WEIGHT, _PLACE_WEIGHT = 20.0, 4.0
 _LEAST_OVERLAP, _LEAST_OF_CONNECTIVES = 0.2, 0.05
 # What it is worth that two relations cross the same end of a sentence, whatever their words.
 _SAME_CROSSING = 0.4
-# The order of the arguments is in doubt unless one order fits so many times better.
-_CLEARLY = 1.5
+# Where only one side begins with Arg2, the arguments are so many times likelier to have crossed.
+_ARG2_STAYS = 3.0
 # Beside its overlap, a link gains this for agreeing senses, and again if both sides are of a kind.
 _BONUS = 0.2
 # A weak candidate costs so much, or half as a nearly missed connective, less its probability.
@@ -110,9 +110,9 @@ def _possible_links(
             if is_weak(one.relation) and is_weak(theirs[j].relation):
                 continue
             straight, crossed = _overlaps(one, theirs[j], words)
-            overlap = max(straight, crossed)
-            is_clear = overlap >= _CLEARLY * min(straight, crossed)
-            link = Link(one, theirs[j], overlap, crossed > straight if is_clear else None)
+            is_turned = one.relation.arg2_first != theirs[j].relation.arg2_first
+            is_crossed = crossed * (_ARG2_STAYS if is_turned else 1) > straight
+            link = Link(one, theirs[j], max(straight, crossed), is_crossed)
             if _is_believable(link, words):
                 yield (i, j), link
 
