@@ -221,14 +221,17 @@ def test_a_corrected_table_is_summed_up_again(compare, cli, tmp_path):
         0: {"correction": "Kept"},
         1: {"shift": "sense shifted"},
         2: {"target_type": "explicit", "sense": "contrast"},
+        3: {"correction": "implicitated", "meaning": "lost"},
         4: {"correction": "OK"},
         5: {"correction": "?"},
     }
     fill(book, lambda n, row: typed.get(n, {}))
     outcome = cli("compare", book, "--format", "jsonl", "--summary", tmp_path / "rates.xlsx")
     assert [json.loads(line)["shift"] for line in outcome.out.splitlines()] == [
-        *("kept", "sense-shifted", "explicitated", "kept", "omitted", "sense-shifted")
+        *("kept", "sense-shifted", "explicitated", "implicitated", "omitted", "sense-shifted")
     ]
+    meanings = [json.loads(line)["meaning"] for line in outcome.out.splitlines()]
+    assert meanings == [None, "changed", None, "lost", "lost", "changed"]
     rates = {row["sense"]: row["explicitated"] for row in rows_of(tmp_path / "rates.xlsx")}
     assert (rates["All"], rates["Comparison"]) == (1, 1)
     fill(book, lambda n, row: {"correction": "moved"} if n == 3 else {})

@@ -11,9 +11,8 @@ from explicitate.analysis.results import Results, is_raw, read_any, with_sentenc
 from explicitate.analysis.rows import Record, Rows
 from explicitate.analysis.sampling import DESIGN
 from explicitate.analysis.translation import pairing, shifts
-from explicitate.analysis.translation.comparison import Comparison, comparison
+from explicitate.analysis.translation.comparison import Checks, Comparison, comparison
 from explicitate.analysis.translation.links import LEAST_EXISTENCE
-from explicitate.analysis.translation.rates import Checks
 from explicitate.analysis.translation.sentences import word_reader
 from explicitate.api.analysis import _format_of, _made_from, _names_of, _table
 from explicitate.api.labeller import Labeller

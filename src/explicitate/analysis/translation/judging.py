@@ -5,7 +5,7 @@ So a shift of sense needs evidence on both sides: a connective, or a person's la
 """
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -31,9 +31,6 @@ SHIFTS = (*ALIGNED, "grammatical", "omitted", "added", "unaligned")
 #: What became of the meaning of a relation that the original marks.
 MEANINGS = ("kept", "changed", "lost", "unclear")
 USUAL_MEANINGS = {"sense-shifted": "changed", "omitted": "lost", "unaligned": "unclear"}
-#: The shifts that the two types alone do not show, each with what the types make of it.
-REFINES = {"sense-shifted": ("kept",), "grammatical": ("explicitated", "implicitated")}
-REFINES |= dict.fromkeys(("omitted", "added"), ("unaligned",))
 
 # Two connectives whose senses agree with less probability than this mean different things.
 LEAST_AGREEMENT = 0.4
@@ -113,9 +110,13 @@ def shift_of(link: Link) -> str:
     if not (link.source and link.target):
         return ("omitted" if link.source else "added") if link.text_missing else "unaligned"
     if (shift := shift_of_types(*(relation.type for relation in link.relations))) != "kept":
-        return "grammatical" if _is_grammatical(link) else shift
+        return "grammatical" if _is_grammatical(link.source, link.target) else shift
+    return "sense-shifted" if _has_other_sense(link) else "kept"
+
+
+def _has_other_sense(link: Link) -> bool:
     has_evidence = all(r.sense and (_is_settled(r) or is_marked(r)) for r in link.relations)
-    return "sense-shifted" if has_evidence and agreement(link) < LEAST_AGREEMENT else "kept"
+    return has_evidence and agreement(link) < LEAST_AGREEMENT
 
 
 def meaning_of(link: Link) -> str | None:
@@ -131,7 +132,7 @@ def sense_of(link: Link) -> str:
     """To two levels: the likeliest on both sides together, or the source's if it has shifted."""
     sides = link.relations
     with_sense = [side for side in sides if side.sense]
-    if len(with_sense) < 2 or shift_of_types(*(r.type for r in sides)) == "kept" != shift_of(link):
+    if len(with_sense) < 2 or _has_other_sense(link):
         only = (with_sense or [side for side in sides if side.type != "NoRel"] or sides)[0]
         return label_at(only.type, only.sense, 2)
     surer = sorted(sides, key=lambda r: (not _is_settled(r), not is_marked(r), is_weak(r)))
@@ -148,7 +149,7 @@ def agreement(link: Link) -> float:
 def _meanings(relation: Relation, crossed: bool) -> dict[tuple[str, str | None], float]:
     """Each sense to two levels, with the role that it gives to the original's first argument."""
     first = int(relation.arg2_first != crossed)
-    found: Counter = Counter()
+    found: dict[tuple[str, str | None], float] = defaultdict(float)
     for sense, p in _senses(relation).items():
         if p > 0.01:
             found[at_level(to_pdtb3(sense), 2).partition("+")[0], roles(sense)[first]] += p
@@ -163,16 +164,16 @@ def _agree(sense: str, role: str | None, other: str, other_role: str | None) -> 
     return one in _NEIGHBOURS.get(two, "").split() or two in _NEIGHBOURS.get(one, "").split()
 
 
-def _is_grammatical(link: Link) -> bool:
-    assert link.source and link.target
-    bare, marked = sorted((link.source, link.target), key=lambda side: is_marked(side.relation))
+def _is_grammatical(*sides: Placed) -> bool:
+    """The PDTB calls an infinitive or a participle Implicit, but Explicit with `pour` or `en`."""
+    bare, marked = sorted(sides, key=lambda side: is_marked(side.relation))
     if _BETWEEN_CLAUSES.search(bare.between):
         return False
-    relation, senses = marked.relation, _OF_NON_FINITE_FORMS
+    relation = marked.relation
     word = normal_connective(relation.connective or "", relation.language)
     return (
         word in _NON_FINITE_MARKERS.get(relation.language or "", "").split(", ")
-        or at_level(relation.sense or "", 2) in senses
+        or at_level(relation.sense or "", 2) in _OF_NON_FINITE_FORMS
         or at_level(bare.relation.sense or "", 2) == "Contingency.Purpose"
     )
 

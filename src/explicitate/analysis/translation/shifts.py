@@ -42,6 +42,9 @@ FOR_REVIEW = {
 UNSURE = "?"
 # The corrections that name no shift, as they are written back.
 _NO_NAME: dict[str | None, str] = {"right": "ok", "unsure": UNSURE}
+# The shifts that the two types alone do not show, each with what the types make of it.
+_REFINES = {"sense-shifted": ("kept",), "grammatical": ("explicitated", "implicitated")}
+_REFINES |= dict.fromkeys(("omitted", "added"), ("unaligned",))
 _NUMBERS = {"overlap": float, "line": int, "source_start": int, "target_start": int}
 # A text without sentence ends would be repeated in every row.
 _LONGEST_PASSAGE = 2_000
@@ -126,14 +129,15 @@ def _parsed(row: Record) -> Record:
 
 def _corrected(row: Record) -> Record:
     """A correction outranks a shift that is typed over, and that outranks a changed type."""
-    said, by_types = (
-        row["pred_shift"],
-        judging.shift_of_types(row["source_type"], row["target_type"]),
-    )
+    said, usual = row["pred_shift"], judging.USUAL_MEANINGS
+    by_types = judging.shift_of_types(row["source_type"], row["target_type"])
     typed = row["shift"] if row["shift"] != said else None
-    fits = said == by_types or by_types in judging.REFINES.get(said, ())
+    fits = said == by_types or by_types in _REFINES.get(said, ())
     shift = row[CORRECTION] if row[CORRECTION] in SHIFTS else typed or (said if fits else by_types)
-    meaning = (shift == said and row["meaning"]) or judging.USUAL_MEANINGS.get(shift, "kept")
+    # With another shift, the meaning that went with the model's is outdated.
+    outdated = ("kept", "lost") if said == "implicitated" else (usual.get(said, "kept"),)
+    stands = row["meaning"] and (shift == said or row["meaning"] not in outdated)
+    meaning = row["meaning"] if stands else usual.get(shift, "kept")
     is_marked = row["source_type"] in labels.MARKED_TYPES and row["weak"] != "source"
     return row | {"shift": shift, "meaning": meaning if is_marked else None}
 
