@@ -96,10 +96,10 @@ def with_senses(model: Model, drafts: Sequence[Document]) -> list[Document]:
     own_labels, corrected = are_own_labels(model.classes), model.connective_factors
 
     def share(document: Document, relation: Relation) -> float:
-        if is_weak(relation):
-            return 1
         if own_labels:
             return float(relation.type == "NoRel")
+        if is_weak(relation):
+            return 1
         if relation.type != "Implicit":
             return model.connective_share if written_word(relation) in corrected else 1
         starts = (spans[0][0] for spans in (relation.arg1_spans, relation.arg2_spans))
