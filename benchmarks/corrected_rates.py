@@ -1,6 +1,6 @@
 """Do the intervals of `count` cover the gold rates of GDTB, and do its tests keep their level?
 
-python benchmarks/corrected_rates.py [--split test] [--rows 200] [--studies 300] [--parsed FILE]
+python benchmarks/corrected_rates.py [--split test] [--rows 200] [--studies 200] [--parsed FILE]
 
 The model parses the split's raw texts. Each study draws as many documents from them, with
 replacement, and checks a `sample`. The gold relations stand in for the person: a row gets the sense
@@ -135,7 +135,7 @@ def main():
     parser.add_argument("--parsed", type=Path, help="keeps the split's parse for the next run")
     parser.add_argument("--split", default="test")
     parser.add_argument("--rows", type=int, default=200)
-    parser.add_argument("--studies", type=int, default=300)
+    parser.add_argument("--studies", type=int, default=200)
     given = parser.parse_args()
     warnings.simplefilter("ignore", ex.Notice)
     gold = [

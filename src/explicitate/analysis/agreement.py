@@ -101,7 +101,11 @@ def _items(people: Mapping[str, Corpus]) -> list[Item]:
             items[key, seen[key]][person] = r
     shared = [item for item in items.values() if sum(r is not None for r in item) > 1]
     if shared and (alone := len(items) - len(shared)):
-        notify(f"{alone:,} relations have a label from only one person, and are left out.")
+        each = ", ".join(f"{name} {len(corpus.relations):,}" for name, corpus in people.items())
+        notify(
+            f"{alone:,} relations have a label from only one person, and are left out. "
+            f"Rows with a label: {each}."
+        )
     return shared
 
 
