@@ -71,6 +71,7 @@ def test_intervals_resample_documents_and_not_relations():
     ("asked", "counts"),
     [
         ({"of": "type"}, {"Explicit": 4, "Implicit": 1, "AltLex": 1, "EntRel": 1}),
+        ({"of": "type", "sense": "cause"}, {"Explicit": 1, "Implicit": 1, "AltLex": 1}),
         ({"by": "level2", "sense": "cause"}, {"Contingency.Cause": 3}),
         ({"of": "sense", "type": "altlex"}, {"Contingency.Cause.Result": 1}),
         (

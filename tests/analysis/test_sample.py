@@ -190,7 +190,8 @@ def test_strata_are_weighed_by_their_size():
 
     frame = checked(ex.sample(RARE, 20, sense="Cause"), answer)
     # Half the rows are Temporal, but they stand for 20 of the 400 relations.
-    for rows in (frame, frame.sort_values("document")):
+    retyped = frame.assign(document=frame["document"].str.upper()).astype({"relation": float})
+    for rows in (frame, frame.sort_values("document"), retyped):
         found = by_label(ex.count(RARE, checked=rows))
         assert (found["Temporal"]["count"], found["Contingency"]["count"]) == (20, 0)
     with pytest.raises(ex.InputError, match="cannot be weighed"):

@@ -53,8 +53,8 @@ class Counts(Finding):
     relations were counted, unless all were.
     """
 
-    measure: str
     only: str
+    measure: str = "per_1000"
     _by: Sequence[str] | None = None
 
     def _chart(self) -> figures.Chart:
@@ -83,7 +83,8 @@ def count(
     if not any(map(selection.has, tally.kinds)):
         notify("No relation is of the kind asked for.")
     statistics.remark_if_few(map(len, tally.groups.values()))
-    table = _Table(tally, labels, sample and Correction(sample, checks, tally.kinds), seed)
+    correction = Correction(sample, checks, tally.kinds) if sample else None
+    table = _Table(tally, labels, correction, seed)
     return Counts(
         columns=table.columns,
         measure=table.measure,
@@ -274,7 +275,7 @@ class _Table:
                 f"A group of one document cannot show how documents vary, so it has no interval "
                 f"and is in no test. That is so for {alone:,} of the {len(every):,} groups."
             )
-        tests = {}
+        tests: dict[str, Array] = {}
         if not self._correction:  # It takes counts to be exact, which estimates are not.
             rates = [estimate.rates[self.measure] for estimate in every]
             counts, wholes = np.stack([(each.count, each.whole) for each in rates], axis=1)
@@ -360,8 +361,7 @@ def wide(documents: Iterable[Document], of: Sequence[str], selection: Selection)
         for facts, *found in zip(fields, *values.values()):
             yield dict(zip(columns, (*map(facts.get, given), *(_cell(x.item()) for x in found))))
 
-    how = {"measure": "per_1000", "only": str(selection)}
-    return Counts(columns=columns, _read=read, _size=len(fields), **how)
+    return Counts(columns=columns, only=str(selection), _read=read, _size=len(fields))
 
 
 def _marking(document: Document, selection: Selection) -> Record:

@@ -187,7 +187,8 @@ class Labels:
     def _expected(self, kinds: Iterable[Kind]) -> Iterator[Kind]:
         of, wanted = list(self.of), self.selection
         if of == ["type"]:
-            yield from map(Kind, wanted.types or ("Explicit", "Implicit", "AltLex", "EntRel"))
+            senseless = () if wanted.senses or wanted.connectives else ("EntRel",)
+            yield from map(Kind, wanted.types or ("Explicit", "Implicit", "AltLex", *senseless))
         elif of == ["connective"]:
             for written in wanted.connectives:
                 if not any(map(Selection(wanted.types, wanted.senses, written).has, kinds)):

@@ -42,7 +42,7 @@ _CONTEXT = 160
 # A group with fewer checked rows in a stratum borrows those of its language, as so many in all.
 _ENOUGH_ROWS = 20
 
-#: A document's id, a relation's, and the letters of its Arg1, as a translation may share the ids.
+#: The letters of a document's id, a relation's id, and its Arg1's: a translation may share the ids.
 Key = tuple[str, str, str]
 #: The type and the sense for which a relation was asked for. All other relations have neither.
 Stratum = tuple[str, ...]
@@ -205,7 +205,8 @@ class CheckedSample:
                     lacking = tuple(_missed(entry.row.text(missed)))
                 document, relation, arg1 = (entry.row.text(name).strip() for name in ids)
                 check = Check(place, entry.cells["language"], true, lacking)
-                self._checks[document, relation, fold(arg1)] = check
+                # A spreadsheet or a data frame may have made 7.0 of 7.
+                self._checks[fold(document), relation.removesuffix(".0"), fold(arg1)] = check
         if not self._checks:
             raise InputError(f"{table.name} has no checked rows. Give the corrected sample.")
         states = (_state(entry, accept_predictions) for entry in entries)
@@ -224,7 +225,7 @@ class CheckedSample:
         return kind.language, *(_stratum(kind, wanted) for wanted in self._wanted)
 
     def found_in(self, document: Document, group: Group) -> Iterator[tuple[Key, Check]]:
-        name, language = document.id.strip(), document.language
+        name, language = fold(document.id), document.language
         for r in (r for r in document.relations if (name, r.id) in self._ids):
             if check := self._checks.get(key := (name, r.id, fold(r.arg1))):
                 true, *missed = (k._replace(language=language) for k in (check.true, *check.missed))

@@ -205,8 +205,8 @@ def _names_of(given: Sequence[Any], kind: str = "person") -> Sequence[str]:
     paths = [Path(each) for each in paths_in(list(given))]
     if len(paths) < len(given):
         return [f"{kind}_{number}" for number in range(1, len(given) + 1)]
-    ways = ([p.stem for p in paths], [p.parent.name or p.stem for p in paths])
-    ways += ([p.name for p in paths],)
+    ways = [[p.stem for p in paths], [p.parent.name or p.stem for p in paths]]
+    ways += [[p.name for p in paths]]
     return next((way for way in ways if len({*way}) == len(way)), unique_names(ways[0]))
 
 

@@ -131,7 +131,7 @@ def _show_counts(counts: "Counts") -> None:
     if "p" in counts.columns and rows:
         groups = list(dict.fromkeys(", ".join(row[x] or "(none)" for x in by) for row in rows))
         tested = [row for row in rows if any(row[x] is not None for x in ("p", "share_p"))]
-        if "log_ratio" in counts.columns:
+        if any(row.get("log_ratio") is not None for row in rows):
             say(f"\n{one_line(groups[0])} against {one_line(groups[-1])}, {unit}:")
             reports.show(map(_tests, rows[: len(rows) // 2]))
         elif tested:
