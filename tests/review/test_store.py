@@ -85,6 +85,15 @@ def test_a_damaged_row_is_named_and_the_others_are_whole(workspace, tmp_path, co
     assert "Number 2 is damaged" in workspace.told[0]
 
 
+def test_a_damaged_text_is_named_and_stops_no_other(workspace, tmp_path):
+    damaged = workspace.typed("One. Two.")
+    with closing(sqlite3.connect(tmp_path / "reviews.sqlite")) as connection, connection:
+        connection.execute("UPDATE reviews SET head = '{broken', notices = 7")
+    with pytest.raises(InputError, match="Two” is damaged"):
+        workspace.get(damaged.id)
+    assert len(workspace.typed("Three. Four.").items) == 1
+
+
 def test_the_file_is_made_when_needed_and_for_its_owner_alone(workspace, tmp_path):
     assert (workspace.listing(), [*tmp_path.iterdir()]) == ([], [])
     workspace.typed("One \ud83d. Two.")

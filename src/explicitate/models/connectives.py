@@ -48,8 +48,9 @@ _BY_SENSE = {
 }
 
 # The table has Serbian in Cyrillic, each of whose letters has one Latin spelling.
-_SERBIAN_IN_LATIN = str.maketrans("абвгдђежзијклмнопрстћуфхцчш", "abvgdđežzijklmnoprstćufhcčš")
-_SERBIAN_IN_LATIN |= str.maketrans({"љ": "lj", "њ": "nj", "џ": "dž"})
+_SERBIAN_IN_LATIN = str.maketrans(
+    dict(zip("абвгдђежзијклмнопрстћуфхцчшљњџ", [*"abvgdđežzijklmnoprstćufhcčš", "lj", "nj", "dž"]))
+)
 _CYRILLIC, _LATIN = re.compile("[Ѐ-џ]"), re.compile("[A-Za-z]")
 
 

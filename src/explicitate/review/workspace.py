@@ -91,8 +91,8 @@ class Workspace:
     def revise(self, id: str, name: str | None, removed: bool) -> None:
         """Rename, remove or restore. A name that is taken gets a number."""
         with self.opened() as stored:
-            names = (each["name"] for each in stored.listing() if each["id"] == id)
-            [name] = unique_names([name or next(names, "")], _names(stored, but=id))
+            wanted = name or stored.get(id, items=False).name
+            [name] = unique_names([wanted], _names(stored, but=id))
             stored.update(id, name=name, removed=removed)
 
     def edit(self, id: str, seen: int, text: str, language: str | None) -> int:
@@ -113,9 +113,8 @@ class Workspace:
                 stored.put(id, [replace(item, found=None, due=True) for item in review.items])
                 stored.update(id, due=True, language=language or review.language)
             elif language or not latest.due:
-                return _plan(
-                    stored, review, texts.edited(latest, None, language or latest.language)
-                )
+                edit = texts.edited(latest, None, language or latest.language)
+                return _plan(stored, review, edit)
             return latest.state
 
     def label(self, id: str) -> bool:

@@ -3,12 +3,13 @@
 import mimetypes
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from threading import Lock
 from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, Body, Depends, Header, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Body, Depends, Header, HTTPException, Request, Response
 from pydantic import Field
 
 from explicitate.api.sharing import SharedLabeller
@@ -57,18 +58,6 @@ class NewPair(InLanguage):
 class Entry(Message):
     name: str | None = Field(None, min_length=1, max_length=200)
     removed: bool = False
-
-
-class File(InLanguage):
-    name: str = Field(min_length=1, max_length=300)
-    known: Known = "ask"
-    encoding: str | None = None
-    sheet: str | None = None
-    arg1: str | None = None
-    arg2: str | None = None
-    text_field: str | None = None
-    id_field: str | None = None
-    sentence_per_line: bool = False
 
 
 def page_routes(model: SharedLabeller, store: Store, is_public: bool) -> APIRouter:
@@ -138,12 +127,14 @@ def _review_routes(model: SharedLabeller, store: Store, is_public: bool) -> APIR
     @router.post("/files", max_body_size=MAX_UPLOAD_BYTES)
     def add_file(
         data: Annotated[bytes, Depends(content)],
-        file: Annotated[File, Query()],
+        upload: Annotated[Upload, Depends()],
+        language: Language = None,
+        known: Known = "ask",
         workspace: Workspace = mine,
     ) -> Answer:
         with one_file, _telling() as told:
-            reviews = Upload(**file.model_dump(exclude={"known"})).reviews(data, model.model)
-            return Answer(workspace.add(reviews, file.known), headers=told())
+            reviews = replace(upload, language=language).reviews(data, model.model)
+            return Answer(workspace.add(reviews, known), headers=told())
 
     @router.get("/reviews/{id}")
     def get(id: str, since: int = -1, workspace: Workspace = mine) -> Answer:

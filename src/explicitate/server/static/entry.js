@@ -128,7 +128,9 @@ form.addEventListener("input", ({ target }) => {
   showMode();
 });
 form.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat) form.requestSubmit();
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  if (!event.repeat) form.requestSubmit();
 });
 form.addEventListener("submit", (event) => {
   event.preventDefault();

@@ -58,14 +58,16 @@ async function relabel(id, state) {
 
 export async function labelAgain() {
   const { id } = work.review;
-  await relabel(id, await inStatedLanguage((language) => afterSaving(() => ask(`reviews/${id}/again`, { language }))));
+  const again = (language) => afterSaving(() => ask(`reviews/${id}/again`, { language }));
+  await relabel(id, await inStatedLanguage(again));
 }
 
 export function editText() {
   const { id } = work.review;
   const latest = () => work.review.edit ?? work.review;
-  const { head, language } = latest();
-  edit("Edit the text", `edit ${id}`, { text: head.text, base: head.text, language }, async (language) => {
+  const base = latest().head.text;
+  const values = { text: base, base, language: latest().language };
+  edit("Edit the text", `edit ${id}`, values, async (language) => {
     await refresh();
     if (work.review?.id !== id) throw new Refusal("This text has been deleted. Copy what you typed.");
     const { state: seen, head } = latest();
@@ -89,7 +91,8 @@ export function editPair() {
   $("keeping").hidden = !old.labels;
   $("kept-label").textContent = old.labels ? inWords(old.labels) : "";
   fields.keep.checked = true;
-  edit("Edit the pair", `edit ${review} ${old.id}`, { first: arg1, second: arg2, language: stated }, async (language) => {
+  const values = { first: arg1, second: arg2, language: stated };
+  edit("Edit the pair", `edit ${review} ${old.id}`, values, async (language) => {
     const [first, second] = [fields.first.value, fields.second.value];
     if (first === asInBox(arg1) && second === asInBox(arg2) && language === stated) return () => {};
     const { item } = await ask("pairs", { first, second, language, review, replaces: old.id });

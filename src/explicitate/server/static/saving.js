@@ -65,19 +65,24 @@ async function send() {
   report();
 }
 
+function nameOfChange({ labels, deleted }) {
+  if (deleted) return "a deletion";
+  return labels ? inWords(labels) : "not checked";
+}
+
 async function sendBatch(route, changes) {
   const body = Object.fromEntries(changes.map((each) => [each.item, JSON.parse(each.written)]));
   const refusedIds = new Set(await ask(route, body));
-  for (const { key, written } of changes) {
-    if (localStorage[key] === written) delete localStorage[key];
-  }
-  const refused = changes.filter(({ item }) => refusedIds.has(item));
+  // One that has been replaced, or settled by another tab, is not for this answer to judge.
+  const settled = changes.filter(({ key, written }) => localStorage[key] === written);
+  for (const { key } of settled) delete localStorage[key];
+  const refused = settled.filter(({ item }) => refusedIds.has(item));
   if (!refused.length) return;
   dispatchEvent(new Event("refusal"));
   lost += refused.length;
-  const name = ({ labels, deleted }) => (deleted ? "a deletion" : labels ? inWords(labels) : "not checked");
+  const names = refused.slice(0, NAMED).map(nameOfChange).join(", ");
   tell(
-    `Not saved: ${counted(refused.length, "change")} (${refused.slice(0, NAMED).map(name).join(", ")}), ` +
+    `Not saved: ${counted(refused.length, "change")} (${names}), ` +
       "because the same relation or its sentences had been changed elsewhere. That work stands.",
   );
 }
@@ -86,8 +91,8 @@ async function sendBatch(route, changes) {
 function report() {
   const [left, reason] = [unsent().length, silence || fault];
   const kept = left ? ` This browser keeps ${counted(left, "change")} for the server.` : "";
-  const settled = lost ? `${counted(lost, "change")} could not be saved.` : "Everything is saved.";
-  const message = reason ? reason + kept : left ? "Saving…" : settled;
+  const atRest = lost ? `${counted(lost, "change")} could not be saved.` : "Everything is saved.";
+  const message = reason ? reason + kept : left ? "Saving…" : atRest;
   const banner = silence || (fault && !homeless.length) ? message : "";
   // A screen reader would read out the same words again.
   if ($("saving").textContent !== message) $("saving").textContent = message;
