@@ -82,6 +82,7 @@ def test_an_option_in_a_message_is_worded_as_a_flag_that_exists():
     assert ("io/outputs.py", "--force") in named
     # The command line gives these by the command's name, so only a program can get them wrong.
     known = flags() | {"--method", "--relations"}
+    named -= {("review/workspace.py", "--known")}  # A field that only the page has.
     assert {(name, flag) for name, flag in named if flag not in known} == set()
 
 

@@ -35,7 +35,9 @@ def check_against_the_command_line(cli, model, folder):
             assert (served["format"], served["language"]) == (job, "lt")
             assert served["relations"]
     for pair, prediction, row in zip(pairs, predictions, rows, strict=True):
-        assert pair | prediction == pytest.approx(json.loads(row), abs=1e-4)
+        # Only a file can be typed over, so only a file stores what the model said twice.
+        cells = {column: cell for column, cell in json.loads(row).items() if column != "stored"}
+        assert pair | prediction == pytest.approx(cells, abs=1e-4)
 
 
 def roughly(record):

@@ -211,6 +211,9 @@ def test_undo_and_redo_reach_across_an_edit(corrected):
 
 def test_esc_keeps_the_typing_and_cancel_discards_it(corrected):
     act(corrected, "editText")
+    corrected.press("Escape")
+    corrected.shows("#editor h2, #news p")
+    act(corrected, "editText")
     retype(corrected, OTHER)
     corrected.press("Escape")
     corrected.mentions("#news", "What you typed is kept")

@@ -35,7 +35,9 @@ function edit(title, key, values, send) {
     sessionStorage[key] = JSON.stringify(Object.fromEntries(typed));
   };
   form.querySelector("[data-close]").onclick = () => delete sessionStorage[key];
-  $("editor").oncancel = () => key in sessionStorage && tell("What you typed is kept. Edit again to go on.");
+  $("editor").oncancel = () => {
+    if (key in sessionStorage) tell("What you typed is kept. Edit again to go on.");
+  };
   form.onsubmit = async (event) => {
     event.preventDefault();
     form.inert = true;
