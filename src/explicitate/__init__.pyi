@@ -24,5 +24,5 @@ from .core.relations import Relation as Relation
 from .core.spans import Sentence as Sentence
 from .io.corpora.corpus import Corpus as Corpus
 from .io.corpora.formats import read_corpus as read_corpus
+from .io.documents.reading import read_documents as read_documents
 from .io.results.destination import write_documents as write_documents
-from .io.results.inputs import read_documents as read_documents

@@ -18,7 +18,7 @@ from explicitate.bulk.job import Size
 from explicitate.bulk.run import in_turn
 from explicitate.bulk.storage import Location
 from explicitate.core.errors import ModelError
-from explicitate.io.documents.entries import entries_of
+from explicitate.io.documents.reading import entries_in
 from explicitate.models.folder import find_folder
 from tests.bulk.results import (
     check_equal_to_parse,
@@ -124,10 +124,10 @@ def test_what_cannot_be_read_gets_a_row_with_its_error(bulk, tmp_path):
 
 
 def test_no_single_file_stops_the_reading(bulk, tmp_path, monkeypatch):
-    def fragile(path, name, *others, **how):
-        return [][0] if name == "b.txt" else entries_of(path, name, *others, **how)
+    def fragile(source, how):
+        return [][0] if source.name == "b.txt" else entries_in(source, how)
 
-    monkeypatch.setattr(documents, "entries_of", fragile)
+    monkeypatch.setattr(documents, "entries_in", fragile)
     assert bulk({"b.txt": TEXT, "c.txt": TEXT}, "--parse").code == 0
     assert [(row["document"], row["status"]) for row in rows(tmp_path / "out" / "documents")] == [
         ("b", "error"),

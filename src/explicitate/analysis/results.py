@@ -3,13 +3,13 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from explicitate.core.documents import Document
-from explicitate.core.errors import InputError, unworded
+from explicitate.core.errors import InputError
 from explicitate.core.messages import noticing, notify, task
 from explicitate.core.relations import Relation
 from explicitate.core.spans import Sentence
@@ -17,10 +17,13 @@ from explicitate.evaluation.parser_scoring import gold_documents
 from explicitate.io.corpora.catalogue import OPEN_CORPORA, locate
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.formats import find_files, read_corpus
+from explicitate.io.documents.bulk_output import with_bulk_outputs
+from explicitate.io.documents.listed import first_record
 from explicitate.io.documents.metadata import Metadata
-from explicitate.io.documents.sources import AnyPath, Source, sources_of
+from explicitate.io.documents.reading import OnError, documents_in, refuse, skip
+from explicitate.io.documents.sources import Reading, Source, sources_of
+from explicitate.io.files import AnyPath
 from explicitate.io.results.columns import WRITTEN_BY
-from explicitate.io.results.inputs import Inputs, with_bulk_outputs
 from explicitate.io.results.pairs import open_pairs
 from explicitate.io.tables.table import MissingColumnsError
 from explicitate.models import parsing
@@ -32,7 +35,7 @@ Results = AnyPath | Corpus | Document | Iterable[AnyPath | Corpus | Document]
 _FILE_MARK = re.compile(r"(?<=^talk_\d{4}_[a-z]{2})_(?:inter|intra|tok).*")
 
 
-def each_of(given: Results) -> Iterable[AnyPath | Corpus | Document]:
+def _each_of(given: Results) -> Iterable[AnyPath | Corpus | Document]:
     if hasattr(type(given), "columns"):
         raise InputError("A data frame has no texts. Give the documents, or `read_corpus` of it.")
     is_one = isinstance(given, str | bytes) or not isinstance(given, Iterable)
@@ -53,7 +56,7 @@ def read_results(
     skimming: bool = False,
 ) -> Iterator[Document]:
     """A file that cannot be read is an error, since leaving it out would change every figure."""
-    documents = read_any(given, Inputs(encoding=encoding, skimming=skimming), metadata)
+    documents = read_any(given, Reading(encoding=encoding, skimming=skimming), metadata)
     seen: set[int] = set()
     repeated: list[str] = []
     with task("Reading documents") as advance:
@@ -79,35 +82,33 @@ def read_results(
 
 def read_any(
     given: Results,
-    reading: Inputs,
+    reading: Reading,
     leaving_out: AnyPath | None = None,
     *,
     lenient: bool = False,
 ) -> Iterator[Document]:
     """If `lenient`, a file of a folder that cannot be read is only reported."""
-    for each in each_of(given):
+    for each in _each_of(given):
         if isinstance(each, Document):
             yield each
         elif isinstance(each, Corpus):
             yield from corpus_documents(each)
         elif not isinstance(each, str | os.PathLike):
             raise InputError(f"{each!r:.60} is neither a path, a document nor a corpus.")
-        elif is_corpus(each):
+        elif _is_corpus(each):
             yield from corpus_documents(read_corpus(each, encoding=reading.encoding))
         else:
             sources = with_bulk_outputs(sources_of(each, leaving_out=leaving_out))
-            on_error = _report if lenient and sources[1:] else _raise
+            on_error = skip if lenient and sources[1:] else refuse
             for source in sources:
                 yield from _in_file(source, reading, on_error)
 
 
-def _in_file(
-    source: Source, reading: Inputs, on_error: Callable[[InputError], None]
-) -> Iterator[Document]:
+def _in_file(source: Source, reading: Reading, on_error: OnError) -> Iterator[Document]:
     if _holds_pairs(source, reading.encoding):
         corpus = read_corpus(source.path, encoding=reading.encoding, accept_predictions=True)
         return corpus_documents(corpus)
-    documents = reading.documents([source], on_error)
+    documents = documents_in([source], reading, on_error)
     return (replace(d, meta={"file": source.id, **d.meta}) for d in documents)
 
 
@@ -115,7 +116,7 @@ def is_raw(document: Document) -> bool:
     return not (document.made_by or document.relations)
 
 
-def is_corpus(path: AnyPath) -> bool:
+def _is_corpus(path: AnyPath) -> bool:
     is_name = os.fspath(path).partition("/")[0].lower() in OPEN_CORPORA
     found = locate(path) if is_name else None  # It says how to get one that is not downloaded.
     with suppress(InputError, OSError):
@@ -126,7 +127,7 @@ def is_corpus(path: AnyPath) -> bool:
 def _holds_pairs(source: Source, encoding: str | None) -> bool:
     """Whether it is a table of pairs without their texts, such as `predict` and `sample` write."""
     if source.format != "table":
-        return False
+        return "pred_sense" in first_record(source.path)
     with (
         suppress(MissingColumnsError),
         noticing(lambda _: None),
@@ -134,14 +135,6 @@ def _holds_pairs(source: Source, encoding: str | None) -> bool:
     ):
         return not table.find("arg1_start") or bool(table.find(WRITTEN_BY))
     return False
-
-
-def _raise(error: InputError) -> None:
-    raise error
-
-
-def _report(error: InputError) -> None:
-    notify(f"Skipped: {unworded(error)}")
 
 
 def corpus_documents(corpus: Corpus) -> Iterator[Document]:

@@ -13,11 +13,11 @@ from explicitate.core import __version__
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.messages import notify, option
-from explicitate.io.documents.sources import Source, sources_of
+from explicitate.io.documents.reading import OnError, documents_in
+from explicitate.io.documents.sources import Reading, Source, sources_of
 from explicitate.io.files import sha256_of
 from explicitate.io.outputs import SafeFile, is_untouched
 from explicitate.io.results.destination import Destination, Target, write_resumably
-from explicitate.io.results.inputs import Inputs
 
 
 @dataclass
@@ -41,7 +41,7 @@ def label_files(
     format: str | None = None,
     sort: str = "input",
     force: bool = False,
-    on_error: Callable[[InputError], None],
+    on_error: OnError,
     **reading: Any,
 ) -> Summary:
     """Label documents as they are read. An interrupted file of JSON Lines is taken up again.
@@ -53,7 +53,7 @@ def label_files(
         raise InputError(f"{option('lexicon_only', True)} needs a {option('lexicon')}.")
     words = lexicon and sha256_of(lexicon)
     named = set(paths)
-    how = Inputs(**reading)
+    how = Reading(**reading)
     sources = [s for s in sources_of(paths, leaving_out=how.metadata) if not _is_result(s, named)]
     inputs = [*(source.path for source in sources), *filter(None, (lexicon, how.metadata))]
     destination = Destination(target, format, sort=sort, force=force, inputs=inputs)
@@ -87,7 +87,7 @@ def _is_result(source: Source, named: set[Path]) -> bool:
 
 
 def _read(
-    sources: list[Source], how: Inputs, summary: Summary, on_error: Callable[[InputError], None]
+    sources: list[Source], how: Reading, summary: Summary, on_error: OnError
 ) -> Iterator[Document]:
     """The documents. Where one error is all that there is to say, it is raised and not reported."""
     held: list[InputError] = []
@@ -101,7 +101,7 @@ def _read(
         held.append(error)
         summary.skipped += 1
 
-    for document in how.documents(sources, skip):
+    for document in documents_in(sources, how, skip):
         report_held()
         summary.documents += 1
         yield document

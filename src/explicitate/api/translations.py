@@ -20,8 +20,8 @@ from explicitate.api.loading import load
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option, task
+from explicitate.io.documents.sources import Reading
 from explicitate.io.files import AnyPath
-from explicitate.io.results.inputs import Inputs
 from explicitate.io.tables.formats import is_frame
 from explicitate.io.tables.table import MissingColumnsError
 from explicitate.models.folder import DEFAULT_MODEL
@@ -63,7 +63,7 @@ def compare(
     if targets or (rows := _corrected_shifts(source, encoding)) is None:
 
         def read(side: Results, language: str | None) -> list[Document]:
-            reading = Inputs(language, encoding, sentence_per_line=sentence_per_line)
+            reading = Reading(language, encoding, sentence_per_line=sentence_per_line)
             return list(read_any(side, reading, lenient=True))
 
         ours = read(source, source_language)

@@ -9,7 +9,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 import pyarrow as pa
@@ -21,9 +21,9 @@ from explicitate.bulk.storage import COMPRESSED
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.spans import Sentence
-from explicitate.io.documents.entries import Entry, entries_of
-from explicitate.io.documents.sources import ids_of
-from explicitate.io.results.inputs import Inputs
+from explicitate.io.documents.listed import Entry
+from explicitate.io.documents.reading import entries_in
+from explicitate.io.documents.sources import Reading, Source, ids_of
 from explicitate.io.results.relation_table import relation_row
 from explicitate.io.results.schema import document_from_record, document_record
 from explicitate.io.tables.parquet import write_parquet
@@ -133,7 +133,8 @@ def _entries(job: Job, writer: ShardWriter) -> Iterator[tuple[InputFile, int, En
         position = 0
         try:
             with writer.local_file(file) as path:
-                for position, entry in enumerate(entries_of(path, name, id, Inputs(**how)), 1):
+                source = Source(id, Path(name), copy=path)
+                for position, entry in enumerate(entries_in(source, Reading(**how)), 1):
                     yield file, position, entry
         except InputError as error:
             yield file, position + 1, Entry(error, id)

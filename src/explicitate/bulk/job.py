@@ -22,8 +22,8 @@ from explicitate.core import __version__
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option, task
 from explicitate.core.senses import roles
+from explicitate.io.documents.bulk_output import DOCUMENTS, ERRORS, JOB, RELATIONS, SUCCESS, WAITING
 from explicitate.io.files import exclusive, writable_cache
-from explicitate.io.results.inputs import DOCUMENTS, ERRORS, JOB, RELATIONS, SUCCESS, WAITING
 from explicitate.io.tables.table import unique_names
 
 # Format 2 added documents. It and format 3 added columns, which `_with_later_columns` has.

@@ -26,7 +26,7 @@ from explicitate.bulk.worker import Weights, Worker, weights_of
 from explicitate.core.errors import ExplicitateError, InputError
 from explicitate.core.messages import notify, task
 from explicitate.core.runtime import Runtime
-from explicitate.io.results.inputs import SUCCESS, WAITING
+from explicitate.io.documents.bulk_output import SUCCESS, WAITING
 from explicitate.io.tables.table import fold
 
 

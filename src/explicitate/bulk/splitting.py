@@ -23,7 +23,7 @@ from explicitate.bulk.job import SCHEMA, InputFile, Job, OutputFolder
 from explicitate.bulk.storage import Location
 from explicitate.core.errors import InputError, unworded
 from explicitate.core.messages import Advance, option, task, worded
-from explicitate.io.results.inputs import ERRORS, WAITING
+from explicitate.io.documents.bulk_output import ERRORS, WAITING
 from explicitate.io.tables.parquet import write_parquet
 from explicitate.io.tables.table import BrokenRow, Table
 

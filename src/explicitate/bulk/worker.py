@@ -19,7 +19,7 @@ from explicitate.core.documents import Document
 from explicitate.core.errors import ExplicitateError, InputError, ModelError, ServerError, unworded
 from explicitate.core.messages import option
 from explicitate.core.runtime import Runtime
-from explicitate.io.results.inputs import DOCUMENTS, RELATIONS, WAITING
+from explicitate.io.documents.bulk_output import DOCUMENTS, RELATIONS, WAITING
 from explicitate.models.folder import builtin_versions, find_folder, unversioned
 
 _ATTEMPTS = 5

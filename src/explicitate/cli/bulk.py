@@ -52,7 +52,7 @@ def bulk(
     from explicitate.bulk.run import Hardware, complete, count_rows, prepared
     from explicitate.bulk.storage import Location
     from explicitate.core.text import normalise_language
-    from explicitate.io.results.inputs import DOCUMENTS, ERRORS
+    from explicitate.io.documents.bulk_output import DOCUMENTS, ERRORS
 
     parse = parse or bool(text_field or id_field)
     if parse and (arg1, arg2) != ("arg1", "arg2"):

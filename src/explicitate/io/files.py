@@ -24,6 +24,8 @@ from explicitate.core.errors import ExplicitateError, InputError, ModelError
 from explicitate.core.messages import notify
 
 AnyPath = str | os.PathLike[str]
+#: Ends the name of the results that an interrupted run has left.
+UNFINISHED = ".unfinished"
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _LITTER = re.compile(
     r"(\.|__macosx|~\$).*|.*(~|\.bak|\.orig)|thumbs\.db|desktop\.ini|icon\r", re.IGNORECASE

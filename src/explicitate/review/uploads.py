@@ -9,9 +9,9 @@ from pathlib import PurePath
 from explicitate.core.errors import InputError, unworded
 from explicitate.core.messages import noticing, notify, option
 from explicitate.core.text import TOKEN
+from explicitate.io.documents.reading import read_documents
 from explicitate.io.documents.sources import INPUT_FORMATS, without_suffix
 from explicitate.io.results.columns import argument_columns
-from explicitate.io.results.inputs import read_documents
 from explicitate.io.results.pairs import open_pairs
 from explicitate.io.results.relation_table import RESULT_COLUMNS
 from explicitate.io.tables.table import MissingColumnsError, as_text, fold

@@ -12,9 +12,9 @@ from hypothesis import assume, given
 from explicitate import Document
 from explicitate.core.spans import text_of
 from explicitate.io.corpora.formats import read_corpus
+from explicitate.io.documents.reading import read_documents
 from explicitate.io.results.destination import FORMATS, export_bytes, write_documents
 from explicitate.io.results.exports.standoff import in_pdtb_style, with_file_names
-from explicitate.io.results.inputs import read_documents
 from explicitate.io.tables.formats import open_table
 from explicitate.models.parsing import annotate_many
 from tests.io.documents.samples import ALL, ARABIC, POOL, SUFFIX, document, reviewed

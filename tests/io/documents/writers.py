@@ -7,7 +7,7 @@ import subprocess
 import zipfile
 
 from explicitate.core.messages import noticing
-from explicitate.io.results.inputs import read_documents
+from explicitate.io.documents.reading import read_documents
 
 OFFICE = shutil.which("lowriter") and shutil.which("soffice")
 

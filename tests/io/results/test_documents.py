@@ -10,8 +10,8 @@ from hypothesis import given
 
 from explicitate import Document, InputError, Notice, Relation, Sentence, read_corpus
 from explicitate.core.documents import predicted
+from explicitate.io.documents.reading import read_documents
 from explicitate.io.results.destination import export_bytes, write_documents
-from explicitate.io.results.inputs import read_documents
 from explicitate.io.results.schema import document_from_record, document_record
 from explicitate.models.parsing import annotate_many
 from tests.io.documents.samples import ALL, EMPTY, POOL, reviewed

@@ -30,9 +30,11 @@ from explicitate.io.corpora.labelled_table import corpus_in, read_pairs
 from explicitate.io.corpora.pcc import read_pcc
 from explicitate.io.corpora.reconciling import reconciled
 from explicitate.io.corpora.splits import default_scheme, with_scheme
+from explicitate.io.documents.listed import first_record
+from explicitate.io.documents.reading import read_documents
 from explicitate.io.results.columns import ROLES
-from explicitate.io.results.inputs import holds_documents, read_documents
 from explicitate.io.results.pairs import open_pairs
+from explicitate.io.results.schema import is_result
 from explicitate.io.tables.delimited import find_separator
 
 #: A corpus, its path or downloaded name, a data frame, or a list of rows, relations or documents.
@@ -93,7 +95,7 @@ def read_corpus(
         if corpus_format != "table":
             corpus = _READERS[corpus_format](path.resolve().name, files, encoding)
             _remark_on_own_labels(corpus)
-        elif holds_documents(path):
+        elif is_result(first_record(path)):
             corpus = corpus_of(read_documents(path, encoding=encoding), columns, accept_predictions)
         else:
             with open_pairs(path, columns, sheet=sheet, encoding=encoding) as table:

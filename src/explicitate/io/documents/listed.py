@@ -2,9 +2,11 @@
 
 import io
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import IO, Any
 
 from explicitate.core.documents import Document
@@ -13,11 +15,14 @@ from explicitate.core.messages import option
 from explicitate.core.text import MAX_CHARACTERS, normalise_language
 from explicitate.io.decoding import choose_encoding
 from explicitate.io.documents.prose import within_limit
-from explicitate.io.documents.sources import Source
+from explicitate.io.documents.sources import Reading, Source
+from explicitate.io.results.corrections import Corrections
+from explicitate.io.results.relation_table import RESULT_COLUMNS, documents_of
+from explicitate.io.results.schema import Record, document_from_record, is_result
+from explicitate.io.results.skimming import skimmed
 from explicitate.io.tables.formats import open_table
 from explicitate.io.tables.table import (
     MissingColumnsError,
-    Table,
     as_json,
     as_text,
     find_column,
@@ -25,91 +30,97 @@ from explicitate.io.tables.table import (
     unique_names,
 )
 
-Found = Iterator[Document | InputError]
-
 # A result is some thirty times as long as its text.
 _LONGEST_LINE = 40 * MAX_CHARACTERS
-_ADVICE = (
-    f"Name the field that holds the text with {option('text_field')}, or label a table of pairs "
-    "with `explicitate predict`."
-)
 
 
 @dataclass(frozen=True)
-class ResultReader:
-    """How our own outputs are recognised and read, which `io.results` knows."""
-
-    in_record: Callable[[Mapping[str, object]], Document | None]
-    columns: tuple[str, ...]
-    in_table: Callable[[Table], Iterator[Document]]
-
-
-@dataclass(frozen=True)
-class Fields:
-    """The names of a record's text and id, if they are not `text` and `id`."""
-
-    results: ResultReader
-    text: str | None = None
+class Entry:
+    found: Document | InputError
+    #: None where not even that could be read.
     id: str | None = None
+    #: The user's other fields as the file has them, and their Arrow types if it states any.
+    fields: Mapping[str, object] = field(default_factory=dict)
+    types: Mapping[str, Any] = field(default_factory=dict)
 
-    def advice(self, names: Sequence[str]) -> str:
-        """What to do when the text or the id is not among these."""
-        if find_column(self.text or "text", names, "the record") is not None:
-            return f"Correct {option('id_field')}."
-        return f"Correct {option('text_field')}." if self.text else _ADVICE
 
-    def document(self, record: Mapping[str, object], default_id: str) -> Document:
-        if result := self.results.in_record(record):
-            return result
-        names = list(record)
-        wanted = (self.text or "text", self.id or "id", "language")
+def entry_of(document: Document) -> Entry:
+    return Entry(document, document.id, document.meta)
+
+
+def _entry(record: Record, place: str, default_id: str, how: Reading) -> Entry:
+    wanted = (how.text_field or "text", how.id_field or "id", "language")
+    names, fields, id = list(record), dict(record), None
+    try:
+        if is_result(record):
+            return entry_of(document_from_record(record))
         places = [find_column(name, names, "the record") for name in wanted]
-        if places[0] is None or (self.id and places[1] is None):
+        text, id, language = (None if at is None else record[names[at]] for at in places)
+        fields = {name: record[name] for at, name in enumerate(names) if at not in places}
+        if isinstance(fields.get("meta"), dict):
+            fields = fields.pop("meta") | fields
+        if places[0] is None or (how.id_field and places[1] is None):
             found = ", ".join(f"'{name:.40}'" for name in names[:20]) or "none"
-            advice = self.advice(names)
-            raise InputError(
-                f"there is no field '{wanted[places.index(None)]}'. Found: {found}. {advice}"
-            )
-        text, name, language = (None if at is None else record[names[at]] for at in places)
+            missing, advice = wanted[places.index(None)], _advice(names, how)
+            raise InputError(f"there is no field '{missing}'. Found: {found}. {advice}")
         if isinstance(text, dict | list | bytes):
             raise InputError(
                 f"'{wanted[0]}' holds a list, an object or bytes. Give the text itself."
             )
-        meta = {key: as_json(record[key]) for at, key in enumerate(names) if at not in places}
-        if isinstance(meta.get("meta"), dict):
-            meta = meta.pop("meta") | meta
-        return Document(
-            default_id if is_blank(name) else as_text(name),
+        document = Document(
+            default_id if is_blank(id) else as_text(id),
             within_limit(as_text(text)),
-            language=normalise_language(as_text(language)) if as_text(language).strip() else None,
-            meta=meta,
+            language=None if is_blank(as_json(language)) else normalise_language(as_text(language)),
+            meta=as_json(fields),
         )
+        return Entry(document, document.id, fields)
+    except (InputError, RecursionError) as error:
+        return Entry(_located(error, place), as_text(id) or None, fields)
 
 
-def in_json_lines(file: IO[bytes], source: Source, fields: Fields, encoding: str | None) -> Found:
-    """Each line is read by itself, so that a broken one does not stop the others."""
-    if file.seekable():
-        encoding = choose_encoding(file, encoding=encoding, name=source.name)
-        file.seek(0)
+def _located(error: InputError | RecursionError, place: str) -> InputError:
+    if isinstance(error, RecursionError):
+        return InputError(f"{place}: a value is nested too deeply. Remove it.")
+    return InputError(f"{place}: {unworded(error)}")
 
-    def document(line: str, default_id: str) -> Document:
-        return fields.document(_record(line, text.encoding), default_id)
 
-    text = io.TextIOWrapper(file, encoding or "utf-8", "surrogateescape")
-    lines = (
-        x.removeprefix("\ufeff").strip() for x in iter(lambda: text.readline(_LONGEST_LINE), "")
+def _advice(names: Sequence[str], how: Reading) -> str:
+    """What to do when the text or the id is not among these."""
+    if find_column(how.text_field or "text", names, "the record") is not None:
+        return f"Correct {option('id_field')}."
+    if how.text_field:
+        return f"Correct {option('text_field')}."
+    return (
+        f"Name the field that holds the text with {option('text_field')}, or label a table of "
+        "pairs with `explicitate predict`."
     )
+
+
+def in_json_lines(file: IO[bytes], source: Source, how: Reading) -> Iterator[Entry]:
+    """Each line is read by itself, so that a broken one does not stop the others."""
+    encoding = how.encoding or "utf-8"
+    if file.seekable():
+        encoding = choose_encoding(file, encoding=how.encoding, name=source.name)
+        file.seek(0)
+    text = io.TextIOWrapper(file, encoding, "surrogateescape")
+    lines = (x.lstrip("\ufeff").strip() for x in iter(partial(text.readline, _LONGEST_LINE), ""))
+    filled = ((f"{source.name}, line {n}", line) for n, line in enumerate(lines, 1) if line)
     try:
-        filled = ((place, line) for place, line in enumerate(lines, 1) if line)
         for number, (place, line) in enumerate(filled, 1):
-            yield _tried(f"{source.name}, line {place}", document, line, f"{source.id}:{number}")
+            if how.skimming and (document := skimmed(line)):
+                yield entry_of(document)
+                continue
+            try:
+                yield _entry(_record(line, encoding), place, f"{source.id}:{number}", how)
+            except (InputError, RecursionError) as error:
+                yield Entry(_located(error, place))
     except UnicodeError as error:
-        raise InputError(f"{source.name} is not text in the encoding {text.encoding}.") from error
+        raise InputError(f"{source.name} is not text in the encoding {encoding}.") from error
     finally:
         text.detach()
 
 
-def _record(line: str, encoding: str) -> dict[str, Any]:
+def _record(line: str, encoding: str) -> Record:
     try:
         line.encode()
         record = json.loads(line, strict=False)
@@ -126,60 +137,57 @@ def _record(line: str, encoding: str) -> dict[str, Any]:
     return record
 
 
-def in_table(
-    file: IO[bytes], source: Source, fields: Fields, encoding: str | None, sheet: str | None
-) -> Found:
-    if not file.seekable():
-        file = io.BytesIO(file.read())
-    opened = partial(open_table, file, sheet=sheet, encoding=encoding)
+def first_record(path: Path) -> Record:
+    """It tells what a file of JSON Lines holds. It is empty for any other file, or a broken one."""
+    if path.suffix.lower() in (".jsonl", ".ndjson") and path.is_file():
+        with suppress(OSError, ValueError, RecursionError), path.open("rb") as file:
+            if isinstance(first := json.loads(next(filter(bytes.strip, file), b"")), dict):
+                return first
+    return {}
+
+
+def in_table(file: IO[bytes], source: Source, how: Reading) -> Iterator[Entry]:
+    opened = partial(open_table, file, name=source.name, sheet=how.sheet, encoding=how.encoding)
     # The header is found by its columns, so each kind of table has to be asked for.
     try:
-        with opened(required=fields.results.columns) as table:
-            yield from fields.results.in_table(table)
+        with opened(required=RESULT_COLUMNS) as table:
+            yield from map(entry_of, documents_of(Corrections(table)))
             return
     except MissingColumnsError as error:
-        if len({*fields.results.columns} - {*error.headings}) == 1:  # A result that lost a column.
+        if len({*RESULT_COLUMNS} - {*error.headings}) == 1:  # A result that lost a column.
             raise
     try:
-        with opened(required=[fields.text or "text", *filter(None, [fields.id])]) as table:
+        with opened(required=[how.text_field or "text", *filter(None, [how.id_field])]) as table:
             for number, row in enumerate(table, 1):
                 cells = {column: row.cells.get(column) for column in table.columns}
-                yield _tried(table.where(row.line), fields.document, cells, f"{source.id}:{number}")
+                yield _entry(cells, table.where(row.line), f"{source.id}:{number}", how)
     except MissingColumnsError as error:
         raise InputError(
-            f"{unworded(error)} {fields.advice(error.headings)} A table of results needs "
-            f"the columns {', '.join(fields.results.columns)}."
+            f"{unworded(error)} {_advice(error.headings, how)} A table of results needs "
+            f"the columns {', '.join(RESULT_COLUMNS)}."
         ) from error
 
 
-def in_parquet(file: IO[bytes], source: Source, fields: Fields, types: dict[str, Any]) -> Found:
-    """Row by row, where a table would be refused whole for one long cell. Fills in `types`."""
+def in_parquet(file: IO[bytes], source: Source, how: Reading) -> Iterator[Entry]:
+    """Row by row, where a table would be refused whole for one long cell."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
         parquet = pq.ParquetFile(file, pre_buffer=False)
         names = unique_names(parquet.schema_arrow.names)
-        if {*fields.results.columns} <= {*names}:
-            yield from in_table(file, source, fields, None, None)
+        if {*RESULT_COLUMNS} <= {*names}:
+            yield from in_table(file, source, how)
             return
-        types.update(zip(names, parquet.schema_arrow.types))
+        types = dict(zip(names, parquet.schema_arrow.types))
         batches = parquet.iter_batches(batch_size=32, use_threads=False)
         rows = (row for batch in batches for row in batch.rename_columns(names).to_pylist())
-        for n, row in enumerate(rows, 1):
-            yield _tried(f"{source.name}, row {n}", fields.document, row, f"{source.id}:{n}")
+        for number, row in enumerate(rows, 1):
+            entry = _entry(row, f"{source.name}, row {number}", f"{source.id}:{number}", how)
+            yield replace(entry, types=types)
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(
             f"{source.name} cannot be read as Parquet: {error} Write it again."
         ) from error
-
-
-def _tried(place: str, read: Callable[..., Document], *arguments: object) -> Document | InputError:
-    try:
-        return read(*arguments)
-    except InputError as error:
-        return InputError(f"{place}: {unworded(error)}")
-    except RecursionError:
-        return InputError(f"{place}: a value is nested too deeply. Remove it.")

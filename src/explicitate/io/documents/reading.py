@@ -1,13 +1,12 @@
-"""From files of any format to documents."""
+"""The documents of any file: prose to parse, or our own results with their corrections."""
 
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from itertools import chain
-from typing import IO, ClassVar
+from dataclasses import replace
+from typing import IO
 
-from explicitate.core.documents import Document
+from explicitate.core.documents import Document, Documents
 from explicitate.core.errors import (
     InputError,
     MissingExtraError,
@@ -15,20 +14,18 @@ from explicitate.core.errors import (
     require_extra,
     unworded,
 )
-from explicitate.core.messages import notify, option
+from explicitate.core.messages import notify
 from explicitate.core.spans import Sentence
 from explicitate.core.text import MAX_CHARACTERS, normalise_language, trimmed
-from explicitate.io.decoding import decode, known_encoding
-from explicitate.io.documents.listed import (
-    Fields,
-    ResultReader,
-    in_json_lines,
-    in_parquet,
-    in_table,
-)
+from explicitate.io.decoding import decode
+from explicitate.io.documents.bulk_output import documents_of_part, texts_of_part, with_bulk_outputs
+from explicitate.io.documents.listed import Entry, entry_of, in_json_lines, in_parquet, in_table
 from explicitate.io.documents.metadata import Metadata
 from explicitate.io.documents.prose import Account, within_limit
-from explicitate.io.documents.sources import INPUT_FORMATS, AnyPath, Source
+from explicitate.io.documents.sources import Reading, Source, sources_of
+from explicitate.io.files import AnyPath
+
+OnError = Callable[[InputError], None]
 
 _NOT_READ = {
     **dict.fromkeys((".doc", ".rtf", ".pages", ".epub"), "Save it as .docx or as plain text."),
@@ -45,92 +42,105 @@ _WITH_PICTURES = ("docx", "odt", "pdf")
 # With a wrong field name, each of a million rows would be reported.
 _PATIENCE = 100
 _JSON_OBJECT = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"[^"\n]*"\s*:')
+_PARQUET = b"PAR1\x15"
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
 
 
-@dataclass(frozen=True)
-class Reading:
-    """How to read. The fields are the arguments of `read_documents`."""
+def read_documents(
+    source: AnyPath | Iterable[AnyPath] | bytes,
+    *,
+    name: str | None = None,
+    language: str | None = None,
+    encoding: str | None = None,
+    input_format: str | None = None,
+    text_field: str | None = None,
+    id_field: str | None = None,
+    sheet: str | None = None,
+    metadata: AnyPath | None = None,
+    sentence_per_line: bool = False,
+    on_error: OnError | None = None,
+) -> Documents:
+    """The documents in files and folders, or in the bytes of a file called `name`, lazily.
 
-    #: Set by `io.results.inputs.Inputs`, which is the class to use.
-    results: ClassVar[ResultReader]
+    What `parse`, `annotate` or `bulk` wrote comes back whole, with a person's corrections applied.
+    `language` is that of documents which name none. `text_field` and `id_field` name the fields
+    of JSON Lines or a table, and `metadata` is a table with a row of facts for each document.
 
-    language: str | None = None
-    encoding: str | None = None
-    input_format: str | None = None
-    text_field: str | None = None
-    id_field: str | None = None
-    sheet: str | None = None
-    metadata: AnyPath | None = None
-    sentence_per_line: bool = False
+    `on_error` hears of each file or row that cannot be read, and the others are still read.
+    Without it, the error is raised where there is one file, and is a warning where there are more.
+    """
+    sources = with_bulk_outputs(sources_of(source, name, leaving_out=metadata))
+    how = Reading(
+        language, encoding, input_format, text_field, id_field, sheet, metadata, sentence_per_line
+    )
+    return Documents(documents_in(sources, how, on_error or (skip if sources[1:] else refuse)))
 
-    def __post_init__(self) -> None:
-        if self.language is not None:
-            normalise_language(self.language)
-        if self.encoding is not None:
-            known_encoding(self.encoding)
-        if self.input_format not in (None, *INPUT_FORMATS):
-            raise InputError(
-                f"{option('input_format', self.input_format)} is not one of "
-                f"{', '.join(INPUT_FORMATS)}."
-            )
 
-    def documents(
-        self, sources: Iterable[Source], on_error: Callable[[InputError], None]
-    ) -> Iterator[Document]:
-        """`on_error` hears of each file or row that cannot be read; the others are still read."""
+def refuse(error: InputError) -> None:
+    raise error
 
-        def readable() -> Iterator[Document]:
-            for found in chain.from_iterable(map(self._found, sources)):
+
+def skip(error: InputError) -> None:
+    notify(f"Skipped: {unworded(error)}")
+
+
+def documents_in(sources: Iterable[Source], how: Reading, on_error: OnError) -> Iterator[Document]:
+    """`on_error` hears of each file or row that cannot be read; the others are still read."""
+
+    def readable() -> Iterator[Document]:
+        for source in sources:
+            for found in _documents_and_errors(source, how):
                 if isinstance(found, InputError):
                     on_error(found)
                 else:
-                    yield found
+                    yield found if found.made_by else _prepared(found, source, how)
 
-        return Metadata(self.metadata).join(readable()) if self.metadata else readable()
+    return Metadata(how.metadata).join(readable()) if how.metadata else readable()
 
-    def _found(self, source: Source) -> Iterator[Document | InputError]:
-        try:
-            any_read = False
-            for number, found in enumerate(self._in_file(source)):
-                any_read |= isinstance(found, Document)
-                if number == _PATIENCE and not any_read:
-                    raise InputError(
-                        f"{source.name}: no row so far could be read, so the rest are not tried."
-                    )
-                yield self._finished(found, source) if isinstance(found, Document) else found
-        except (InputError, MissingExtraError) as error:
-            yield error if isinstance(error, InputError) else InputError(unworded(error))
 
-    def _in_file(self, source: Source) -> Iterator[Document | InputError]:
-        if not self.input_format and (advice := _NOT_READ.get(source.path.suffix.lower())):
-            raise InputError(f"{source.name} is in a format that is not read. {advice}")
-        fields = Fields(self.results, self.text_field, self.id_field)
-        with source.open() as file:
-            format = self.input_format or source.format or _format_of(file)
-            if format == "jsonl":
-                yield from in_json_lines(file, source, fields, self.encoding)
-            elif format == "table" and source.path.suffix.lower() == ".parquet":
-                yield from in_parquet(file, source, fields, {})
-            elif format == "table":
-                yield from in_table(file, source, fields, self.encoding, self.sheet)
-            else:
-                yield from _documents_of(file, format, source, self.encoding)
+def _documents_and_errors(source: Source, how: Reading) -> Iterator[Document | InputError]:
+    any_read = False
+    try:
+        for number, entry in enumerate(entries_in(source, how)):
+            any_read |= isinstance(entry.found, Document)
+            if number == _PATIENCE and not any_read:
+                raise InputError(
+                    f"{source.name}: no row so far could be read, so the rest are not tried."
+                )
+            yield entry.found
+    except InputError as error:
+        yield error
+    except MissingExtraError as error:
+        yield InputError(unworded(error))
 
-    def _finished(self, document: Document, source: Source) -> Document:
-        if document.made_by:
-            return document
-        language = document.language or (self.language and normalise_language(self.language))
-        sentences = document.sentences
-        if self.sentence_per_line and not sentences:
-            sentences = document.segments or tuple(_lines(document.text))
-        folder = {"folder": source.folder} if source.folder else {}
-        return replace(
-            document,
-            language=language,
-            sentences=sentences,
-            meta={**folder, **document.meta},
-        )
+
+def entries_in(source: Source, how: Reading) -> Iterator[Entry]:
+    """One for each document or row, readable or not. A fault of the whole file is raised."""
+    if not how.input_format and (advice := _NOT_READ.get(source.path.suffix.lower())):
+        raise InputError(f"{source.name} is in a format that is not read. {advice}")
+    if source.data is None and not source.copy and (texts := texts_of_part(source.path)):
+        yield from map(entry_of, documents_of_part(source.path, texts))
+        return
+    with source.open() as file:
+        format = how.input_format or source.format or _format_of(file)
+        if format == "jsonl":
+            yield from in_json_lines(file, source, how)
+        elif format == "table":
+            table = file if file.seekable() else io.BytesIO(file.read())
+            is_parquet = table.read(5) == _PARQUET or source.path.suffix.lower() == ".parquet"
+            yield from (in_parquet if is_parquet else in_table)(table, source, how)
+        else:
+            yield from map(entry_of, _documents_of(file, format, source, how.encoding))
+
+
+def _prepared(document: Document, source: Source, how: Reading) -> Document:
+    language = document.language or (how.language and normalise_language(how.language))
+    sentences = document.sentences
+    if how.sentence_per_line and not sentences:
+        sentences = document.segments or tuple(_lines(document.text))
+    folder = {"folder": source.folder} if source.folder else {}
+    meta = {**folder, **document.meta}
+    return replace(document, language=language, sentences=sentences, meta=meta)
 
 
 def _documents_of(
@@ -196,12 +206,14 @@ def _extracted(
 
 
 def _format_of(file: IO[bytes]) -> str:
-    """A file with no known extension is plain text, unless it opens as JSON Lines do."""
+    """A file with no known extension is plain text, unless it opens as JSON Lines or Parquet."""
     if isinstance(file, io.BufferedReader):
         start = file.peek(200)
     else:
         start = file.read(200)
         file.seek(0)
+    if start.startswith(_PARQUET):
+        return "table"
     return "jsonl" if _JSON_OBJECT.match(start) else "text"
 
 

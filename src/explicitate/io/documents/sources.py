@@ -1,4 +1,4 @@
-"""Users' files and folders, each file with an id of its own."""
+"""Users' files and folders, each file with an id of its own, and the choices of how to read."""
 
 import io
 import os
@@ -11,14 +11,13 @@ from pathlib import Path, PurePath
 from typing import IO
 
 from explicitate.core.errors import InputError
-from explicitate.io.files import entries, user_path
+from explicitate.core.messages import option
+from explicitate.core.text import normalise_language
+from explicitate.io.decoding import known_encoding
+from explicitate.io.files import UNFINISHED, AnyPath, entries, user_path
 from explicitate.io.tables.table import unique_names
 
-AnyPath = str | os.PathLike[str]
-
 STANDARD_INPUT = Path("-")
-#: Ends the name of the results that an interrupted run has left.
-UNFINISHED = ".unfinished"
 
 INPUT_FORMATS = {
     "text": (".txt", ".text"),
@@ -37,6 +36,33 @@ _FORMAT_BY_SUFFIX = {suffix: name for name in INPUT_FORMATS for suffix in INPUT_
 
 
 @dataclass(frozen=True)
+class Reading:
+    """The arguments of `read_documents`."""
+
+    language: str | None = None
+    encoding: str | None = None
+    input_format: str | None = None
+    text_field: str | None = None
+    id_field: str | None = None
+    sheet: str | None = None
+    metadata: AnyPath | None = None
+    sentence_per_line: bool = False
+    #: Whether relations in JSON Lines need only their labels, arguments and spans.
+    skimming: bool = False
+
+    def __post_init__(self) -> None:
+        if self.language is not None:
+            normalise_language(self.language)
+        if self.encoding is not None:
+            known_encoding(self.encoding)
+        if self.input_format not in (None, *INPUT_FORMATS):
+            raise InputError(
+                f"{option('input_format', self.input_format)} is not one of "
+                f"{', '.join(INPUT_FORMATS)}."
+            )
+
+
+@dataclass(frozen=True)
 class Source:
     """A file, standard input, or the `data` of a file that has only a name."""
 
@@ -44,6 +70,8 @@ class Source:
     path: Path
     folder: str | None = None
     data: bytes | None = None
+    #: Where the file can be read, if it has been fetched or unpacked from `path`.
+    copy: Path | None = None
 
     @property
     def name(self) -> str:
@@ -51,7 +79,7 @@ class Source:
 
     @property
     def is_standard_input(self) -> bool:
-        return self.path == STANDARD_INPUT and self.data is None
+        return self.path == STANDARD_INPUT and self.data is None and not self.copy
 
     @property
     def format(self) -> str | None:
@@ -61,11 +89,9 @@ class Source:
         if self.is_standard_input:
             return nullcontext(sys.stdin.buffer)
         if self.data is not None:
-            file = io.BytesIO(self.data)
-            file.name = self.name
-            return file
+            return io.BytesIO(self.data)
         try:
-            return self.path.open("rb")
+            return (self.copy or self.path).open("rb")
         except OSError as error:
             raise InputError(f"{self.path}: {error.strerror}. Check the file.") from error
 

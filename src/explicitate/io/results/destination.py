@@ -18,8 +18,7 @@ from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.messages import notify, option
 from explicitate.core.senses import PDTB3
-from explicitate.io.documents.sources import UNFINISHED, AnyPath
-from explicitate.io.files import exclusive, real
+from explicitate.io.files import UNFINISHED, AnyPath, exclusive, real
 from explicitate.io.outputs import SafeFile, SafeFolder
 from explicitate.io.results import schema as records
 from explicitate.io.results.corrections import corrections_guard

@@ -218,10 +218,6 @@ def _shares(record: Record, start: int, end: int) -> Iterator[Record]:
         yield share
 
 
-def documents_in(table: Table) -> Iterator[Document]:
-    return documents_of(Corrections(table))
-
-
 def documents_of(corrections: Corrections, *, whole: bool = True) -> Iterator[Document]:
     """The documents in their first order. Only a sorted table has to be held in memory.
 

@@ -335,19 +335,29 @@ def document_from(record: DocumentRecord) -> Document:
         _relation(each, record, text, str(number))
         for number, each in enumerate(record.relations, 1)
     )
+    return document_with(record, text, relations)
+
+
+def document_with(record: DocumentRecord, text: str, relations: tuple[Relation, ...]) -> Document:
     if record.sentences is not UNSET:
-        sentences = sentences_from(record.sentences, text, record.language)
+        sentences = _sentences(record.sentences, text, record.language)
     else:
         sentences = _arguments_as_sentences(relations, text) if record.format == "annotate" else ()
     return Document(
-        *(record.id, text, relations, record.language, sentences, record.meta, record.model),
+        record.id,
+        text,
+        relations,
+        language=record.language,
+        sentences=sentences,
+        meta=record.meta,
+        model=record.model,
         made_by=record.format,
-        segments=sentences_from(record.segments or (), text, None),
+        segments=_sentences(record.segments or (), text, None),
         word_count=None if record.words is UNSET else record.words,
     )
 
 
-def sentences_from(
+def _sentences(
     records: Iterable[SentenceRecord], text: str, language: str | None
 ) -> tuple[Sentence, ...]:
     return tuple(
