@@ -192,6 +192,12 @@ def test_systems_are_ranked_by_the_meaning_that_they_keep(
     assert 0 < test["difference_low"] < 2 / 3
 
 
+def test_a_system_with_no_output_has_lost_everything(compare):
+    source, nothing = ex.Document("source", "\n".join(LINES)), ex.Document("none", "\n" * 12)
+    [test] = compare(source, {"copy": source, "silent": nothing}).tests
+    assert (test["second"], test["marked"], test["difference"]) == ("silent", 12, 1)
+
+
 def test_lines_that_are_paired_by_number_must_be_as_many(compare):
     texts = (ex.Document(name, "\n".join(LINES[:n])) for name, n in (("en", 12), ("de", 11)))
     with pytest.raises(ex.InputError, match="'en' has 12 lines, and 'de' has 11"):
@@ -208,7 +214,9 @@ def test_texts_that_are_no_translations_are_named_and_have_no_shifts(compare):
 def test_the_figure_has_a_key_or_sets_the_translations_side_by_side(compare, tmp_path):
     _, key = compare(ORIGINAL, TRANSLATION).figure(tmp_path / "one.svg").figure.axes
     assert key.get_ylabel() == "Share of the row"
-    both = compare(ORIGINAL, TRANSLATION, replace(TRANSLATION, language="nl"), sense="Cause")
+    both = compare(
+        ORIGINAL, [TRANSLATION, replace(TRANSLATION, id="pool_nl", language="nl")], sense="Cause"
+    )
     first, *_ = both.figure(tmp_path / "both.svg").figure.axes
     assert [label.get_text() for label in first.get_yticklabels()] == ["en→de", "en→nl"]
     assert first.lines[0].get_xdata() == pytest.approx([100 / 3] * 2)

@@ -1,6 +1,7 @@
 """What `compare` makes of one relation and its translation."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -148,3 +149,20 @@ def test_a_missing_clause_is_told_from_a_relation_that_was_not_found():
     short, whole = (ex.Document("", f"We went home{x}.") for x in ("", ", as the rain fell"))
     assert shifts(plain("Reason"), short) + shifts(short, plain("Reason")) == ["omitted", "added"]
     assert shifts(plain("Reason"), whole) == ["unaligned"]
+
+
+@pytest.mark.real_model
+@pytest.mark.skipif(not CASES.exists(), reason="the shared cases are not beside the project")
+@pytest.mark.parametrize(
+    ("original", "translation", "paired", "omitted"),
+    [
+        ("broken-original.en", "broken-translation.de", 9, 1),
+        ("align-original.en", "align-preface-and-cut.de", 12, 6),
+        ("align-original.en", "align-one-paragraph-gone.tr", 15, 3),
+    ],
+)
+def test_broken_and_shortened_translations(original, translation, paired, omitted):
+    rows = ex.compare(CASES / f"{original}.txt", CASES / f"{translation}.txt")
+    found = Counter(row["shift"] for row in rows if row["meaning"])
+    shift = "sense-shifted" if "broken" in original else "kept"
+    assert found == {shift: paired, "omitted": omitted}

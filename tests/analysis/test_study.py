@@ -31,14 +31,19 @@ def test_the_study_finds_what_was_put_into_its_texts(cli, tmp_path, monkeypatch)
         assert outcome.code == 0, f"{line}: {outcome.err}"
         if arguments[0] == "sample":
             fill(arguments[-1], lambda number, row: answer(number, row, said))
+        elif "--sample" in arguments:
+            fill(arguments[-1], lambda number, row: {"correction": "ok" if number % 10 else "kept"})
         elif arguments[0] == "agree":
             fill("differences.xlsx", lambda number, row: {"correction": CONTRAST})
     counts = ex.count(["original.jsonl", "translation.jsonl"], by="file", sense="Cause", of="type")
     assert by_label(counts, file="translation")["Explicit"]["log_ratio_low"] > 0
-    shifts = ex.compare("shifts.xlsx")
-    [causal] = (row for row in shifts.summary if row["sense"] == "Contingency")
-    assert causal["explicitated"] >= 10
-    assert causal["mcnemar_p"] < 0.05
+    shifts = ex.compare("shifts.xlsx", sense="Cause")
+    [causal], [corrected] = (
+        shifts.summary,
+        ex.compare("shifts.xlsx", sense="Cause", checked="shifts-check.xlsx").summary,
+    )
+    assert causal["explicitated"] >= 10 and causal["p"] < 0.05
+    assert 0 < corrected["difference_low"] < corrected["difference"] <= causal["difference"]
     [pool] = (
         row
         for row in shifts

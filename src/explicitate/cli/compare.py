@@ -114,6 +114,7 @@ def _show(found: "Comparison", *, with_rows: bool) -> None:
     say(f"What became of the original's marked relations ({one_line(summary[0]['sense'])}):")
     overall = (row for row in summary if row["sense"] == summary[0]["sense"])
     reports.show({"translation": name_of(row, summary), **_meanings(row)} for row in overall)
+    say("An unclear relation was not found in the translation, and does not count as kept.")
     if found.tests:
         say()
         reports.show(map(_test, found.tests), text_columns=2)

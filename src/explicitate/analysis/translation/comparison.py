@@ -2,9 +2,10 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -29,15 +30,16 @@ from explicitate.core.errors import InputError
 from explicitate.core.messages import notify, option
 from explicitate.core.relations import RELATION_TYPES
 from explicitate.core.senses import CLASSES, at_level, depth, is_under
-from explicitate.io.results.corrections import CORRECTION
+from explicitate.io.results.columns import CORRECTION
 from explicitate.io.tables.table import Table
 
+_Key = TypeVar("_Key")
 _ALL = "All"
 #: The rows of one translation into one language.
 _GROUP = ("translation", "direction")
 
 # By the name of each count: the column that it goes by, and the values that it takes in.
-_COUNTS = {"aligned": ("shift", ALIGNED)}
+_COUNTS: dict[str, tuple[str, Sequence[str]]] = {"aligned": ("shift", ALIGNED)}
 _COUNTS |= {shift.replace("-", "_"): ("shift", (shift,)) for shift in SHIFTS}
 _COUNTS |= {"marked": ("meaning", MEANINGS)}
 _COUNTS |= {f"meaning_{meaning}": ("meaning", (meaning,)) for meaning in MEANINGS}
@@ -49,8 +51,10 @@ _RATES = {
 _COLUMN = {name: column for column, name in enumerate(_COUNTS)}
 _ENOUGH_DOCUMENTS = 5
 _ABSENT = "(none)"
-_TESTS = ("first", "second", "direction", "marked", "difference", "difference_low")
-_TESTS += ("difference_high", "p", "resampled")
+_TESTS = (
+    *("first", "second", "direction", "marked"),
+    *("difference", "difference_low", "difference_high", "p", "resampled"),
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -87,14 +91,15 @@ class Comparison(Finding):
     def _chart(self) -> Chart:
         senses = _grouped(self.summary, lambda row: row["sense"])
         first = next(iter(senses.values()))
-        if not (corrected := any(row.get("checked") for row in first)) and len(first) == 1:
+        if len(first) == 1 and not first[0].get("checked"):
             return figures.matrix_with_key(self.matrix())
         shown = {name: senses[name] for name in senses if name not in RELATION_TYPES}
-        return figures.side_by_side(shown, [name_of(row, first) for row in first], corrected)
+        names = [name_of(row, first) for row in first]
+        return figures.side_by_side(shown, names, systems=bool(self.tests))
 
     def _repr_html_(self) -> str:
-        parts = self.summary, self.tests or self.matrix(), super()
-        return "".join(part._repr_html_() for part in parts)
+        second = self.tests or self.matrix()
+        return self.summary._repr_html_() + second._repr_html_() + super()._repr_html_()
 
 
 def comparison(
@@ -136,19 +141,17 @@ def _labels(rows: Sequence[Record], level: int, wanted: Selection) -> list[str]:
 def name_of(row: Record, among: Sequence[Record]) -> str:
     """A row's translation and direction, as far as they tell it from the others."""
     telling = [name for name in _GROUP if len({other[name] for other in among}) > 1]
-    if len(_grouped(among, _group_of)) == len({other["direction"] for other in among}):
-        telling = ["direction"]
-    return ", ".join(row[name] or _ABSENT for name in telling)
+    return ", ".join(row[name] or _ABSENT for name in telling or ["direction"])
 
 
-def _grouped(rows: Iterable[Record], key: Callable[[Record], Hashable]) -> dict:
+def _grouped(rows: Iterable[Record], key: Callable[[Record], _Key]) -> dict[_Key, list[Record]]:
     groups = defaultdict(list)
     for row in rows:
         groups[key(row)].append(row)
     return groups
 
 
-def _group_of(row: Record) -> tuple[str | None, ...]:
+def _group_of(row: Record) -> tuple[str, ...]:
     return tuple(row[name] for name in _GROUP)
 
 
@@ -263,7 +266,10 @@ def _summary(
         more, less = (each[:, _COLUMN[shift]] for shift in ("explicitated", "implicitated"))
         tests = {"p": statistics.paired_p(more - less)}
         tests["mcnemar_p"] = statistics.mcnemar(more.sum(), less.sum())
-        found = {name: None if checked else number(p) for name, p in tests.items()}
+        found = {
+            name: None if checked or not counts["aligned"] else number(p)
+            for name, p in tests.items()
+        }
         group = dict(zip(_GROUP, _group_of(rows[0])))
         yield group | {"sense": label} | counts | _rates(sums) | found | about
 
@@ -279,17 +285,18 @@ def _ranged(name: str, best: float, low: float, high: float) -> Record:
     return {name: number(best), f"{name}_low": number(low), f"{name}_high": number(high)}
 
 
-def _tests(groups: Mapping[tuple, Sequence[Record]], seed: int) -> Iterator[Record]:
+def _tests(groups: Mapping[tuple[str, ...], Sequence[Record]], seed: int) -> Iterator[Record]:
     """Each two translations into one language, on the marked relations that both were given."""
     marked = {
         group: {(r["document"], r["source_start"]): r for r in rows if r["meaning"]}
         for group, rows in groups.items()
     }
     for ((one, direction), ours), ((other, its), theirs) in combinations(marked.items(), 2):
-        if direction == its and (shared := [key for key in ours if key in theirs]):
+        is_alike = direction == its or "?" in direction + its  # Empty output has no language.
+        if is_alike and (shared := [key for key in ours if key in theirs]):
             kept = [[side[key]["meaning"] == "kept" for key in shared] for side in (ours, theirs)]
             resampled, summing = _units([ours[key] for key in shared])
-            each = summing @ np.c_[np.subtract(*kept, dtype=int), np.ones(len(shared))]
+            each = summing @ np.c_[np.array(kept[0], int) - kept[1], np.ones(len(shared))]
             sums = statistics.summed(each, np.random.default_rng(seed))
             ends = statistics.interval(sums.drawn[:, :1] / sums.drawn[:, 1:], sums.documents)
             row = {"first": one, "second": other, "direction": direction, "marked": len(shared)}

@@ -25,18 +25,24 @@ def matrix_with_key(table: Matrix) -> Chart:
 
 
 def side_by_side(
-    senses: Mapping[str, Sequence[Record]], names: Sequence[str], corrected: bool
+    senses: Mapping[str, Sequence[Record]], names: Sequence[str], *, systems: bool
 ) -> Chart:
-    """For each sense, a line for each translation, in a panel for each rate."""
+    """For each sense, a line for each translation, in a panel for each rate.
+
+    The meaning that is kept compares only between `systems`, which have one language.
+    """
+    rates = [*_PANELS][: 2 + systems]
     names = [*map(shown, names)]
     height = 0.9 + len(senses) * (0.35 + 0.17 * len(names))
     chart = Chart([*names, *senses], 6.5, height)
     with chart._styled():
-        grid = chart.figure.subplots(len(senses), 3, sharex="col", sharey=True, squeeze=False)
+        grid = chart.figure.subplots(
+            len(senses), len(rates), sharex="col", sharey=True, squeeze=False
+        )
         for panels, (sense, rows) in zip(grid, senses.items()):
             panels[0].set_title(shown(sense), loc="left", fontsize=9, weight="bold")
             panels[0].set_yticks(range(len(names)), names)
-            for axes, rate in zip(panels, _PANELS):
+            for axes, rate in zip(panels, rates):
                 ranges = [[row[rate + end] for row in rows] for end in ("", "_low", "_high")]
                 best, low, high = 100 * np.array(ranges, float)
                 axes.hlines(range(len(rows)), low, high, color="black", linewidth=0.9)
@@ -47,6 +53,7 @@ def side_by_side(
         most = max(axes.get_xlim()[1] for axes in grid[-1, :2])
         for axes, end in zip(grid[-1], (most, most, 100)):
             axes.set_xlim(0, min(end, 100))
+        corrected = any(row.get("checked") for rows in senses.values() for row in rows)
         note = "With 95% intervals" + ", corrected by the checked rows" * corrected
         chart.figure.supxlabel(note, fontsize=9)
     return chart

@@ -61,7 +61,7 @@ def align_relations(
         for side, document in enumerate((source, target))
     ]
     words = _Correspondence((source.text, target.text), passages, read)
-    possible = dict(_possible_links(*sides, words))
+    possible = dict(_possible_links(sides[0], sides[1], words))
     paired = one_to_one((_score(link), i, j) for (i, j), link in possible.items())
     links = [possible[pair] for pair in paired.items()]
     for side, taken in enumerate((paired.keys(), set(paired.values()))):
@@ -70,8 +70,8 @@ def align_relations(
         for n, one in enumerate(sides[side]):
             superseded = not is_marked(one.relation) and _seam(one.relation) in seams
             if not (n in taken or is_weak(one.relation) or superseded):
-                two = (None, one) if side else (one, None)
-                links.append(Link(*two, text_missing=words.lacks_argument(side, one)))
+                ours, theirs = (None, one) if side else (one, None)
+                links.append(Link(ours, theirs, text_missing=words.lacks_argument(side, one)))
     return sorted(links, key=_place)
 
 

@@ -170,7 +170,8 @@ def _best_path(scores: dict[Shape, Array], rows: int, columns: int) -> list[Bead
                 omitting[i, j, a] = max(longer, (before[0] - _FIRST_OMITTED, (a, b)))
                 ways.append(omitting[i, j, a])
         best[i, j] = max(ways)
-    path, i, j = [], rows, columns
+    path: list[Bead] = []
+    i, j = rows, columns
     while i or j:
         a, b = best[i, j][1]
         bead, i, j = (range(i - a, i), range(j - b, j)), i - a, j - b

@@ -17,8 +17,7 @@ from explicitate.core.documents import anchor
 from explicitate.core.errors import InputError, located_at
 from explicitate.core.messages import notify
 from explicitate.core.relations import RELATION_TYPES
-from explicitate.io.results.columns import WRITTEN_BY, mark_in
-from explicitate.io.results.corrections import CORRECTION
+from explicitate.io.results.columns import CORRECTION, WRITTEN_BY, mark_in
 from explicitate.io.tables.table import Table, fold
 from explicitate.models.senses import is_weak
 
@@ -34,7 +33,7 @@ COLUMNS = (
 )
 REQUIRED = ("document", "shift", "source_type", "target_type")
 #: The arguments that make `Rows` of shifts a workbook to correct.
-FOR_REVIEW = {
+FOR_REVIEW: Record = {
     "_hidden": frozenset({"pred_shift", DESIGN, WRITTEN_BY}),
     "_choices": {CORRECTION: ("ok", *SHIFTS), "meaning": MEANINGS}
     | {f"{side}_type": RELATION_TYPES for side in SIDES},
