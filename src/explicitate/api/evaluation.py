@@ -85,7 +85,9 @@ def evaluate(  # type: ignore[misc]
         given += [option("level")] * (level != 1) + [option("from_text")] * from_text
         given += [option("labels")] * (labels not in (None, task))
         _refuse(given, f"{option('official', task)} scores all by the task's own rules")
-        return evaluate_task(task, corpus, predictions, lambda: _loaded(model), split, encoding)
+        return evaluate_task(
+            task, corpus, predictions, lambda: _loaded(model).model, split, encoding
+        )
     if from_text:
         given += [option("predictions")] * (predictions is not None)
         given += [option("labels", labels)] * ((labels or "").lower() == "one-against-rest")

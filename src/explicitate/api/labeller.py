@@ -83,7 +83,7 @@ class Labeller:
 
         columns = {"arg1": arg1, "arg2": arg2, "before": before, "after": after}
         given = {"language": language, "sheet": sheet, "encoding": encoding}
-        return predict_table(self, table, output, sort=sort, force=force, **columns, **given)
+        return predict_table(self.model, table, output, sort=sort, force=force, **columns, **given)
 
     def predict_task(
         self,
@@ -98,7 +98,7 @@ class Labeller:
         from explicitate.api.shared_tasks import predict_task
 
         how: dict[str, Any] = {"language": language, "encoding": encoding, "force": force}
-        return predict_task(source, output, lambda: self, **how)
+        return predict_task(source, output, lambda: self.model, **how)
 
     def annotate(self, text: str, language: str | None = None) -> Document:
         """The relations between adjacent sentences. Offsets count code points of `text`."""

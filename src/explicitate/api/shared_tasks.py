@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
@@ -16,9 +16,7 @@ from explicitate.io.corpora.conll import PARSES_FILES, is_system_output, read_pa
 from explicitate.io.files import AnyPath, user_path
 from explicitate.io.outputs import SafeFile
 from explicitate.io.results.exports.shared_tasks import OUTPUT_FILE
-
-if TYPE_CHECKING:
-    from explicitate.api.labeller import Labeller
+from explicitate.models.base import Model
 
 TASKS = ("disrpt", "conll2016")
 
@@ -37,7 +35,7 @@ def is_task_job(source: AnyPath, output: AnyPath | None, format: str | None = No
 def predict_task(
     source: AnyPath,
     target: AnyPath | IO[bytes],
-    load: Callable[[], "Labeller"],
+    load: Callable[[], Model],
     *,
     language: str | None = None,
     encoding: str | None = None,
@@ -59,14 +57,14 @@ def predict_task(
             target = Path(target, OUTPUT_FILE)
         inputs = [parses, *(parses.with_name(name) for name in GOLD_FILES)]
         place = _place(target, ".json", inputs, force)
-        answers = answer_conll(read_parses(parses, encoding, language), load().model)
+        answers = answer_conll(read_parses(parses, encoding, language), load())
         lines = (json_line(relation.record()) for relation in answers)
     else:
         file = read_disrpt_file(disrpt_files(path, "all")[0], encoding)
         place = _place(target, path.suffix.lower(), [path], force)
         check_has_text(file)
         file = replace(file, language=language or file.language)
-        lines = file.lines(answer_disrpt(file, load().model))
+        lines = file.lines(answer_disrpt(file, load()))
     with place.open() if isinstance(place, SafeFile) else nullcontext(place) as stream:
         stream.writelines(f"{line}\n".encode(errors="replace") for line in lines)
         stream.flush()
@@ -99,7 +97,7 @@ def evaluate_task(
     task: str,
     corpus: object,
     predictions: object,
-    load: Callable[[], "Labeller"],
+    load: Callable[[], Model],
     split: str | None,
     encoding: str | None,
 ) -> OfficialEvaluation:
@@ -108,7 +106,7 @@ def evaluate_task(
 
     if str(task).lower() not in TASKS:
         raise InputError(f"{option('official', task)} is neither {' nor '.join(TASKS)}.")
-    system = (lambda: load().model) if predictions is None else _path(predictions)
+    system = load if predictions is None else _path(predictions)
     if task.lower() == "disrpt":
         return evaluate_disrpt(_path(corpus), system, split, encoding)
     if split:

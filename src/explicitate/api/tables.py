@@ -8,7 +8,7 @@ from io import BufferedIOBase
 from itertools import tee
 from os import PathLike
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 from explicitate.core.errors import InputError
 from explicitate.core.messages import notify, option, task
@@ -33,13 +33,10 @@ from explicitate.io.tables.formats import FORMATS, collected, format_of, write_t
 from explicitate.io.tables.table import Row, Table, counted, fold, unique_names
 from explicitate.models.base import Model
 
-if TYPE_CHECKING:
-    from explicitate.api.labeller import Labeller
-
 
 def label_table(
     table: Table,
-    model: "Model | Labeller",
+    model: Model,
     *,
     arg1: str = "arg1",
     arg2: str = "arg2",
@@ -65,7 +62,6 @@ def label_table(
     kept = {c: heading for c, heading in zip(table.columns, table.headings) if c not in earlier}
     names = dict(zip(kept, unique_names(list(kept), taken=added)))
     _tell_of_columns(table, earlier, names)
-    version = model.name if isinstance(model, Model) else model.version
 
     def read() -> Iterator[Row]:
         rows, ahead = tee(table)
@@ -73,7 +69,7 @@ def label_table(
         with task("Labelling", table.size) as advance:
             for row, prediction in zip(rows, predictions, strict=True):
                 cells = {names[c]: cell for c, cell in row.cells.items() if c in names}
-                predicted = prediction_row(prediction, model.classes, version)
+                predicted = prediction_row(prediction, model.classes, model.name)
                 cells.update((name, predicted.get(name)) for name in added)
                 if (person := checked.get(row.line)) and correction:
                     cells[correction] = person.as_correction()
@@ -169,15 +165,15 @@ class TableJob:
     #: The keywords of `label_table`.
     settings: Mapping[str, Any]
 
-    def labelled(self, labeller: "Labeller") -> Table:
-        labelled = label_table(self.table, labeller, **self.settings, stored=True)
+    def labelled(self, model: Model) -> Table:
+        labelled = label_table(self.table, model, **self.settings, stored=True)
         labelled = _counting(labelled)
         return uncertain_first(labelled) if self.sort == "uncertain" else labelled
 
-    def save(self, labelled: Table, labeller: "Labeller", stream: IO[bytes] | None = None) -> None:
+    def save(self, labelled: Table, model: Model, stream: IO[bytes] | None = None) -> None:
         """Write the output or, exactly and by default in the input's format, to `stream`."""
         own = self.table.format if self.table.format in ("tsv", "json", "jsonl") else "csv"
-        format, senses = self.format or own, labeller.model.senses
+        format, senses = self.format or own, model.senses
         if format == "csv" and self.table.separator not in (None, ",", "\t"):
             notify(
                 f"The result has commas between its cells, where {self.table.name} has "
@@ -230,7 +226,7 @@ def table_job(
         yield TableJob(table, place, format, sort, settings)
 
 
-def predict_table(labeller: "Labeller", source: Any, output: AnyPath | None, **options: Any) -> Any:
+def predict_table(model: Model, source: Any, output: AnyPath | None, **options: Any) -> Any:
     if not isinstance(output, str | PathLike | None):
         raise InputError(f"{option('output')} is {output!r:.60}. Give the path of a file to write.")
     # pandas allows numbers as names.
@@ -239,13 +235,13 @@ def predict_table(labeller: "Labeller", source: Any, output: AnyPath | None, **o
     is_file = isinstance(source, str | PathLike | BufferedIOBase)
     frame = None if is_file else collected(source)
     with table_job(source if frame is None else frame.to_native(), output, **options) as job:
-        labelled = job.labelled(labeller)
+        labelled = job.labelled(model)
         if not (is_file and job.output):
             rows = list(labelled)
             labelled = replace(labelled, read=lambda: iter(rows))
-        job.save(labelled, labeller)
+        job.save(labelled, model)
     if frame is not None:
-        return _with_predictions(source, frame, job.table, labelled, labeller.classes)
+        return _with_predictions(source, frame, job.table, labelled, model.classes)
     if job.output:
         return job.output.path
     result = LabelledRows({name: row.cells.get(name) for name in labelled.columns} for row in rows)

@@ -7,7 +7,6 @@ from functools import partial
 from itertools import islice
 from typing import IO, Any
 
-from explicitate.api.labeller import Labeller
 from explicitate.api.tables import label_table
 from explicitate.bulk.job import Job, shard_name
 from explicitate.bulk.splitting import ShardWriter
@@ -17,6 +16,7 @@ from explicitate.io.results.pairs import earlier_predictions
 from explicitate.io.tables.formats import open_table
 from explicitate.io.tables.parquet import write_parquet
 from explicitate.io.tables.table import Row, Table, unique_names
+from explicitate.models.base import Model
 
 _ORIGIN = {"source_file": str, "source_line": int}
 
@@ -66,9 +66,7 @@ def _shards(table: Table, size: int) -> Iterator[Table]:
         yield replace(traced, read=run.__iter__, size=len(run))
 
 
-def label(
-    shard: bytes, types: Mapping[str, Any], job: Job, model: Labeller, part: IO[bytes]
-) -> None:
+def label(shard: bytes, types: Mapping[str, Any], job: Job, model: Model, part: IO[bytes]) -> None:
     """`types` has the columns of the whole input."""
     settings, columns = job.settings, tuple(types)
     with open_table(io.BytesIO(shard), required=[settings.arg1, settings.arg2]) as table:

@@ -82,7 +82,7 @@ class Worker:
 
     def _label(self, data: bytes, shard: str) -> None:
         with self._attempt(shard), self.output.writing(shard) as part:
-            pairs.label(data, self._types, self.job, self._labeller, part)
+            pairs.label(data, self._types, self.job, self._labeller.model, part)
 
     def _parse(self, data: bytes, shard: str) -> None:
         """Together if that works; else one by one, so that a document fails alone."""

@@ -218,7 +218,9 @@ def answer_task(
     from explicitate.api.shared_tasks import predict_task
 
     with showing_progress(quiet):
-        written = predict_task(source, output or standard_output(), choice.load, **how)
+        written = predict_task(
+            source, output or standard_output(), lambda: choice.load().model, **how
+        )
     if written:
         note(f"Wrote {written}.", quiet=quiet)
 

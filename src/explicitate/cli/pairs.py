@@ -178,12 +178,12 @@ def predict(
         # Rows that scroll past on the terminal show the progress, and a bar would tear them.
         showing_progress(quiet or (on_terminal and format != "table")),
     ):
-        labeller = choice.load()
-        labelled = job.labelled(labeller)
+        model = choice.load().model
+        labelled = job.labelled(model)
         if format == "table":
             _print_pairs(labelled, *(job.table.column(job.settings[x]) for x in ("arg1", "arg2")))
         else:
-            job.save(labelled, labeller, standard_output())
+            job.save(labelled, model, standard_output())
     if output:
         rows = "row" if labelled.size == 1 else "rows"
         note(f"Wrote {labelled.size:,} {rows} to {output}.", quiet=quiet)
