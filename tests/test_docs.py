@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 import typer
 
+import explicitate
 from explicitate.cli.main import application
 
 ROOT = Path(__file__).parents[1]
@@ -85,6 +86,13 @@ def test_commands_too_long_to_run_have_only_real_flags(page):
                 command = command.commands[arguments.pop(0)]
             known = {flag for parameter in command.params for flag in parameter.opts}
             assert {word for word in arguments if re.match(r"--?[a-z]", word)} <= known, line
+
+
+def test_the_reference_has_every_command_and_public_name():
+    code = " ".join(re.findall("`(.*?)`", (ROOT / "docs/reference.md").read_text(encoding="utf-8")))
+    commands = typer.main.get_command(application()).commands
+    names = {*commands, *explicitate.__all__, *dir(explicitate.Labeller)}
+    assert {name for name in names if name[0] != "_"} <= set(re.findall(r"\w+", code))
 
 
 def leads_on(page, link):
