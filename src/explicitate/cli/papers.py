@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from explicitate.api import papers
+import explicitate
 from explicitate.api.findings import Report
 from explicitate.cli import options
 from explicitate.cli.reports import Destination, Figure, ReportFormat, check_outputs
@@ -119,7 +119,7 @@ def probe(
     flags = dict(locals())
     reading = {name: flags.pop(name) for name in ("corpus_format", "split_scheme", "encoding")}
     corpus = read_corpus(flags.pop("source"), **reading)
-    write_study(papers.probe, {"corpus": corpus, **flags}, source, connectives, prior)
+    write_study(explicitate.probe, {"corpus": corpus, **flags}, source, connectives, prior)
 
 
 def compose(
@@ -148,7 +148,7 @@ def compose(
     """Make an explicitation model from a language model, connectives and a classifier."""
     arguments = study_arguments(locals())
     with showing_progress(quiet):
-        papers.compose(output, **arguments)
+        explicitate.compose(output, **arguments)
     note(f"Wrote {output}. Use it with --model {output}", quiet=quiet)
 
 
@@ -184,7 +184,9 @@ def reproduce_2019(
     With -o, the runs' spread is drawn beside the report, as a .png.
     """
     figure = figure or (output and output.with_suffix(".png"))
-    write_study(papers.reproduce_2019, locals(), pdtb2, pdtb3, tdb, gdtb, *(second or []), ted_mdb)
+    write_study(
+        explicitate.reproduce_2019, locals(), pdtb2, pdtb3, tdb, gdtb, *(second or []), ted_mdb
+    )
 
 
 @reproduce.command("2021")
@@ -235,6 +237,6 @@ def reproduce_2021(
     figure = figure or (output and output.with_suffix(".png"))
     flags = dict(locals())
     if dry_run or not quiet:
-        note(papers.reproduce_2021(**study_arguments(flags | {"dry_run": True})).summary)
+        note(explicitate.reproduce_2021(**study_arguments(flags | {"dry_run": True})).summary)
     if not dry_run:
-        write_study(papers.reproduce_2021, flags, pdtb2, gdtb, biodrb)
+        write_study(explicitate.reproduce_2021, flags, pdtb2, gdtb, biodrb)
