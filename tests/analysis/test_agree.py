@@ -107,6 +107,14 @@ def test_results_in_json_lines_are_read(cli, tmp_path):
     assert outcome.out.splitlines()[2].split()[:3] == ["level1", "7", "1.00"]
 
 
+def test_advice_names_only_flags_that_the_command_has(cli, tmp_path):
+    (pairs := tmp_path / "pairs.csv").write_text("arg1,second,sense\nA,B,Temporal\n")
+    for command in (["agree", pairs, pairs], ["count", pairs, "--checked", pairs]):
+        assert cli(*command).err.endswith(". Change the header.\n")
+    for command in (["stats", pairs], ["train", "gap", pairs, "-o", tmp_path / "model"]):
+        assert "Or name your own with --arg2." in cli(*command).err
+
+
 def test_one_person_or_nothing_in_common_is_refused():
     with pytest.raises(ex.InputError, match="needs two people"):
         ex.agree(table([AND]))

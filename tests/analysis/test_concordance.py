@@ -129,7 +129,7 @@ def test_the_vertical_export_has_every_token_once_and_is_well_formed(cli, tmp_pa
     ],
 )
 @pytest.mark.parametrize("made_by", ["parse", "annotate"])
-@pytest.mark.filterwarnings("ignore:An interval from only")
+@pytest.mark.filterwarnings("ignore:An interval from only", "ignore:The texts are in several")
 def test_a_file_gives_the_same_lines_and_counts_as_its_documents(tmp_path, saved, made_by):
     documents = [replace(d, made_by=made_by) for d in (reviewed(), SINCE, *ALL[1:])]
     ex.write_documents(documents, result := tmp_path / "result.jsonl")

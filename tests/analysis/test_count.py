@@ -8,7 +8,7 @@ from tests.analysis.made import AND, CAUSE, CONTRAST, by_label, fill, rows_of, t
 from tests.io.documents.samples import ALL, POOL, SUFFIX, document
 
 pytestmark = pytest.mark.filterwarnings(
-    "ignore:An interval from only", "ignore:A group of one", "ignore:The groups differ"
+    "ignore:An interval from only", "ignore:A group of one", "ignore:The texts are in several"
 )
 
 TEXTS = [
@@ -73,6 +73,9 @@ def test_intervals_resample_documents_and_not_relations():
         ({"of": "type"}, {"Explicit": 4, "Implicit": 1, "AltLex": 1, "EntRel": 1}),
         ({"of": "type", "sense": "cause"}, {"Explicit": 1, "Implicit": 1, "AltLex": 1}),
         ({"by": "level2", "sense": "cause"}, {"Contingency.Cause": 3}),
+        ({"sense": "cause"}, {"Contingency.Cause": 3}),
+        ({"sense": ["Purpose", "Temporal"]}, {"Contingency.Purpose": 0, "Temporal": 1}),
+        ({"sense": ["Cause", "Contingency"]}, {"Contingency": 4}),
         ({"of": "sense", "type": "altlex"}, {"Contingency.Cause.Result": 1}),
         (
             {"of": "connective", "connective": ["BECAUSE", "if then", "so", "since"]},
@@ -89,8 +92,9 @@ def test_what_is_counted(asked, counts):
 
 
 def marked(language, *connectives):
-    relations = tuple(replace(POOL.relations[0], connectives=(each,)) for each in connectives)
-    return replace(POOL, language=language, relations=relations)
+    """A passage in another language, in an English text."""
+    first = replace(POOL.relations[0], language=language)
+    return replace(POOL, relations=tuple(replace(first, connectives=(c,)) for c in connectives))
 
 
 @pytest.mark.parametrize(
@@ -136,7 +140,20 @@ def test_languages_are_compared_by_their_sentences(cli, tmp_path):
     shown = cli("count", result, "--by", "language").out
     assert ("en against ja, per 100 sentences" in shown, "words" in shown) == (True, False)
     mixed = [replace(text, meta={"part": n % 2}) for n, text in enumerate(english + longer)]
-    assert ex.count(mixed, by="part").measure == "per_1000"
+    assert ex.count(mixed, by="part").measure == ex.count(mixed).measure == "per_100_sentences"
+    more = [text_of(f"u{n}", [CAUSE] * 6) for n in range(12)]
+    assert ex.count(english + more + longer[:1]).measure == "per_1000"
+
+
+def test_what_grammar_decides_is_remarked_on_where_languages_are_compared(cli, tmp_path):
+    english = [text_of(f"t{n}", [CAUSE, "Contingency.Purpose.Arg2-as-goal"]) for n in range(6)]
+    french = [replace(text, id=text.id.upper(), language="fr") for text in english]
+    ex.write_documents(english + french, result := tmp_path / "result.jsonl")
+    assert "Grammar differs too" in cli("count", result, "--by", "language").err
+    narrowed = cli("count", result, "--by", "language", "--sense", "Cause")
+    assert "Grammar" not in narrowed.err
+    assert "100.0%" not in narrowed.out and "p, share" not in narrowed.out
+    assert "Contingency_Cause_count" in ex.count(result, sense="Cause", wide=True).columns
 
 
 def test_three_groups_are_tested_for_their_rates_and_their_explicit_share(cli, tmp_path):

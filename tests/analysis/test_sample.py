@@ -168,6 +168,55 @@ def test_one_language_is_never_corrected_by_another():
     ]
 
 
+def with_turkish(text, relations):
+    """Its first relations are in a Turkish passage."""
+    turkish = [replace(r, language="tr") for r in text.relations[:relations]]
+    return replace(text, relations=(*turkish, *text.relations[relations:]))
+
+
+def test_a_passage_in_another_language_is_not_corrected_by_the_rest_of_its_text():
+    def causes(texts, **how):
+        frame = checked(
+            ex.sample(texts, 120),
+            lambda _, row: {"correction": AND if row["language"] == "en" else None},
+        )
+        return by_label(ex.count(texts, checked=frame, **how))["Contingency"]
+
+    row = causes([with_turkish(text, 2) for text in TEXTS])
+    assert (row["count"], row["corrected"]) == (24, 0.8)
+    quoting = [with_turkish(replace(t, meta={"half": n % 2}), n == 0) for n, t in enumerate(TEXTS)]
+    assert causes(quoting, by="half")["log_ratio"] is not None
+
+
+def test_each_language_has_to_be_checked_from_the_top():
+    texts = [with_turkish(text, 2) for text in TEXTS]
+    rows = list(ex.sample(texts, 120))
+    turkish = [n for n, row in enumerate(rows) if row["language"] == "tr"]
+
+    def with_mistake_in(place):
+        def answer(n, row):
+            return right(n, row) if n not in turkish else {"correction": AND * (n == place)}
+
+        return checked(rows, answer)
+
+    with pytest.raises(ex.InputError, match="only where the model was wrong"):
+        ex.count(texts, checked=with_mistake_in(turkish[10]))
+    with pytest.warns(ex.Notice, match="counts in tr are corrected by only 1 checked row,"):
+        ex.count(texts, checked=with_mistake_in(turkish[0]))
+
+
+def test_the_screen_says_what_is_not_corrected_or_tested(cli, tmp_path):
+    texts = [
+        replace(with_turkish(t, 10 * (n % 3 == 0)), meta={"part": n % 3})
+        for n, t in enumerate(TEXTS)
+    ]
+    ex.write_documents(texts, result := tmp_path / "result.jsonl")
+    ex.sample(texts, 90).write(book := tmp_path / "check.xlsx")
+    fill(book, lambda n, row: right(n, row) if row["language"] == "en" else {})
+    assert "partly corrected" in cli("count", result, "--checked", book).out
+    assert "Not in these tests: 0." in cli("count", result, "--checked", book, "--by", "part").out
+
+
 RARE = [text_of(f"t{n}", [CAUSE, CONTRAST] + [AND] * 18) for n in range(20)]
 
 

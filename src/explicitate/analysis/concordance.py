@@ -148,12 +148,13 @@ def _lines(document: Document, selection: Selection, width: int) -> Iterator[tup
     for (start, end), r in sorted(found, key=lambda each: each[0]):
         sentence = max(bisect_right(starts, start), 1)
         meta = document.sentences[sentence - 1].meta
+        language = (r and r.language) or document.language
         line = (
             *(name, sentence, start),
             *(text[max(start - width, 0) : start], text[start:end], text[end : end + width]),
             *(_about(r) if r else (OTHER_USE, None, text[start:end], *[None] * 6)),
             *((as_text(meta.get("speaker")), as_text(meta.get("start"))) if meta else (None, None)),
-            connective_key((r.connective or "") if r else text[start:end], document.language),
+            connective_key((r.connective or "") if r else text[start:end], language),
         )
         yield (
             line

@@ -20,7 +20,7 @@ from explicitate.analysis.labels import (
     Selection,
     aspect_named,
     aspects_of,
-    connective_key,
+    key_of,
     kind_of,
 )
 from explicitate.analysis.results import with_sentences
@@ -37,8 +37,10 @@ from explicitate.io.tables.table import as_text, fold, unique_names
 
 #: Each rate's column, with the column of what it is taken against, and how many of those.
 _RATES = {"per_1000": ("words", 1000), "per_100_sentences": ("sentences", 100)}
-# Groups differ in language if a language's share of their sentences differs by more than this.
-_ALIKE_IN_LANGUAGE = 0.05
+# So small a share of a group, such as a few quotations, may be in other languages than the rest.
+_STRAY = 0.05
+# By the PDTB's conventions, a language's grammar decides whether these are Explicit.
+_GRAMMATICAL = Selection(senses=["Purpose", "Manner"])
 # In these fields, letter case tells values apart.
 _NAMES = ("document", "file", "folder")
 
@@ -159,13 +161,10 @@ class _Tally:
     def kinds_in(self, group: Group) -> Array:
         return self.counts[self.groups[group]].sum(axis=0)
 
-    def differ_in_language(self) -> bool:
-        each = self._languages.values()
-        for language in {language for found in each for language in found}:
-            shares = [found[language] / found.total() for found in each]
-            if max(shares) - min(shares) > _ALIKE_IN_LANGUAGE:
-                return True
-        return False
+    def has_several_languages(self) -> bool:
+        overall = sum(self._languages.values(), Counter[str]())
+        main = max(overall, key=overall.__getitem__, default="")
+        return any(found[main] < (1 - _STRAY) * found.total() for found in self._languages.values())
 
 
 @dataclass(frozen=True)
@@ -178,7 +177,7 @@ class _Estimate:
     @property
     def is_comparable(self) -> bool:
         """A model's own counts are not set against corrected ones."""
-        return bool(self.facts.get("corrected", 1) == 1)
+        return bool(self.facts.get("corrected", 1) >= 1 - _STRAY)
 
     @property
     def can_be_tested(self) -> bool:
@@ -201,7 +200,7 @@ class _Table:
         # Side by side, so that all are summed over the same draws of documents.
         columns = [tally.counts @ self._marked, *strata, tally.sizes]
         self._columns = sparse.hstack(columns, format="csr")
-        self.measure = "per_100_sentences" if tally.differ_in_language() else "per_1000"
+        self.measure = "per_100_sentences" if tally.has_several_languages() else "per_1000"
         by_document = "document" in map(fold, tally.by)
         self._groups = list(tally.groups) if by_document else sorted(tally.groups, key=_natural)
         if by_document and (shared := sum(len(rows) > 1 for rows in tally.groups.values())):
@@ -212,6 +211,8 @@ class _Table:
         if correction:
             correction.remark((group, tally.kinds_in(group)) for group in self._groups)
         compared = self._groups if self._groups[1:] and not by_document else []
+        if self.measure == "per_100_sentences":
+            _remark_on_languages(filter(labels.selection.has, tally.kinds if compared else ()))
         self._compared = {group: self._estimate(group) for group in compared}
         self._tests = self._test() if compared else {}
         own = ["label", *self._parts, *self._measures(self._groups[0])]
@@ -265,11 +266,6 @@ class _Table:
         """Whether the groups that can be tested differ, in each label."""
         every = list(self._compared.values())
         tested = [estimate for estimate in every if estimate.can_be_tested]
-        if self.measure == "per_100_sentences":
-            notify(
-                "The groups differ in language, and the words of two languages are not the same "
-                "unit. They are compared, and drawn, per 100 sentences."
-            )
         if alone := sum(estimate.facts["documents"] == 1 for estimate in every):
             notify(
                 f"A group of one document cannot show how documents vary, so it has no interval "
@@ -285,6 +281,8 @@ class _Table:
         for name in filter(names.__contains__, every[0].rates):
             rates = [estimate.rates[name] for estimate in tested]
             tests[names[name]] = statistics.p_alike(rates) if tested[1:] else np.nan
+        if self._is_relation.sum() < 2:  # The only label has the whole share in every group.
+            tests["share_p"] = np.nan
         return tests
 
     def _measures(self, group: Group) -> dict[str, Array]:
@@ -311,6 +309,20 @@ class _Table:
             cells = (_cells(x, len(self._labels.all)) for x in self._measures(group).values())
             for name, label, values in zip(self._labels.names, self._labels.all, zip(*cells)):
                 yield dict(zip(self.columns, (*group, name, *label[: len(self._parts)], *values)))
+
+
+def _remark_on_languages(compared: Iterable[Kind]) -> None:
+    notify(
+        "The texts are in several languages, whose words are not the same unit. So rates are "
+        "shown, compared and drawn per 100 sentences."
+    )
+    if any(map(_GRAMMATICAL.has, compared)):
+        notify(
+            "Grammar differs too: a purpose is Implicit with English 'to' and Explicit with French "
+            "'pour', and so is a manner. That alone can make types and explicit shares differ. "
+            f"Narrow the question, as with {option('sense', 'Cause')}, or for translations use "
+            "`compare`, which sets such cases apart."
+        )
 
 
 def _with_ends(name: str, values: Iterable[Array]) -> dict[str, Array]:
@@ -370,7 +382,7 @@ def _marking(document: Document, selection: Selection) -> Record:
     relations = [r for r in document.relations if selection.has(kind_of(r, language))]
     relations = [r for r in relations if r.type != "NoRel"]
     explicit = [r for r in relations if r.type == "Explicit"]
-    uses = Counter(connective_key(r.connective, language) for r in explicit if r.connective)
+    uses = Counter(key_of(kind_of(r, language)) for r in explicit if r.connective)
     crossed = set()
     for relation in explicit:
         (_, end), (start, _) = sorted(map(hull, (relation.arg1_spans, relation.arg2_spans)))

@@ -15,7 +15,7 @@ from explicitate.core.errors import InputError, located_at
 from explicitate.core.labels import MARKED_TYPES, relation_type
 from explicitate.core.messages import option
 from explicitate.core.relations import Relation
-from explicitate.core.senses import CLASSES, at_level, is_under
+from explicitate.core.senses import CLASSES, at_level, depth, is_under
 from explicitate.core.text import Mended, clean, fold
 from explicitate.io.results.columns import Inventory
 
@@ -72,7 +72,7 @@ _VARIANTS = {
 
 
 class Kind(NamedTuple):
-    """All that counting knows of a relation. The language is that of its document."""
+    """All that counting knows of a relation."""
 
     type: str
     sense: str | None = None
@@ -85,9 +85,9 @@ def names(given: Names) -> list[str]:
 
 
 def kind_of(relation: Relation, language: str | None) -> Kind:
-    """It has the first sense, and only a connective that is written."""
+    """It has the first sense, and only a written connective. `language` is the document's."""
     written = relation.connective if relation.type in MARKED_TYPES else None
-    return Kind(relation.type, relation.sense, written, language)
+    return Kind(relation.type, relation.sense, written, relation.language or language)
 
 
 def label_at(relation_type: str, sense: str | None, level: int) -> str:
@@ -151,11 +151,11 @@ class Selection:
         return (
             (not self.types or kind.type in self.types)
             and (not self.senses or bool(self.senses_above(kind.sense)))
-            and (not self.connectives or _key_of(kind) in keys)
+            and (not self.connectives or key_of(kind) in keys)
         )
 
 
-def _key_of(kind: Kind) -> str:
+def key_of(kind: Kind) -> str:
     return connective_key(kind.connective or "", kind.language)
 
 
@@ -202,9 +202,14 @@ class Labels:
     def _label(self, kind: Kind) -> Label:
         written = "NoRel" if kind.type == "NoRel" else _NOT_WRITTEN
         if kind.connective:
-            written = self._spellings.get(_key_of(kind)) or normal_connective(kind.connective)
+            written = self._spellings.get(key_of(kind)) or normal_connective(kind.connective)
         parts = {"type": kind.type, "connective": written}
-        return tuple(parts.get(x) or label_at(kind.type, kind.sense, _LEVELS[x]) for x in self.of)
+        return tuple(parts.get(aspect) or self._sense(kind, _LEVELS[aspect]) for aspect in self.of)
+
+    def _sense(self, kind: Kind, level: int) -> str:
+        """A row of causes alone is never called Contingency."""
+        wanted = min(self.selection.senses_above(kind.sense), key=depth, default="")
+        return wanted if depth(wanted) > level else label_at(kind.type, kind.sense, level)
 
     def marks(self, kinds: Sequence[Kind]) -> Any:
         """A row for each kind and a column for each label, with a 1 where the kind has it."""
@@ -224,7 +229,7 @@ def _spellings(kinds: Mapping[Kind, int]) -> dict[str, str]:
     for kind, count in kinds.items():
         if kind.connective:
             form = normal_connective(kind.connective, kind.language)
-            uses[_key_of(kind)][form] += 0 if kind.connective.isupper() else count
+            uses[key_of(kind)][form] += 0 if kind.connective.isupper() else count
     return {key: max(sorted(forms), key=forms.__getitem__) for key, forms in uses.items()}
 
 

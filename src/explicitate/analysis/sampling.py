@@ -23,7 +23,7 @@ from explicitate.core.spans import hull
 from explicitate.io.results.columns import CORRECTION, STORED, WRITTEN_BY
 from explicitate.io.results.corrections import Corrections, Entry
 from explicitate.io.results.relation_table import relation_row, stored_relation
-from explicitate.io.tables.table import Row, Table, fold
+from explicitate.io.tables.table import Row, Table, counted, fold
 
 _VERSION = 2
 _MISSED, DESIGN = "missed", "design"
@@ -225,11 +225,13 @@ class CheckedSample:
         return kind.language, *(_stratum(kind, wanted) for wanted in self._wanted)
 
     def found_in(self, document: Document, group: Group) -> Iterator[tuple[Key, Check]]:
-        name, language = fold(document.id), document.language
+        name = fold(document.id)
         for r in (r for r in document.relations if (name, r.id) in self._ids):
             if check := self._checks.get(key := (name, r.id, fold(r.arg1))):
-                true, *missed = (k._replace(language=language) for k in (check.true, *check.missed))
-                yield key, Check(*check[:2], true, tuple(missed), group, kind_of(r, language))
+                said = kind_of(r, document.language)
+                true = check.true._replace(language=said.language)
+                missed = tuple(kind._replace(language=said.language) for kind in check.missed)
+                yield key, check._replace(true=true, missed=missed, group=group, said=said)
 
     def require_found(self, found: Mapping[Key, Check]) -> None:
         """Only whole languages of a sample may be left out of the count."""
@@ -281,22 +283,31 @@ def require_unselected(name: str, rows: Sequence[tuple[Design, object, State]]) 
     A person may stop partway down, or leave out a language. Of a blind sample they cannot have
     picked the mistakes.
     """
-    checked = sorted((row for row in rows if row[2] in ("right", "wrong")), key=lambda x: x[0].row)
-    last = {language: design.row for design, language, _ in checked}
-    confirming = sum(state == "right" for *_, state in checked)
-    # For each row with no correction, whether a later one of its language has one.
-    blank = [d.row < last[x] for d, x, state in rows if x in last and state == "blank"]
-    deleted = any(design.of > len(rows) for design, *_ in rows)
+    by_language: dict[object, list[State]] = defaultdict(list)
+    for _, language, state in sorted(rows, key=lambda row: row[0].row):
+        by_language[language].append(state)
+    # A language with no checked row is simply left out.
+    begun = [states for states in by_language.values() if {"right", "wrong"} & {*states}]
+    found = Counter(state for states in begun for state in states)
+    deleted = any(design.of > len(rows) for design, _, _ in rows)
     advice = f"If an empty correction means right, add {option('accept_predictions', True)}."
-    if sum(blank) > confirming or (not confirming and (blank or deleted)):
+    if any(map(_skips_more_than_it_confirms, begun)) or (
+        not found["right"] and (found["blank"] or deleted)
+    ):
+        others = f"{found['blank']:,} have no correction. {advice}"
         raise InputError(
-            f"{name} seems to be checked only where the model was wrong: {confirming:,} of its "
-            f"{len(checked):,} checked rows confirm the model, and "
-            + (f"{len(blank):,} have no correction. {advice}" if blank else "rows were deleted.")
-            + " For a rate, check all rows from the top, also those that are right."
+            f"{name} seems to be checked only where the model was wrong, in one language at least: "
+            f"{found['right']:,} of its {found['right'] + found['wrong']:,} checked rows confirm "
+            f"the model, and {others if found['blank'] else 'rows were deleted.'} "
+            "For a rate, check all rows from the top, also those that are right."
         )
-    if blank:
-        notify(f"{len(blank):,} rows of {name} have no correction, and are not used. {advice}")
+    if found["blank"]:
+        notify(f"{found['blank']:,} rows of {name} have no correction, and are not used. {advice}")
+
+
+def _skips_more_than_it_confirms(states: Sequence[State]) -> bool:
+    last = max(place for place, state in enumerate(states) if state in ("right", "wrong"))
+    return states[:last].count("blank") > states.count("right")
 
 
 def _missed(cell: str) -> Iterator[Kind]:
@@ -319,10 +330,10 @@ def _missed(cell: str) -> Iterator[Kind]:
             )
 
 
-def require_fine_enough(checks: Iterable[Check], said: Sequence[Kind], counted: Labels) -> None:
+def require_fine_enough(checks: Iterable[Check], said: Sequence[Kind], reported: Labels) -> None:
     """A row checked as Contingency would count against Cause, though it may well be one."""
-    wanted, given = counted.selection, {kind.sense for kind in said}
-    found = {counted.cut_at(kind.sense) for kind in filter(wanted.has, said) if kind.sense}
+    wanted, given = reported.selection, {kind.sense for kind in said}
+    found = {reported.cut_at(kind.sense) for kind in filter(wanted.has, said) if kind.sense}
     told_apart = sorted({*found, *wanted.senses})
     for check in checks:
         for sense in {kind.sense for kind in (check.true, *check.missed)} - given:
@@ -342,7 +353,7 @@ class Correction:
 
     def __init__(self, sample: CheckedSample, checks: Sequence[Check], kinds: Sequence[Kind]):
         self._kinds, self._has_missed = kinds, sample.has_missed
-        self._languages = {check.said.language for check in checks}
+        self._languages = Counter(check.said.language for check in checks)
         self.rows = Counter(check.group for check in checks)
         of_kinds = [sample.stratum(kind) for kind in kinds]
         strata = [each for each in dict.fromkeys(of_kinds) if each[0] in self._languages]
@@ -361,12 +372,18 @@ class Correction:
 
     def remark(self, groups: Iterable[tuple[Group, Array]]) -> None:
         """`groups` come with their count of each kind."""
-        if unchecked := {kind.language for kind in self._kinds} - self._languages:
+        if unchecked := {kind.language for kind in self._kinds} - self._languages.keys():
             names = ", ".join(sorted(code or "an unknown language" for code in unchecked))
             notify(
                 f"The sample has no checked row in {names}. One language is never corrected by "
-                "another, so those counts stay the model's, and are not set against corrected ones."
+                "another, so those counts stay the model's. A group that has many is in no test."
             )
+        for code, rows in self._languages.items():
+            if rows < _ENOUGH_ROWS:
+                notify(
+                    f"The counts in {code or 'an unknown language'} are corrected by only "
+                    f"{counted(rows, 'checked row')}, so they may be far off. Check more rows."
+                )
         if any(own != used for each in groups for _, own, used in self._of_group(*each)):
             notify(
                 f"Some groups have fewer than {_ENOUGH_ROWS} checked rows, so the model is taken "

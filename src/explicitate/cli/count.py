@@ -113,40 +113,55 @@ def count(
 def _show_counts(counts: "Counts") -> None:
     rows, by = list(counts), counts.columns[: counts.columns.index("label")]
     whole, unit = _RATES[counts.measure]
+    has_shares = len({row["label"] for row in rows} - {"NoRel"}) > 1
 
     def line(row: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield from ((name, row[name] or "(none)") for name in (*by, "label"))
         if "model_count" in row:
             yield "model's count", f"{row['model_count']:,}"
-            yield "checked rows", f"{row['checked']:,}" if row["corrected"] else "uncorrected"
-        yield from (("count", f"{row['count']:,.0f}"), (whole, f"{row[whole]:,}"))
+            partly = ", partly corrected" * (row["corrected"] < 1)
+            checked = f"{row['checked']:,}{partly}" if row["corrected"] else "uncorrected"
+            yield "checked rows", checked
+        yield "count", f"{row['count']:,.0f}"
+        yield whole, f"{row[whole]:,}"
         yield unit, with_interval(row, counts.measure, ".1f")
-        for name in filter(row.__contains__, ("share", "explicit_share")):
-            yield name.replace("_", " "), figure_of(row[name], ".1%")
+        if has_shares:
+            yield "share", figure_of(row["share"], ".1%")
+        if "explicit_share" in row:
+            yield "explicit share", figure_of(row["explicit_share"], ".1%")
         yield "dispersion", figure_of(row["dispersion"], ".2f")
 
     if counts.only:
         say(f"Only {one_line(counts.only)}:")
     reports.show((dict(line(row)) for row in rows), text_columns=len(by) + 1)
-    if "p" in counts.columns and rows:
-        groups = list(dict.fromkeys(", ".join(row[x] or "(none)" for x in by) for row in rows))
-        tested = [row for row in rows if any(row[x] is not None for x in ("p", "share_p"))]
-        if any(row.get("log_ratio") is not None for row in rows):
-            say(f"\n{one_line(groups[0])} against {one_line(groups[-1])}, {unit}:")
-            reports.show(map(_tests, rows[: len(rows) // 2]))
-        elif tested:
-            say(f"\nWhether the groups differ at all, {unit}:")
-            reports.show({row["label"]: _tests(row) for row in tested}.values())
+    if "p" in counts.columns:
+        _show_tests(rows, by, unit)
 
 
-def _tests(row: dict[str, Any]) -> dict[str, str]:
+def _show_tests(rows: Sequence[dict[str, Any]], by: Sequence[str], unit: str) -> None:
+    def group_of(row: dict[str, Any]) -> str:
+        return one_line(", ".join(row[name] or "(none)" for name in by))
+
+    tests = [name for name in _TESTS if any(row.get(name) is not None for row in rows)]
+    tested = [row for row in rows if any(row[name] is not None for name in tests)]
+    if any(row.get("log_ratio") is not None for row in rows):
+        say(f"\n{group_of(rows[0])} against {group_of(rows[-1])}, {unit}:")
+        reports.show(_tests(row, tests) for row in rows[: len(rows) // 2])
+    elif tested:
+        say(f"\nWhether the groups differ at all, {unit}:")
+        reports.show({row["label"]: _tests(row, tests) for row in tested}.values())
+        if untested := {*map(group_of, rows)} - {*map(group_of, tested)}:
+            say(f"Not in these tests: {'; '.join(sorted(untested))}.")
+
+
+def _tests(row: dict[str, Any], tests: Sequence[str]) -> dict[str, str]:
     line = {"label": row["label"]}
     if "log_ratio" in row:
         low, high = row["log_ratio_low"], row["log_ratio_high"]
         if (low is None) != (high is None):  # One group has none, which leaves that end open.
             row = row | {"log_ratio_low": low or -inf, "log_ratio_high": high or inf}
         line["log ratio"] = with_interval(row, "log_ratio", ".2f")
-    return line | {_TESTS[name]: reports.p_value(row[name]) for name in _TESTS if name in row}
+    return line | {_TESTS[name]: reports.p_value(row[name]) for name in tests}
 
 
 _NODE = 16

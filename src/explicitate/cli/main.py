@@ -3,6 +3,7 @@
 import functools
 import importlib
 import io
+import re
 import sys
 from typing import Annotated
 
@@ -87,13 +88,24 @@ def run(arguments: list[str]) -> int:
     except Exception as error:
         if debug:
             raise
-        return _report(error)
+        return _report(error, arguments)
     return 0
 
 
-def _report(error: Exception) -> int:
+def _for_command(message: str, arguments: list[str]) -> str:
+    """Without a closing alternative that needs a flag which the command does not have."""
+    if not (alternative := re.search(r" Or [\w ]+ (--[\w-]+).*$", message)):
+        return message
+    command = typer.main.get_command(application(*arguments[:1]))
+    for word in arguments:
+        command = getattr(command, "commands", {}).get(word, command)
+    has_flag = any(alternative[1] in parameter.opts for parameter in command.params)
+    return message if has_flag else message[: alternative.start()]
+
+
+def _report(error: Exception, arguments: list[str]) -> int:
     if isinstance(error, ExplicitateError):
-        note(f"Error: {with_flags(unworded(error))}")
+        note(f"Error: {_for_command(with_flags(unworded(error)), arguments)}")
         return 2 if isinstance(error, ValueError | ImportError) else 1
     if isinstance(error, OSError) and error.errno in NO_ROOM:
         note(f"Error: there is no room on the disk ({error.strerror}). Free some space.")

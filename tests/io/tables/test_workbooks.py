@@ -51,7 +51,9 @@ def test_finds_the_visible_sheet_with_the_columns():
 
 def test_two_such_sheets_need_a_choice():
     book = xlsx(first=[["arg1", "arg2"], ["a", "b"]], İkinci=TABLE)
-    with pytest.raises(InputError, match=r"2 sheets: 'first', 'İkinci'\. Choose one with `sheet`"):
+    with pytest.raises(
+        InputError, match=r"2 sheets: 'first', 'İkinci'\. .* choose it with `sheet`"
+    ):
         pairs(book)
     assert pairs(book, sheet="ikinci") == pairs(book, sheet="2") == PAIRS
     with pytest.raises(InputError, match=r"no sheet 'third'.*'first', 'İkinci'"):

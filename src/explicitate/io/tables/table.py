@@ -108,7 +108,7 @@ def missing_columns(required: Sequence[str], headings: Sequence[str], where: str
         return MissingColumnsError(f"{where} is empty. It needs a header, and rows under it.")
     advice = "Correct the name, or add the column to the header."
     if flags := " and ".join(option(name) for name in missing if name in ("arg1", "arg2")):
-        advice = f"Change the header, or name yours with {flags}."
+        advice = f"Change the header. Or name your own with {flags}."
     error = MissingColumnsError(
         f"{where} has no column {' or '.join(map(repr, missing))}. Found: {', '.join(found[:20])}"
         f"{', ...' if len(found) > 20 else ''}. {advice}"

@@ -231,12 +231,12 @@ def _choose_sheet(
     if len(found := [each for each in complete if each in shown]) > 1:
         raise InputError(
             f"{name} has such a table on {len(found)} sheets: {_listed(found)}. "
-            f"Choose one with {option('sheet')}, or save it as a workbook of its own."
+            f"Save one as a workbook of its own. Or choose it with {option('sheet')}."
         )
     if complete and not found and wanted is None:
         raise InputError(
             f"{name} has such a table only on a hidden sheet: {_listed(complete)}. "
-            f"Read it with {option('sheet', complete[0])}."
+            f"Make it visible. Or read it with {option('sheet', complete[0])}."
         )
     if best is None:
         raise InputError(f"{name} has no visible sheet. Name one with {option('sheet')}.")
