@@ -15,7 +15,7 @@ import explicitate
 from explicitate.core.relations import prediction_from
 from explicitate.core.runtime import Runtime
 from explicitate.encoders.cache import VectorCache
-from explicitate.evaluation.protocol import score_predictions
+from explicitate.evaluation.scoring import score_predictions
 from explicitate.models.folder import find_folder
 from explicitate.models.gap.encoder import Encoder
 from explicitate.models.gap.heads import CORRECTION

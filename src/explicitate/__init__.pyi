@@ -3,7 +3,6 @@ from .api.analysis import concordance as concordance
 from .api.analysis import count as count
 from .api.analysis import sample as sample
 from .api.downloads import download as download
-from .api.evaluation import Evaluation as Evaluation
 from .api.evaluation import evaluate as evaluate
 from .api.labeller import Labeller as Labeller
 from .api.loading import load as load
@@ -22,6 +21,7 @@ from .core.relations import Gap as Gap
 from .core.relations import Prediction as Prediction
 from .core.relations import Relation as Relation
 from .core.spans import Sentence as Sentence
+from .evaluation.evaluations import Evaluation as Evaluation
 from .io.corpora.corpus import Corpus as Corpus
 from .io.corpora.formats import read_corpus as read_corpus
 from .io.documents.reading import read_documents as read_documents

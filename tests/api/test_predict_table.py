@@ -95,7 +95,7 @@ def test_an_empty_frame_gets_the_columns(model):
         (pd.DataFrame(COLUMNS), {"language": float("nan")}, "The language is nan"),
         (pd.DataFrame(COLUMNS), {"arg1": None}, "no column 'None'"),
         (pd.DataFrame(COLUMNS), {"output": 3}, "`output` is 3"),
-        (pd.DataFrame(COLUMNS), {"output": "out.ods"}, "End it in one of"),
+        (pd.DataFrame(COLUMNS), {"output": "out.ods"}, "gives no format. End it in .csv"),
     ],
 )
 def test_bad_input_is_named(model, table, options, message):

@@ -18,8 +18,7 @@ from explicitate.core.senses import (
     label_set_named,
 )
 from explicitate.evaluation import metrics
-from explicitate.evaluation.protocol import score_predictions
-from explicitate.evaluation.scoring import calibration, compare, judge, score
+from explicitate.evaluation.scoring import calibration, compare, judge, score, score_predictions
 
 COMPARISON, CONTINGENCY, EXPANSION, TEMPORAL = CLASSES
 
@@ -105,12 +104,11 @@ def test_calibration_weighs_bands_by_their_size():
         return Prediction("ok", EXPANSION, probabilities={EXPANSION: confidence})
 
     gold = relations([EXPANSION, EXPANSION, TEMPORAL, TEMPORAL, TEMPORAL])
-    found = calibration(
-        gold, [says(1.0), says(0.9), says(0.95), says(0.45), Prediction()], FOUR_WAY
-    )
+    said = [says(1.0), says(0.9), says(0.95), says(0.45), Prediction()]
+    found = calibration(judge(gold, said, FOUR_WAY))
     assert [(band.low, band.relations) for band in found.bands] == [(40, 1), (90, 3)]
     assert found.error == pytest.approx((45 + 3 * (95 - 200 / 3)) / 4)
-    assert calibration(gold, [EXPANSION] * 5, FOUR_WAY) is None
+    assert calibration(judge(gold, [EXPANSION] * 5, FOUR_WAY)) is None
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 import pytest
 
 from explicitate import InputError, Relation
-from explicitate.evaluation.evaluations import text_tables
 from explicitate.evaluation.text_scoring import score_from_text
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.formats import read_corpus
@@ -45,7 +44,7 @@ def test_tables_have_a_row_for_each_language_even_if_nothing_is_found():
     german = "Es regnete und wir lasen."
     inside = gold("Explicit", "Es", "wir", "Expansion", document="b", text=german, language="de")
     corpus = Corpus("c", "annotator", (*GOLD, inside), texts={"a": TEXT, "b": german})
-    parsed, _, scores, by_type = text_tables(score_from_text(FakeModel(), corpus, split="dev"))
+    parsed, _, scores, by_type = score_from_text(FakeModel(), corpus, split="dev").tables
     assert [row[:4] for row in scores.cells] == [
         ["de", "1", "0.0", "0"],
         ["en", "5", "60.0", "4"],

@@ -3,32 +3,17 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import IO, Any
 
 from explicitate.analysis.figures import Chart, figure_file
-from explicitate.core.errors import InputError
-from explicitate.core.messages import option
 from explicitate.core.tabular import Tabular
 from explicitate.io.files import AnyPath
 from explicitate.io.outputs import SafeFile
 from explicitate.io.results.pairs import for_review
-from explicitate.io.tables.formats import FORMATS, write_table
+from explicitate.io.tables.formats import FORMATS, format_for, write_table
 from explicitate.io.tables.table import Row, Table
 
 Record = dict[str, Any]
-
-
-def format_for(path: AnyPath | None, format: str | None, formats: Sequence[str]) -> str:
-    """The format that is asked for, or else that of the extension."""
-    if format not in (None, *formats):
-        raise InputError(f"{option('format', format)} is not one of {', '.join(formats)}.")
-    named = Path(path or "").suffix.lower().removeprefix(".")
-    if format and named in formats and named != format:
-        raise InputError(f"{option('format', format)} does not go with {path}. Change either.")
-    if not format and named not in formats:
-        raise InputError(f"The name {path} gives no format. End it in .{', .'.join(formats)}.")
-    return format or named
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

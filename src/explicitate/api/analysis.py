@@ -21,7 +21,7 @@ from explicitate.analysis.results import (
     read_results,
     with_sentences,
 )
-from explicitate.analysis.rows import Finding, Rows, format_for
+from explicitate.analysis.rows import Finding, Rows
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
@@ -31,7 +31,7 @@ from explicitate.io.documents.sources import sources_of
 from explicitate.io.files import AnyPath, user_path
 from explicitate.io.outputs import SafeFile
 from explicitate.io.results.destination import Destination, Target
-from explicitate.io.tables.formats import open_table
+from explicitate.io.tables.formats import format_for, open_table
 from explicitate.io.tables.table import Table, unique_names
 
 _R = TypeVar("_R", bound=Rows)

@@ -1,25 +1,26 @@
 """Scoring models and predictions."""
 
-import os
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Literal, overload
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from os import PathLike
+from typing import Any, Literal, overload
 
 from explicitate.api.labeller import Labeller
 from explicitate.api.loading import load
+from explicitate.api.shared_tasks import evaluate_task, implied_task
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.relations import Prediction
+from explicitate.core.senses import ONE_AGAINST_REST
 from explicitate.evaluation.evaluations import Evaluation, OfficialEvaluation, TextEvaluation
+from explicitate.evaluation.protocol import Protocol, choose_label_set, usual_split
+from explicitate.evaluation.systems import System, answers_of, answers_table
+from explicitate.evaluation.text_scoring import score_from_text
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.formats import CorpusSource, read_corpus
 from explicitate.io.files import AnyPath, user_path
-from explicitate.io.tables.formats import is_frame, open_table
+from explicitate.io.results.pairs import PairsFile
+from explicitate.models.base import Model
 from explicitate.models.folder import DEFAULT_MODEL
-
-if TYPE_CHECKING:
-    from explicitate.evaluation.systems import System
-
-__all__ = ["Evaluation", "OfficialEvaluation", "TextEvaluation", "evaluate"]
 
 #: A function is called only once the corpus and the options have been checked.
 _Model = Labeller | AnyPath | Callable[[], Labeller]
@@ -67,79 +68,74 @@ def evaluate(  # type: ignore[misc]
     texts, and what it finds is scored. `official`, which is `disrpt` or `conll2016`, scores that
     task's files by its own rules. The rest are as the flags of the command.
     """
-    from explicitate.api.shared_tasks import evaluate_task, implied_task
-    from explicitate.evaluation.protocol import Protocol, ScoredTable
-    from explicitate.evaluation.selection import choose_label_set, select, usual_split
-    from explicitate.evaluation.text_scoring import score_from_text
-
     if model is not None and predictions is not None:
         raise InputError(
             f"Give {option('model')} or {option('predictions')}. "
             f"To compare them, pass one as {option('against')}."
         )
-    pair_options = {"against": against, "dev": dev, "types": types or None}
-    pair_options |= {"save_predictions": save_predictions}
-    given = [option(name) for name, value in pair_options.items() if value is not None]
-    given += [option("rule")] * (rule != "first") + [option("context")] * context
+    for_pairs = {
+        option("against"): against is not None,
+        option("dev"): dev is not None,
+        option("types"): bool(types),
+        option("save_predictions"): save_predictions is not None,
+        option("rule"): rule != "first",
+        option("context"): context,
+    }
     if task := official or implied_task(corpus, predictions):
-        given += [option("level")] * (level != 1) + [option("from_text")] * from_text
-        given += [option("labels")] * (labels not in (None, task))
+        given = for_pairs | {option("level"): level != 1, option("from_text"): from_text}
+        given[option("labels")] = labels not in (None, task)
         _refuse(given, f"{option('official', task)} scores all by the task's own rules")
-        return evaluate_task(
-            task, corpus, predictions, lambda: _loaded(model).model, split, encoding
-        )
+        return evaluate_task(task, corpus, predictions, lambda: _loaded(model), split, encoding)
+    against_rest = (labels or "").lower() == ONE_AGAINST_REST.name
     if from_text:
-        given += [option("predictions")] * (predictions is not None)
-        given += [option("labels", labels)] * ((labels or "").lower() == "one-against-rest")
+        given = for_pairs | {option("predictions"): predictions is not None}
+        given[option("labels", labels)] = against_rest
         _refuse(given, f"{option('from_text')} scores one model on whole texts")
         gold = read_corpus(corpus, encoding=encoding)
         label_set, split = choose_label_set(gold, level, labels), split or usual_split(gold)
-        return score_from_text(_loaded(model).model, gold, split, label_set, seed)
-    listed = isinstance(dev, list | tuple) and isinstance(
-        dev and dev[0], Corpus | str | os.PathLike
-    )
-    devs = list(dev or ()) if listed or dev is None else [dev]
-    inputs = [s for s in (corpus, predictions, against, *devs) if isinstance(s, str | os.PathLike)]
-    saved = ScoredTable(save_predictions, inputs, force) if save_predictions else None
-    selection = select(
-        read_corpus(corpus, encoding=encoding), split=split, level=level, labels=labels, types=types
-    )
-    protocol = Protocol(selection, rule, [read_corpus(each) for each in devs], seed, context)
-    first = _loaded(model).model if predictions is None else _predictions(predictions)
-    systems = [first] if against is None else [first, _second_system(against)]
-    protocol.check(systems)
-    answers, *theirs = map(protocol.answers_of, systems)
+        return score_from_text(_loaded(model), gold, split, label_set, seed)
+    if (devs := _sources(dev)) and not against_rest:
+        raise InputError(
+            "Dev data sets thresholds, which only one-against-rest has. "
+            f"Add {option('labels', 'one-against-rest')}, or leave {option('dev')} out."
+        )
+    inputs = [corpus, predictions, against, *devs]
+    saved = PairsFile(save_predictions, inputs, force) if save_predictions else None
+    gold, devs = read_corpus(corpus, encoding=encoding), [read_corpus(each) for each in devs]
+    protocol = Protocol(gold, split, level, labels, types, rule=rule, seed=seed, context=context)
+    first = _loaded(model) if predictions is None else predictions
+    second = None if against is None else _second_system(against)
+    if context and not (isinstance(first, Model) or isinstance(second, Model)):
+        raise InputError(f"Only a model can be given context. Leave out {option('context')}.")
+    answers = answers_of(first, protocol, devs)
+    theirs = None if second is None else answers_of(second, protocol, devs)
     if saved:
-        saved.write(protocol, first, answers.items)
-    return protocol.evaluate(answers, *theirs)
+        own = first if isinstance(first, Model) else None
+        senses = own.senses if own else protocol.label_set.labels
+        saved.write(answers_table(protocol, answers, own), senses)
+    return protocol.evaluate(answers, theirs)
 
 
-def _refuse(options: Sequence[str], reason: str) -> None:
-    if options:
+def _refuse(given: Mapping[str, bool], reason: str) -> None:
+    if options := [name for name, is_given in given.items() if is_given]:
         raise InputError(f"{reason}. Leave out {' and '.join(options)}.")
 
 
-def _loaded(model: _Model | None) -> Labeller:
+def _sources(given: CorpusSource | None) -> list[CorpusSource]:
+    """A list holds several corpora, or the rows of one."""
+    if isinstance(given, list | tuple) and given and isinstance(given[0], Corpus | str | PathLike):
+        return list(given)
+    return [] if given is None else [given]
+
+
+def _loaded(model: _Model | None) -> Model:
     if isinstance(model, Labeller):
-        return model
-    return model() if callable(model) else load(DEFAULT_MODEL if model is None else model)
+        return model.model
+    return (model() if callable(model) else load(DEFAULT_MODEL if model is None else model)).model
 
 
-def _predictions(given: _Predictions) -> "System":
-    if isinstance(given, str | os.PathLike):
-        return user_path(given)
-    if is_frame(given):
-        with open_table(given, required=()) as table:
-            return table
-    if not isinstance(given, Iterable):
-        raise InputError(f"The predictions are {given!r:.80}. Give a list of senses, or a table.")
-    return list(given)
-
-
-def _second_system(given: _Model | _Predictions) -> "System":
+def _second_system(given: _Model | _Predictions) -> System:
     """A file holds predictions; any other name is a model's."""
-    if isinstance(given, str | os.PathLike):
-        return _predictions(given) if user_path(given).is_file() else load(given).model
-    if isinstance(given, Labeller) or callable(given):
-        return _loaded(given).model
-    return _predictions(given)
+    if isinstance(given, str | PathLike):
+        return given if user_path(given).is_file() else _loaded(given)
+    return _loaded(given) if isinstance(given, Labeller) or callable(given) else given

@@ -10,12 +10,16 @@ from typing import IO
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.text import normalise_language
+from explicitate.evaluation.conll_task import answer_conll, evaluate_conll
+from explicitate.evaluation.disrpt_task import answer_disrpt, check_has_text, evaluate_disrpt
 from explicitate.evaluation.evaluations import OfficialEvaluation
-from explicitate.io.corpora.annotation_files import find_file
-from explicitate.io.corpora.conll import PARSES_FILES, is_system_output, read_parses
+from explicitate.io.corpora.annotation_files import file_in, find_file, first_lines
+from explicitate.io.corpora.conll import GOLD_FILES, PARSES_FILES, is_system_output, read_parses
+from explicitate.io.corpora.disrpt import disrpt_files, read_disrpt_file
 from explicitate.io.files import AnyPath, user_path
 from explicitate.io.outputs import SafeFile
 from explicitate.io.results.exports.shared_tasks import OUTPUT_FILE
+from explicitate.io.results.schema import json_line
 from explicitate.models.base import Model
 
 TASKS = ("disrpt", "conll2016")
@@ -42,13 +46,6 @@ def predict_task(
     force: bool = False,
 ) -> Path | None:
     """Gives the path of the file that it wrote. `load` is called once the input has been read."""
-    from explicitate.evaluation.conll_task import answer_conll
-    from explicitate.evaluation.disrpt_task import answer_disrpt, check_has_text
-    from explicitate.io.corpora.annotation_files import file_in
-    from explicitate.io.corpora.conll import GOLD_FILES
-    from explicitate.io.corpora.disrpt import disrpt_files, read_disrpt_file
-    from explicitate.io.results.schema import json_line
-
     path, language = user_path(source), language and normalise_language(language)
     lines: Iterable[str]
     if path.is_dir() or path.suffix.lower() == ".json":
@@ -83,12 +80,10 @@ def _place(
 
 def implied_task(corpus: object, predictions: object) -> str | None:
     """The task of files that can be scored in no other way."""
-    from explicitate.io.corpora.annotation_files import first_line
-
     if isinstance(corpus, str | os.PathLike) and Path(corpus).suffix.lower() in _TAGGED:
         return "disrpt"
     if isinstance(predictions, str | os.PathLike) and user_path(predictions).is_file():
-        line = first_line(user_path(predictions))
+        line = first_lines(user_path(predictions))[0]
         return "conll2016" if is_system_output(line) and '"ID"' not in line else None
     return None
 
@@ -101,19 +96,16 @@ def evaluate_task(
     split: str | None,
     encoding: str | None,
 ) -> OfficialEvaluation:
-    from explicitate.evaluation.conll_task import evaluate_conll
-    from explicitate.evaluation.disrpt_task import evaluate_disrpt
-
     if str(task).lower() not in TASKS:
         raise InputError(f"{option('official', task)} is neither {' nor '.join(TASKS)}.")
-    system = load if predictions is None else _path(predictions)
+    answers = None if predictions is None else _path(predictions)
     if task.lower() == "disrpt":
-        return evaluate_disrpt(_path(corpus), system, split, encoding)
+        return evaluate_disrpt(_path(corpus), answers, load, split, encoding)
     if split:
         raise InputError(
             f"CoNLL has a folder for each split. Give that, without {option('split')}."
         )
-    return evaluate_conll(_path(corpus), system, encoding)
+    return evaluate_conll(_path(corpus), answers, load, encoding)
 
 
 def _path(given: object) -> Path:

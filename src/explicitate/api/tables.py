@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from io import BufferedIOBase
 from itertools import tee
 from os import PathLike
-from pathlib import Path
 from typing import IO, Any
 
 from explicitate.core.errors import InputError
@@ -15,10 +14,10 @@ from explicitate.core.messages import notify, option, task
 from explicitate.core.tabular import Tabular
 from explicitate.core.text import normalise_language
 from explicitate.io.files import AnyPath
-from explicitate.io.outputs import SafeFile
 from explicitate.io.results.columns import CORRECTION, STORED, argument_columns
-from explicitate.io.results.corrections import corrections_guard, stored_cell
+from explicitate.io.results.corrections import stored_cell
 from explicitate.io.results.pairs import (
+    PairsFile,
     earlier_predictions,
     for_review,
     gap_reader,
@@ -28,8 +27,9 @@ from explicitate.io.results.pairs import (
     prediction_columns,
     prediction_row,
     uncertain_first,
+    with_column_types,
 )
-from explicitate.io.tables.formats import FORMATS, collected, format_of, write_table
+from explicitate.io.tables.formats import collected, write_table
 from explicitate.io.tables.table import Row, Table, counted, fold, unique_names
 from explicitate.models.base import Model
 
@@ -79,21 +79,16 @@ def label_table(
                 advance(1)
                 yield Row(row.line, cells)
 
-    # A column that was empty has no type, or a wrong one, for the labels that move into it.
-    texts = [*added, *([correction] if checked and correction else [])]
-    return replace(
+    labelled = replace(
         table,
         headings=(*(names[c] if name in added else name for c, name in kept.items()), *added),
         columns=(*names.values(), *added),
         read=read,
-        types={names[c]: found for c, found in table.types.items() if c in names}
-        | {name: frozenset({float if holds_probability(name) else str}) for name in texts},
-        arrow_types={
-            names[c]: found
-            for c, found in table.arrow_types.items()
-            if c in names and names[c] not in texts
-        },
+        types={names[c]: found for c, found in table.types.items() if c in names},
+        arrow_types={names[c]: found for c, found in table.arrow_types.items() if c in names},
     )
+    # A column that was empty has no type, or a wrong one, for the labels that move into it.
+    return with_column_types(labelled, [*added, correction] if checked and correction else added)
 
 
 def _tell_of_columns(table: Table, earlier: set[str], names: dict[str, str]) -> None:
@@ -159,32 +154,29 @@ class TableJob:
     """A table and an output that have passed their checks, and wait only for a model."""
 
     table: Table
-    output: SafeFile | None
+    output: PairsFile | None
     format: str | None
     sort: str
     #: The keywords of `label_table`.
     settings: Mapping[str, Any]
 
     def labelled(self, model: Model) -> Table:
-        labelled = label_table(self.table, model, **self.settings, stored=True)
-        labelled = _counting(labelled)
+        labelled = _counting(label_table(self.table, model, **self.settings, stored=True))
         return uncertain_first(labelled) if self.sort == "uncertain" else labelled
 
     def save(self, labelled: Table, model: Model, stream: IO[bytes] | None = None) -> None:
         """Write the output or, exactly and by default in the input's format, to `stream`."""
         own = self.table.format if self.table.format in ("tsv", "json", "jsonl") else "csv"
-        format, senses = self.format or own, model.senses
+        format = self.output.format if self.output else self.format or own
         if format == "csv" and self.table.separator not in (None, ",", "\t"):
             notify(
                 f"The result has commas between its cells, where {self.table.name} has "
                 f"'{self.table.separator}'. If your spreadsheet expects those, write an .xlsx file."
             )
-        labelled = for_review(labelled, format, senses)
         if self.output:
-            with self.output.open() as file:
-                write_table(labelled, file, format)
+            self.output.write(labelled, model.senses)
         elif stream:
-            write_table(labelled, stream, format, exact=True)
+            write_table(for_review(labelled, format, model.senses), stream, format, exact=True)
             stream.flush()
 
 
@@ -205,20 +197,12 @@ def table_job(
         raise InputError(f"{option('sort')} is {sort!r}. Give 'input' or 'uncertain'.")
     if settings.get("language") is not None:
         settings["language"] = normalise_language(settings["language"])
-    if output and (format := format_of(Path(output)) or format) not in FORMATS:
-        raise InputError(
-            f"The name {output} gives no format that can be written. "
-            f"End it in one of {', '.join(f'.{name}' for name in FORMATS)}."
-        )
     named = {role: settings[role] for role in ("arg1", "arg2") if settings.get(role, role) != role}
     with open_pairs(source, named, sheet=sheet, encoding=encoding) as table:
         settings |= argument_columns(table, named)
         for name in filter(None, map(settings.get, ("before", "after"))):
             table.column(name)
-        place = None
-        if output:
-            inputs = [source] if isinstance(source, str | PathLike) else []
-            place = SafeFile(output, inputs=inputs, force=force, objection=corrections_guard(table))
+        place = PairsFile(output, [source], force, format, table) if output else None
         if table.blank_rows:
             notify(f"Skipped {counted(table.blank_rows, 'row')} with nothing in any cell.")
         if table.left_out:

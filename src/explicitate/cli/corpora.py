@@ -14,7 +14,6 @@ from explicitate.cli import options
 from explicitate.cli.options import ModelChoice, with_model_flags
 from explicitate.cli.reports import Destination, ReportFormat, check_outputs
 from explicitate.cli.terminal import print_json, print_table, say, showing_progress
-from explicitate.evaluation.evaluations import tables_of
 from explicitate.io.corpora.formats import read_corpus
 from explicitate.io.corpora.splits import count_relations
 from explicitate.io.files import user_path
@@ -96,7 +95,7 @@ def evaluate(
             official=official,
             encoding=reading.encoding,
         )
-    destination.write(tables_of(result), asdict(result))
+    destination.write(result.tables, asdict(result))
 
 
 @with_model_flags

@@ -218,9 +218,8 @@ def answer_task(
     from explicitate.api.shared_tasks import predict_task
 
     with showing_progress(quiet):
-        written = predict_task(
-            source, output or standard_output(), lambda: choice.load().model, **how
-        )
+        target = output or standard_output()
+        written = predict_task(source, target, lambda: choice.load().model, **how)
     if written:
         note(f"Wrote {written}.", quiet=quiet)
 

@@ -19,7 +19,6 @@ from explicitate.core.relations import Relation
 from explicitate.core.senses import CLASSES, CONLL_2016, LabelSet, to_pdtb3
 from explicitate.evaluation.evaluations import OfficialEvaluation, official_evaluation
 from explicitate.evaluation.scores import OfficialScore
-from explicitate.evaluation.signatures import fields, model_fields, short_hash
 from explicitate.io.corpora.annotation_files import file_in
 from explicitate.io.corpora.conll import (
     GOLD_FILES,
@@ -76,20 +75,17 @@ _Option = tuple[int | None, float]
 
 
 def evaluate_conll(
-    source: Path, system: Path | Callable[[], Model], encoding: str | None
+    source: Path, predictions: Path | None, load: Callable[[], Model], encoding: str | None
 ) -> OfficialEvaluation:
     gold_file = file_in(source, GOLD_FILES)
-    gold = [relation for _, relation in read_token_relations(gold_file, encoding)]
-    if not gold:
+    if not (gold := read_token_relations(gold_file, encoding)):
         raise InputError(f"{gold_file} has no relations. Give the gold file.")
+    texts = [] if predictions else read_parses(file_in(gold_file.parent, PARSES_FILES), encoding)
+    system = predictions or load()
     if isinstance(system, Path):
-        found = [r for _, r in read_token_relations(file_in(system, [OUTPUT_FILE]), encoding)]
-        names = system.name, fields(predictions=short_hash([r.record() for r in found]))
+        found = read_token_relations(file_in(system, [OUTPUT_FILE]), encoding)
     else:
-        documents = read_parses(file_in(gold_file.parent, PARSES_FILES), encoding)
-        model = system()
-        found = list(answer_conll(documents, model))
-        names = model.name, model_fields(model)
+        found = list(answer_conll(texts, system))
     scores = list(_scores_of(gold, found))
     valid, named = _valid_senses(gold), {relation.document for relation in gold}
     in_gold = {relation.senses[0] for relation in gold}
@@ -107,7 +103,8 @@ def evaluate_conll(
     notes = [f"{what}: {count:,}." for what, count in counts.items() if count]
     if not any(score.figure.endswith("partial") for score in scores):
         notes.append("There are no partial figures, as too many relations lie on one another.")
-    return official_evaluation("conll2016", source, [*map(astuple, gold)], names, scores, notes)
+    right, said = [astuple(r) for r in gold], [r.record() for r in found]
+    return official_evaluation("conll2016", source, right, system, said, scores, notes)
 
 
 def answer_conll(documents: Sequence[Tokenised], model: Model) -> Iterator[TokenRelation]:

@@ -20,7 +20,6 @@ from explicitate.core.text import Span
 from explicitate.evaluation.evaluations import OfficialEvaluation, official_evaluation
 from explicitate.evaluation.parser_scoring import overlap, places
 from explicitate.evaluation.scores import OfficialScore
-from explicitate.evaluation.signatures import fields, model_fields, short_hash
 from explicitate.io.corpora.corpus import is_masked
 from explicitate.io.corpora.disrpt import Passage, Rels, Tagged, disrpt_files, read_disrpt_file
 from explicitate.models.base import Model
@@ -36,26 +35,26 @@ _RELATIONS, _CONNECTIVES = "relations", "connectives"
 
 
 def evaluate_disrpt(
-    source: Path, system: Path | Callable[[], Model], split: str | None, encoding: str | None
+    source: Path,
+    predictions: Path | None,
+    load: Callable[[], Model],
+    split: str | None,
+    encoding: str | None,
 ) -> OfficialEvaluation:
     paths = disrpt_files(source, split)
-    theirs = _counterparts(paths, system) if isinstance(system, Path) else {}
+    theirs = _counterparts(paths, predictions) if predictions else {}
     files = [read_disrpt_file(path, encoding) for path in theirs or paths]
     # The corpora of other frameworks tag segments, which is another task.
     files = [file for file in files if isinstance(file, Rels) or "B" in file.labels] or files
     for file in files:
         _check_gold(file)
-    if isinstance(system, Path):
-        answers = [
-            _answers_in(read_disrpt_file(theirs[file.path], encoding), file) for file in files
-        ]
-        names = system.name, fields(predictions=short_hash(answers))
-    else:
-        for file in files:
+        if not predictions:
             check_has_text(file)
-        model = system()
-        answers = [answer_disrpt(file, model) for file in files]
-        names = model.name, model_fields(model)
+    system = predictions or load()
+    if isinstance(system, Path):
+        answers = [_answers_in(read_disrpt_file(theirs[f.path], encoding), f) for f in files]
+    else:
+        answers = [answer_disrpt(file, system) for file in files]
     scores = [s for both in zip(files, answers) for s in _scores_of(*both)]
     notes = [
         f"{file.path.name}: {count:,} answers are labels that the gold never has."
@@ -64,7 +63,8 @@ def evaluate_disrpt(
         if (count := sum(answer not in known for answer in own))
     ]
     gold = [([at for _, at in _places_in(file)], file.labels) for file in files]
-    return official_evaluation("disrpt", source, gold, names, [*_means_of(scores), *scores], notes)
+    scores = [*_means_of(scores), *scores]
+    return official_evaluation("disrpt", source, gold, system, answers, scores, notes)
 
 
 def _counterparts(gold: Sequence[Path], predictions: Path) -> dict[Path, Path]:

@@ -1,16 +1,15 @@
 """What `evaluate` returns, and its tables for any of the report formats."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from itertools import compress
-from operator import attrgetter
 from pathlib import Path
 
 from explicitate.core import __version__
-from explicitate.core.senses import ONE_AGAINST_REST
 from explicitate.core.tabular import Tabular
 from explicitate.evaluation.report import Table, render
 from explicitate.evaluation.scores import (
+    PARSER_FIGURES,
     Calibration,
     Comparison,
     LabelScore,
@@ -19,7 +18,8 @@ from explicitate.evaluation.scores import (
     Score,
     TextScore,
 )
-from explicitate.evaluation.signatures import fields, short_hash
+from explicitate.evaluation.signatures import answer_fields, model_fields, short_hash
+from explicitate.models.base import Model
 
 _INTERVALS = "Scores are in percent, with 95% bootstrap intervals in brackets."
 _ONE_AGAINST_REST = (
@@ -29,9 +29,12 @@ _ONE_AGAINST_REST = (
 
 
 class _Report(Tabular):
+    @property
+    def tables(self) -> list[Table]:
+        raise NotImplementedError
+
     def _repr_html_(self) -> str:
-        assert isinstance(self, Evaluation | TextEvaluation | OfficialEvaluation)
-        return render(tables_of(self), "html")
+        return render(self.tables, "html")
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,21 @@ class OfficialEvaluation(_Report):
     def _records(self) -> Iterator[Mapping[str, object]]:
         for score in self.scores:
             yield {"system": self.system} | vars(score) | {"signature": self.signature}
+
+    @property
+    def tables(self) -> list[Table]:
+        header = ["Part", "Figure", "Gold", "Accuracy", "Baseline", "Precision", "Recall", "F1"]
+        rows = []
+        for s in self.scores:
+            accuracy, f1 = (s.value, None) if s.precision is None else (None, s.value)
+            values = accuracy, s.baseline, s.precision, s.recall, f1
+            shown = [None if value is None else f"{value:.2f}" for value in values]
+            rows.append([s.part, s.figure, s.gold, *shown])
+        notes = [*self.notes, f"Signature: {self.signature}"]
+        if any(score.baseline is not None for score in self.scores):
+            notes.insert(0, "The baseline is the commonest label.")
+        title = f"{self.system} on {self.corpus}: {self.task} scores, in percent"
+        return [_filled(title, header, rows, notes)]
 
 
 @dataclass(frozen=True)
@@ -69,10 +87,13 @@ class TextEvaluation(_Report):
 
     def _records(self) -> Iterator[Mapping[str, object]]:
         for language, part in {**self.parser.languages, "all": self.parser}.items():
-            for figure, score in vars(part).items():
-                if isinstance(score, LabelScore):
-                    row = {"system": self.system, "language": language, "figure": figure}
-                    yield row | vars(score) | {"signature": self.signature}
+            for figure in PARSER_FIGURES:
+                row = {"system": self.system, "language": language, "figure": figure}
+                yield row | vars(getattr(part, figure)) | {"signature": self.signature}
+
+    @property
+    def tables(self) -> list[Table]:
+        return [*_parse_tables(self), *_annotate_tables(self)]
 
 
 @dataclass(frozen=True)
@@ -105,89 +126,69 @@ class Evaluation(_Report):
             rows.append((other.system, other.signature, "all", other.score))
         for system, signature, language, score in rows:
             record = {"system": system, "language": language, "relations": score.relations}
-            for name, found in (("macro_f1", score.macro_f1), ("accuracy", score.accuracy)):
+            for name, found in {"macro_f1": score.macro_f1, "accuracy": score.accuracy}.items():
                 if found:
-                    record |= {
-                        name: found.value,
-                        f"{name}_low": found.low,
-                        f"{name}_high": found.high,
-                    }
+                    record |= dict(zip((name, f"{name}_low", f"{name}_high"), astuple(found)))
             by_label = {f"f1_{name.lower()}": each.f1 for name, each in score.labels.items()}
             yield record | by_label | {"signature": signature}
+
+    @property
+    def tables(self) -> list[Table]:
+        tables = [_headline(self), _languages(self)] if self.languages else [_headline(self)]
+        title = "By label: mean of the languages" if self.mean_of_languages else "By label"
+        tables.append(_label_table(title, "Label", self.score.labels))
+        if self.score.confusion:
+            tables.append(_confusion(self.score))
+        if self.calibration:
+            tables.append(_calibration(self.calibration))
+        return tables
 
 
 def official_evaluation(
     task: str,
     source: Path,
     gold: object,
-    names: tuple[str, str],
+    system: Model | Path,
+    answers: object,
     scores: Sequence[OfficialScore],
     notes: Sequence[str],
 ) -> OfficialEvaluation:
-    system, its_fields = names
-    parts = fields(corpus=short_hash(gold), official=task), its_fields, fields(version=__version__)
-    corpus = source.resolve().name
-    return OfficialEvaluation(
-        task, corpus, system, "|".join(parts), scores[0].value, tuple(scores), tuple(notes)
-    )
+    """The signature has a hash of `gold` and, if the system is a file, one of its `answers`."""
+    own = answer_fields(answers) if isinstance(system, Path) else model_fields(system)
+    signature = f"corpus:{short_hash(gold)}|official:{task}|{own}|version:{__version__}"
+    corpus, ranked = source.resolve().name, scores[0].value
+    return OfficialEvaluation(task, corpus, system.name, signature, ranked, (*scores,), (*notes,))
 
 
-def tables_of(evaluation: Evaluation | TextEvaluation | OfficialEvaluation) -> list[Table]:
-    if isinstance(evaluation, OfficialEvaluation):
-        return [_official(evaluation)]
-    if isinstance(evaluation, TextEvaluation):
-        return text_tables(evaluation)
-    tables = [_headline(evaluation)]
-    if evaluation.languages:
-        tables.append(_languages(evaluation))
-    tables.append(_labels(evaluation))
-    if evaluation.score.confusion:
-        tables.append(_confusion(evaluation.score))
-    if evaluation.calibration:
-        tables.append(_calibration(evaluation.calibration))
-    return tables
+def _filled(title: str, header: list[str], rows: list[list[object]], notes: list[str]) -> Table:
+    """A table without its empty columns, such as the accuracy that one-against-rest lacks."""
+    filled = [any(cell is not None for cell in column) for column in zip(*rows, strict=True)]
+    kept = [list(compress(row, filled)) for row in rows]
+    return Table(title, list(compress(header, filled)), kept, notes)
 
 
-def _official(evaluation: OfficialEvaluation) -> Table:
-    header = ["Part", "Figure", "Gold", "Accuracy", "Baseline", "Precision", "Recall", "F1"]
-    rows = []
-    for s in evaluation.scores:
-        accuracy, f1 = (s.value, None) if s.precision is None else (None, s.value)
-        values = accuracy, s.baseline, s.precision, s.recall, f1
-        rows.append([s.part, s.figure, s.gold, *(v if v is None else f"{v:.2f}" for v in values)])
-    filled = [any(cell is not None for cell in column) for column in zip(*rows)]
-    baseline = ["The baseline is the commonest label."] * filled[header.index("Baseline")]
-    return Table(
-        f"{evaluation.system} on {evaluation.corpus}: {evaluation.task} scores, in percent",
-        [*compress(header, filled)],
-        [[*compress(row, filled)] for row in rows],
-        [*baseline, *evaluation.notes, f"Signature: {evaluation.signature}"],
-    )
+def _label_table(title: str, heading: str, scores: Mapping[str, LabelScore]) -> Table:
+    rows = [[name, s.relations, s.precision, s.recall, s.f1] for name, s in scores.items()]
+    return Table(title, [heading, "Relations", "Precision", "Recall", "F1"], rows)
 
 
-def _metric_names(evaluation: Evaluation) -> list[str]:
-    one_label = evaluation.label_set != ONE_AGAINST_REST.name
-    return ["Macro-F1", "Accuracy"] if one_label else ["Mean F1"]
-
-
-def _rows(system: str, score: Score, suffix: str = "") -> Iterator[list[object]]:
-    yield [system + suffix, score.relations, score.macro_f1, score.accuracy]
-    for name, baseline in score.baselines.items():
-        yield [f"baseline: {name}{suffix}", score.relations, baseline.macro_f1, baseline.accuracy]
+def _rows(system: str, score: Score, suffix: str = "") -> list[list[object]]:
+    """That of the system, and those of the baselines."""
+    scored = {system: score} | {f"baseline: {name}": b for name, b in score.baselines.items()}
+    return [[name + suffix, score.relations, s.macro_f1, s.accuracy] for name, s in scored.items()]
 
 
 def _headline(evaluation: Evaluation) -> Table:
-    header = ["System", "Relations", *_metric_names(evaluation)]
-    rows = list(_rows(evaluation.system, evaluation.score))
+    rows = _rows(evaluation.system, evaluation.score)
     notes = [_INTERVALS, *evaluation.notes, f"Signature: {evaluation.signature}"]
     if evaluation.score.accuracy is None:
         notes.insert(1, _ONE_AGAINST_REST)
     if other := evaluation.comparison:
-        differences = other.differences.values()
+        leads = [other.differences.get(name) for name in ("macro_f1", "accuracy")]
         rows[1:1] = [
-            next(_rows(other.system, other.score)),
-            ["difference", None, *differences],
-            ["p (paired test)", None, *(f"{each.p_value:.4f}" for each in differences)],
+            _rows(other.system, other.score)[0],
+            ["difference", None, *leads],
+            ["p (paired test)", None, *(lead and f"{lead.p_value:.4f}" for lead in leads)],
         ]
         notes.append(f"Signature of {other.system}: {other.signature}")
     if evaluation.level2:
@@ -195,30 +196,21 @@ def _headline(evaluation: Evaluation) -> Table:
     title = f"{evaluation.corpus}, {evaluation.split}, {evaluation.label_set}"
     if evaluation.mean_of_languages:
         title += f": mean of {len(evaluation.languages)} languages"
-    return Table(title, header, [row[: len(header)] for row in rows], notes)
+    f1 = "Macro-F1" if evaluation.score.accuracy else "Mean F1"
+    return _filled(title, ["System", "Relations", f1, "Accuracy"], rows, notes)
 
 
 def _languages(evaluation: Evaluation) -> Table:
-    names = _metric_names(evaluation)
     whole = "Mean" if evaluation.mean_of_languages else "All"
-    rows = []
-    for language, score in [*evaluation.languages.items(), (whole, evaluation.score)]:
-        baseline = next(iter(score.baselines.values()))
-        metrics = [score.macro_f1, baseline.macro_f1, score.accuracy, baseline.accuracy]
-        rows.append([language, score.relations, *metrics[: 2 * len(names)]])
-    header = [cell for name in names for cell in (name, "Baseline")]
-    baseline_note = "is the commonest label" if len(names) > 1 else "always says yes"
-    notes = [f"The baseline {baseline_note}."]
-    return Table("By language", ["Language", "Relations", *header], rows, notes)
-
-
-def _labels(evaluation: Evaluation) -> Table:
-    rows = [
-        [label, score.relations, score.precision, score.recall, score.f1]
-        for label, score in evaluation.score.labels.items()
-    ]
-    title = "By label: mean of the languages" if evaluation.mean_of_languages else "By label"
-    return Table(title, ["Label", "Relations", "Precision", "Recall", "F1"], rows)
+    rows: list[list[object]] = []
+    for name, s in [*evaluation.languages.items(), (whole, evaluation.score)]:
+        least = next(iter(s.baselines.values()))
+        rows.append([name, s.relations, s.macro_f1, least.macro_f1, s.accuracy, least.accuracy])
+    f1, note = "Macro-F1", "The baseline is the commonest label."
+    if evaluation.score.accuracy is None:
+        f1, note = "Mean F1", "The baseline always says yes."
+    header = ["Language", "Relations", f1, "Baseline", "Accuracy", "Baseline"]
+    return _filled("By language", header, rows, [note])
 
 
 def _confusion(score: Score) -> Table:
@@ -251,87 +243,68 @@ def _calibration(calibration: Calibration) -> Table:
     )
 
 
-def text_tables(evaluation: TextEvaluation) -> list[Table]:
-    return [*_parse_tables(evaluation), *_annotate_tables(evaluation)]
+def _figures(score: ParserScore) -> dict[str, LabelScore]:
+    """By the headings that a report gives them."""
+    names = [n.replace("_", " ").capitalize().replace("Entrel", "EntRel") for n in PARSER_FIGURES]
+    return {name: getattr(score, figure) for name, figure in zip(names, PARSER_FIGURES)}
 
 
 def _parse_tables(evaluation: TextEvaluation) -> list[Table]:
     whole = evaluation.parser
     parts = {**whole.languages, "mean": whole} if len(whole.languages) > 1 else whole.languages
-    names = ("connectives", "arguments", "labelled", "exact_arguments", "exact_labelled", "entrel")
-    figures = {
-        name.replace("_", " ").capitalize().replace("Entrel", "EntRel"): name for name in names
-    }
-    errors = ", ".join(f"{claim} {found.error:.1f}" for claim, found in whole.calibration.items())
-    scores = Table(
-        f"{evaluation.system} parses the text of {evaluation.corpus} ({evaluation.split}): F1",
-        ["Language", "Relations", *figures],
-        [
-            [code, part.arguments.relations]
-            + [s.f1 if s.relations else None for s in attrgetter(*names)(part)]
-            for code, part in parts.items()
-        ],
-        [
-            "A connective must have exactly the same span. Both arguments must overlap by 70%, or "
-            "wholly where the figure is exact. A labelled relation also has the right kind "
-            f"(explicit or not) and label ({evaluation.label_set}).",
-            *[f"Expected calibration error, in points: {errors}."] * bool(errors),
-            f"Signature: {evaluation.signature}",
-        ],
-    )
-    rows = [
-        [heading, s.relations, s.precision, s.recall, s.f1]
-        for heading, s in zip(figures, attrgetter(*names)(whole))
-        if s.relations
+    rows = []
+    for code, part in parts.items():
+        f1s = [score.f1 if score.relations else None for score in _figures(part).values()]
+        rows.append([code, part.arguments.relations, *f1s])
+    notes = [
+        "A connective must have exactly the same span. Both arguments must overlap by 70%, or "
+        "wholly where the figure is exact. A labelled relation also has the right kind "
+        f"(explicit or not) and label ({evaluation.label_set}).",
+        f"Signature: {evaluation.signature}",
     ]
-    return [scores, Table("By figure", ["Figure", "Relations", "Precision", "Recall", "F1"], rows)]
+    if errors := ", ".join(f"{claim} {c.error:.1f}" for claim, c in whole.calibration.items()):
+        notes.insert(1, f"Expected calibration error, in points: {errors}.")
+    title = f"{evaluation.system} parses the text of {evaluation.corpus} ({evaluation.split}): F1"
+    scored = {name: score for name, score in _figures(whole).items() if score.relations}
+    return [
+        Table(title, ["Language", "Relations", *_figures(whole)], rows, notes),
+        _label_table("By figure", "Figure", scored),
+    ]
 
 
 def _annotate_tables(evaluation: TextEvaluation) -> list[Table]:
     whole = evaluation.score
     parts = {**evaluation.parts, "all": whole} if len(evaluation.parts) > 1 else evaluation.parts
-    by_type = whole.types.labels if whole.types else {}
-    return [
-        Table(
-            f"{evaluation.system} annotates the text of {evaluation.corpus} ({evaluation.split})",
-            [
-                *("Language", "Relations", "Found", "Pairs", "With a relation"),
-                *("Type accuracy", "Sense accuracy", "Sense macro-F1", "Overall F1"),
-            ],
-            [_row(name, part) for name, part in parts.items()],
-            [
-                "Only relations between adjacent sentences can be found. Type and sense "
-                f"({evaluation.label_set}) are scored on the pairs that have one. Overall F1 "
-                "counts every relation and every pair, and asks for type and sense together.",
-                *_baselines(whole),
-            ],
-        ),
-        Table(
-            "By type",
-            ["Type", "Found", "Precision", "Recall", "F1"],
-            [
-                [kind, found, s and s.precision, s and s.recall, s and s.f1]
-                for kind, found in whole.recall_by_type.items()
-                for s in [by_type.get(kind)]
-            ],
-        ),
+    rows = [{"Language": name} | _annotate_figures(part) for name, part in parts.items()]
+    notes = [
+        "Only relations between adjacent sentences can be found. Type and sense "
+        f"({evaluation.label_set}) are scored on the pairs that have one. Overall F1 "
+        "counts every relation and every pair, and asks for type and sense together."
     ]
-
-
-def _row(name: str, part: TextScore) -> list[object]:
-    types, senses = part.types, part.senses
-    return [
-        *(name, part.relations, part.recall, part.pairs, part.precision),
-        *(types and types.accuracy, senses and senses.accuracy, senses and senses.macro_f1),
-        part.overall_f1,
-    ]
-
-
-def _baselines(whole: TextScore) -> Iterator[str]:
-    for what, scored in (("type", whole.types), ("sense", whole.senses)):
+    for what, scored in {"type": whole.types, "sense": whole.senses}.items():
         if scored:
             name, baseline = next(iter(scored.baselines.items()))
-            yield (
-                f"Baseline for {what}, {name}: accuracy {baseline.accuracy:.1f}, "
-                f"macro-F1 {baseline.macro_f1:.1f}."
-            )
+            figures = f"accuracy {baseline.accuracy:.1f}, macro-F1 {baseline.macro_f1:.1f}"
+            notes.append(f"Baseline for {what}, {name}: {figures}.")
+    by_type = []
+    for kind, found in whole.recall_by_type.items():
+        s = whole.types.labels.get(kind) if whole.types else None
+        by_type.append([kind, found, s and s.precision, s and s.recall, s and s.f1])
+    title = f"{evaluation.system} annotates the text of {evaluation.corpus} ({evaluation.split})"
+    return [
+        Table(title, list(rows[0]), [list(row.values()) for row in rows], notes),
+        Table("By type", ["Type", "Found", "Precision", "Recall", "F1"], by_type),
+    ]
+
+
+def _annotate_figures(part: TextScore) -> dict[str, object]:
+    return {
+        "Relations": part.relations,
+        "Found": part.recall,
+        "Pairs": part.pairs,
+        "With a relation": part.precision,
+        "Type accuracy": part.types and part.types.accuracy,
+        "Sense accuracy": part.senses and part.senses.accuracy,
+        "Sense macro-F1": part.senses and part.senses.macro_f1,
+        "Overall F1": part.overall_f1,
+    }

@@ -5,11 +5,12 @@ the text, so that a long argument costs no more than a short one.
 """
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import accumulate
-from statistics import fmean
+
+import numpy as np
 
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
@@ -18,8 +19,8 @@ from explicitate.core.relations import Relation, in_text_order
 from explicitate.core.senses import FOUR_WAY, LabelSet, is_under, to_pdtb3
 from explicitate.core.spans import Spans, without
 from explicitate.core.text import Span
-from explicitate.evaluation.scores import LabelScore, ParserScore
-from explicitate.evaluation.scoring import calibration_of
+from explicitate.evaluation.scores import PARSER_FIGURES, LabelScore, ParserScore
+from explicitate.evaluation.scoring import calibration_of, label_scores
 from explicitate.io.corpora.corpus import Corpus
 
 #: The Dice overlap from which two arguments are the same.
@@ -153,12 +154,12 @@ def score_parser(
     return replace(_score([*tallies.values()]), languages=languages)
 
 
-@dataclass
 class _Tally:
-    """By figure: matches, found and gold relations. By claim: its confidence and its truth."""
-
-    counts: Counter[tuple[str, str]] = field(default_factory=Counter)
-    claims: dict[str, list[tuple[float, bool]]] = field(default_factory=lambda: defaultdict(list))
+    def __init__(self) -> None:
+        #: Matches, found and gold relations, by figure.
+        self.counts = np.zeros((3, len(PARSER_FIGURES)))
+        #: The confidence and the truth of each claim, by kind.
+        self.claims: dict[str, list[tuple[float, bool]]] = defaultdict(list)
 
     def add(self, annotated: Document, parsed: Document, label_set: LabelSet) -> None:
         found, gold = (
@@ -177,9 +178,8 @@ class _Tally:
             ("exact_labelled", None, [c for c in labelled if c[0] == 1]),
             ("entrel", "EntRel", [c for c in labelled if found[c[1]].type == "EntRel"]),
         ]:
-            self.counts[figure, "matched"] += len(one_to_one(candidates))
-            for side, relations in (("found", found), ("gold", gold)):
-                self.counts[figure, side] += sum(kind in (None, r.type) for r in relations)
+            sizes = [sum(kind in (None, r.type) for r in side) for side in (found, gold)]
+            self.counts[:, PARSER_FIGURES.index(figure)] += [len(one_to_one(candidates)), *sizes]
         # A connective is there even if its arguments were missed, and no relation is there twice.
         paired = one_to_one([*((1 + overlap, i, j) for overlap, i, j in connectives), *near])
         for index, relation in enumerate(found):
@@ -211,18 +211,11 @@ def _claims(found: Relation, gold: Relation | None) -> Iterator[tuple[str, float
 
 
 def _score(tallies: Sequence[_Tally]) -> ParserScore:
-    figures = {figure: _figure(tallies, figure) for figure, _ in tallies[0].counts}
+    figures = dict.fromkeys(PARSER_FIGURES, LabelScore(0.0, 0.0, 0.0, 0))
+    figures |= label_scores(np.array([tally.counts for tally in tallies]), PARSER_FIGURES)
     claims = {
         claim: calibration_of(*zip(*made))
         for claim in ("existence", "class", "sense")
         if (made := [each for tally in tallies for each in tally.claims[claim]])
     }
     return ParserScore(**figures, calibration=claims, languages={})
-
-
-def _figure(tallies: Sequence[_Tally], figure: str) -> LabelScore:
-    """The mean of the languages whose gold has something to find."""
-    counts = [[t.counts[figure, side] for side in ("matched", "found", "gold")] for t in tallies]
-    rows = [(m / max(f, 1), m / g, 2 * m / (f + g)) for m, f, g in counts if g] or [(0, 0, 0)]
-    precision, recall, f1 = (100 * fmean(column) for column in zip(*rows))
-    return LabelScore(precision, recall, f1, sum(gold for *_, gold in counts))

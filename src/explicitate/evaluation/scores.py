@@ -1,7 +1,7 @@
 """Scores as plain frozen data. Every one is in percent."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,9 @@ class ParserScore:
     entrel: LabelScore
     calibration: Mapping[str, Calibration] = field(repr=False)
     languages: Mapping[str, "ParserScore"] = field(repr=False)
+
+
+PARSER_FIGURES = [each.name for each in fields(ParserScore) if each.type is LabelScore]
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Prediction, Relation
-from explicitate.core.senses import ONE_AGAINST_REST, LabelSet
+from explicitate.core.senses import ONE_AGAINST_REST, LabelSet, label_set_at
 from explicitate.evaluation import metrics
 from explicitate.evaluation.metrics import Flags, Metric, Numbers, estimate, paired_test
 from explicitate.evaluation.scores import (
@@ -43,10 +43,17 @@ class Judgement:
     first: Flags
     acceptable: Flags
     predicted: Flags
+    languages: NDArray[np.str_]
+    #: The probability that each answer gave its label, or NaN.
+    confidence: Numbers
 
-    def rows(self, kept: Sequence[bool]) -> "Judgement":
-        arrays = (self.first, self.acceptable, self.predicted)
-        return Judgement(self.label_set, *(flags[np.array(kept)] for flags in arrays))
+    def rows(self, kept: Flags) -> "Judgement":
+        arrays = self.first, self.acceptable, self.predicted, self.languages, self.confidence
+        return Judgement(self.label_set, *(array[kept] for array in arrays))
+
+    def by_language(self) -> dict[str, "Judgement"]:
+        codes = dict.fromkeys(self.languages.tolist())
+        return {code: self.rows(self.languages == code) for code in codes}
 
     def gold_for(self, predicted: Flags) -> Flags:
         """A right answer is credited to its own label; a wrong one counts against the first."""
@@ -99,23 +106,20 @@ def judge(
     predicted = _flags([senses_in(answer)[:counted] for answer in answers], label_set)
     first = gold_flags(relations, label_set)
     acceptable = first if rule == "first" else _flags([r.senses for r in relations], label_set)
-    kept = first.any(axis=1)
-    if not kept.any():
+    if not first.any():
         raise InputError(
             f"None of the {len(relations)} relations has a sense in the label set "
             f"{label_set.name}. Score them at level 1, or on another label set."
         )
-    return Judgement(label_set, first[kept], acceptable[kept], predicted[kept])
+    languages = np.array([relation.language or "unknown" for relation in relations])
+    confidence = np.array([_confidence(answer, label_set) for answer in answers], dtype=float)
+    whole = Judgement(label_set, first, acceptable, predicted, languages, confidence)
+    return whole.rows(first.any(axis=1))
 
 
 def gold_flags(relations: Sequence[Relation], label_set: LabelSet) -> Flags:
     """The label of each relation's first sense."""
     return _flags([relation.senses[:1] for relation in relations], label_set)
-
-
-def scored_rows(relations: Sequence[Relation], label_set: LabelSet) -> Flags:
-    """Which relations a judgement keeps."""
-    return np.asarray(gold_flags(relations, label_set).any(axis=1))
 
 
 def _flags(rows: Sequence[Sequence[str]], label_set: LabelSet) -> Flags:
@@ -137,9 +141,15 @@ def score(*parts: Judgement, seed: int = 0) -> Score:
         macro_f1=estimate(metrics.macro_f1, outcomes, seed),
         accuracy=estimate(metrics.accuracy, outcomes, seed) if one_label else None,
         baselines=_baselines(parts) if one_label else _always_true(parts),
-        labels=_by_label(parts),
+        labels=label_scores(np.array([part.counts for part in parts]), label_set.labels),
         confusion=_confusion(parts) if one_label else {},
     )
+
+
+def score_predictions(relations: Sequence[Relation], predictions: Sequence[Answer]) -> Score:
+    """Score the class of one prediction for each relation. Several languages give their mean."""
+    label_set = label_set_at(1, [relation.sense for relation in relations if relation.sense])
+    return score(*judge(relations, predictions, label_set).by_language().values())
 
 
 def compare(
@@ -174,23 +184,16 @@ def _always_true(parts: Sequence[Judgement]) -> dict[str, Baseline]:
     return {"always true": Baseline(float(metrics.macro_f1(counts).mean()), None)}
 
 
-def _by_label(parts: Sequence[Judgement]) -> dict[str, LabelScore]:
-    counts = np.array([part.counts for part in parts])
-    gold = counts[:, metrics.GOLD]
-
-    def mean(metric: Metric, label: int) -> float:
-        return float(metric(counts)[gold[:, label] > 0, label].mean())
-
-    return {
-        label: LabelScore(
-            mean(metrics.precision, index),
-            mean(metrics.recall, index),
-            mean(metrics.f1, index),
-            int(gold[:, index].sum()),
-        )
-        for index, label in enumerate(parts[0].label_set.labels)
-        if gold[:, index].any()
-    }
+def label_scores(counts: Numbers, labels: Sequence[str]) -> dict[str, LabelScore]:
+    """From the counts of several parts: for each label, the mean of those whose gold has it."""
+    scores = {}
+    for index, label in enumerate(labels):
+        own = counts[counts[:, metrics.GOLD, index] > 0, :, index : index + 1]
+        if len(own):
+            precision, recall, f1 = metrics.precision(own), metrics.recall(own), metrics.f1(own)
+            means = float(precision.mean()), float(recall.mean()), float(f1.mean())
+            scores[label] = LabelScore(*means, int(own[:, metrics.GOLD].sum()))
+    return scores
 
 
 def _confusion(parts: Sequence[Judgement]) -> dict[str, dict[str, int]]:
@@ -203,21 +206,11 @@ def _confusion(parts: Sequence[Judgement]) -> dict[str, dict[str, int]]:
     return {name: {names[i]: int(row[i]) for i in columns} for name, row in rows.items()}
 
 
-def calibration(
-    relations: Sequence[Relation],
-    answers: Sequence[Answer],
-    label_set: LabelSet,
-    rule: str = "first",
-) -> Calibration | None:
+def calibration(judgement: Judgement) -> Calibration | None:
     """Accuracy in ten bands of confidence of equal width; None if no answer has a confidence."""
-    scored = scored_rows(relations, label_set)
-    stated = np.array([_confidence(answer, label_set) for answer in answers], dtype=float)[scored]
-    known = ~np.isnan(stated)
-    if not known.any():
-        return None
-    judgement = judge(relations, answers, label_set, rule)
-    right = (judgement.predicted & judgement.acceptable)[known].any(axis=1)
-    return calibration_of(stated[known], right)
+    stated = judgement.rows(~np.isnan(judgement.confidence))
+    right = (stated.predicted & stated.acceptable).any(axis=1)
+    return calibration_of(stated.confidence, right) if len(right) else None
 
 
 def calibration_of(stated: ArrayLike, right: ArrayLike) -> Calibration:

@@ -20,6 +20,10 @@ def model_fields(model: Model) -> str:
     return fields(**own, **model.signed)
 
 
+def answer_fields(answers: object) -> str:
+    return fields(predictions=short_hash(answers))
+
+
 def fingerprints(corpora: Iterable[Corpus]) -> str:
     return "+".join(corpus.fingerprint for corpus in corpora)
 

@@ -1,29 +1,37 @@
-"""What can be scored: a model, or anyone's predictions, as a list or a table."""
+"""The answers of what can be scored: a model, or anyone's predictions, as a list or a table."""
 
 from collections import defaultdict, deque
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import product
-from pathlib import Path
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
+from itertools import compress, product
+from os import PathLike
+
+import numpy as np
 
 from explicitate.core.errors import InputError
 from explicitate.core.labels import is_placeholder, pdtb_sense
 from explicitate.core.messages import option, task
 from explicitate.core.relations import Gap, Prediction, Relation, in_text_order
-from explicitate.core.senses import LabelSet, at_level
+from explicitate.core.senses import CLASSES, ONE_AGAINST_REST, at_level
 from explicitate.core.text import clean
 from explicitate.encoders.cache import VectorCache
-from explicitate.evaluation.scoring import Answer, senses_in
-from explicitate.evaluation.selection import Selection
-from explicitate.evaluation.signatures import fields, model_fields, short_hash
+from explicitate.evaluation.metrics import Numbers, best_threshold
+from explicitate.evaluation.protocol import Answers, Protocol
+from explicitate.evaluation.scoring import Answer, gold_flags, senses_in
+from explicitate.evaluation.signatures import answer_fields, fields, fingerprints, model_fields
+from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.disrpt import as_table
-from explicitate.io.results.corrections import Corrections, Entry
-from explicitate.io.tables.formats import open_table
-from explicitate.io.tables.table import Table
+from explicitate.io.corpora.gaps import gaps_of
+from explicitate.io.files import AnyPath, user_path
+from explicitate.io.results.columns import STORED
+from explicitate.io.results.corrections import Corrections, Entry, stored_cell
+from explicitate.io.results.pairs import prediction_columns, prediction_row, with_column_types
+from explicitate.io.tables.formats import is_frame, open_table
+from explicitate.io.tables.table import Table, table_of
 from explicitate.models.base import Model
 
-#: A model, a table of predictions, or one answer for each relation in order.
-System = Model | Path | Table | Sequence[Answer]
+#: A model, a file or a data frame of predictions, or one answer for each relation in order.
+System = Model | AnyPath | Iterable[Answer]
 
 # In order of preference: beside a prediction, a column named `sense` or `label` is the gold.
 _LABEL_COLUMNS = (
@@ -32,53 +40,37 @@ _LABEL_COLUMNS = (
 )
 
 
-@dataclass(frozen=True)
-class Answers:
-    """One answer for each relation. `signature` is the system's share of a score's signature."""
-
-    system: str
-    signature: str
-    items: Sequence[Answer]
-    notes: Sequence[str] = ()
-    thresholds: Mapping[str, float] = field(default_factory=dict)
-
-
-def answers_of(system: System, selection: Selection, gaps: Sequence[Gap]) -> Answers:
-    relations = selection.relations
+def answers_of(system: System, protocol: Protocol, dev: Sequence[Corpus] = ()) -> Answers:
+    """`dev`, or else the scored corpus, sets a model's thresholds for one against the rest."""
+    if isinstance(system, Model) and protocol.label_set is ONE_AGAINST_REST:
+        return _against_the_rest(system, protocol, dev or [protocol.corpus])
     if isinstance(system, Model):
-        said: Sequence[Answer] = predictions_of(system, relations, gaps)
-        if "EntRel" in selection.types:
-            said = ["EntRel" if _is_entrel(answer) else answer for answer in said]
-        return Answers(system.name, model_fields(system), said)
-    if isinstance(system, Path) and system.suffix.lower() == ".rels":
-        return _from_table(as_table(system), system.name, selection, gaps)
-    if isinstance(system, Path):
-        with open_table(system, required=()) as table:
-            return _from_table(table, system.name, selection, gaps, system.resolve())
-    if isinstance(system, Table):
-        return _from_table(system, "predictions", selection, gaps)
-    speller = Speller(selection.label_set, relations)
+        said = _predictions_of(system, protocol.relations, protocol.gaps)
+        items = ["EntRel" if "EntRel" in protocol.types and _is_entrel(p) else p for p in said]
+        return Answers(system.name, model_fields(system), items)
+    if isinstance(system, str | PathLike):
+        file = user_path(system)
+        with open_table(as_table(file) if file.suffix.lower() == ".rels" else file) as table:
+            return _in_table(table, file.name, protocol, file.resolve() == protocol.corpus._file)
+    if is_frame(system):
+        with open_table(system) as table:
+            return _in_table(table, "predictions", protocol, is_gold=False)
+    if not isinstance(system, Iterable):
+        raise InputError(f"The predictions are {system!r:.80}. Give a list of senses, or a table.")
+    speller = _Speller(protocol)
     items = [
         item if isinstance(item, Prediction) else speller.spell(item, f"Prediction {number}")
         for number, item in enumerate(system, 1)
     ]
-    return Answers("predictions", _signature(items), items)
+    return Answers("predictions", answer_fields([*map(senses_in, items)]), items)
 
 
-def _is_entrel(answer: Answer) -> bool:
-    types = {} if isinstance(answer, str) else answer.type_probabilities
+def _is_entrel(prediction: Prediction) -> bool:
+    types = prediction.type_probabilities
     return max(types, key=types.__getitem__, default=None) == "EntRel"
 
 
-def _from_table(
-    table: Table, name: str, selection: Selection, gaps: Sequence[Gap], file: Path | None = None
-) -> Answers:
-    is_gold = file is not None and file == selection.corpus._file
-    items, notes = _read_predictions(table, selection, gaps, is_gold)
-    return Answers(name, _signature(items), items, [f"{name}: {note}" for note in notes])
-
-
-def predictions_of(
+def _predictions_of(
     model: Model, relations: Sequence[Relation], gaps: Sequence[Gap]
 ) -> list[Prediction]:
     predictions = []
@@ -98,13 +90,51 @@ def _as_the_corpus_has_it(prediction: Prediction, relation: Relation) -> Predict
     return replace(prediction, sense=sense, sense_probabilities=senses)
 
 
-def _read_predictions(
-    table: Table, selection: Selection, gaps: Sequence[Gap], is_gold: bool
-) -> tuple[list[Answer], list[str]]:
-    """An answer for each relation, and notes that say how the table was read.
+def _against_the_rest(model: Model, protocol: Protocol, dev: Sequence[Corpus]) -> Answers:
+    """Each class gets a yes from the probability that gives it the best F1 on the dev data."""
+    relations, gaps = list[Relation](), list[Gap]()
+    for corpus in dev:
+        relations += (own := _dev_relations(corpus, protocol))
+        gaps += gaps_of(corpus, own, context=protocol.context)
+    gold = gold_flags(relations, ONE_AGAINST_REST)
+    if absent := [name for name, column in zip(CLASSES, gold.T) if not column.any()]:
+        raise InputError(
+            f"The dev data has no {' and no '.join(absent)} relation to set a threshold by. "
+            f"Add a corpus that has some with {option('dev')}."
+        )
+    scored = gold.any(axis=1)
+    shares = _class_shares(_predictions_of(model, relations, gaps))
+    thresholds = dict(zip(CLASSES, map(best_threshold, gold[scored].T, shares[scored].T)))
+    said = _class_shares(_predictions_of(model, protocol.relations, protocol.gaps))
+    items = [";".join(compress(CLASSES, row)) for row in said >= list(thresholds.values())]
+    cuts = ", ".join(f"{name} {cut:.3f}" for name, cut in thresholds.items())
+    names = ", ".join(corpus.name for corpus in dev)
+    note = f"{model.name} says yes from these probabilities: {cuts}. Set on {names} dev."
+    signature = f"{model_fields(model)}|{fields(dev=fingerprints(dev))}"
+    return Answers(model.name, signature, items, [note], thresholds)
 
-    A correction outranks the prediction beside it, unless the table `is_gold`: the corpus itself.
-    """
+
+def _class_shares(predictions: Sequence[Prediction]) -> Numbers:
+    return np.array([[p.probabilities.get(name, 0.0) for name in CLASSES] for p in predictions])
+
+
+def _dev_relations(corpus: Corpus, scored: Protocol) -> list[Relation]:
+    if corpus.test_only or "dev" not in corpus.splits:
+        raise InputError(
+            f"One-against-rest sets its thresholds on dev data, and {corpus.name} has no dev "
+            f"split. Name a corpus that has one with {option('dev')}, such as GDTB."
+        )
+    relations = corpus.select("dev", scored.types)
+    if not set(relations).isdisjoint(scored.relations):
+        raise InputError(
+            "The thresholds would be set on relations that are scored. "
+            f"Score {option('split', 'test')}, or name another corpus with {option('dev')}."
+        )
+    return relations
+
+
+def _in_table(table: Table, name: str, protocol: Protocol, is_gold: bool) -> Answers:
+    """A correction outranks the prediction beside it, unless the table is the corpus itself."""
     column = next(filter(None, map(table.find, _LABEL_COLUMNS)), None)
     if column is None:
         raise InputError(
@@ -113,11 +143,11 @@ def _read_predictions(
             "Give it a header, and name that column pred_sense, prediction or label."
         )
     # Beside pairs, other columns of senses are the gold. A table of `parse` or `sample` has none.
-    others, known = bool(table.find("arg1_spans")), selection.label_set.labels
+    others, known = bool(table.find("arg1_spans")), protocol.label_set.labels
     corrections = Corrections(table, others=others, known=known)
-    lines, how = _line_up(corrections, selection.relations, gaps)
+    lines, how = _line_up(corrections, protocol.relations, protocol.gaps)
     confidence = table.find("pred_confidence")
-    speller = Speller(selection.label_set, selection.relations)
+    speller = _Speller(protocol)
     notes = [f"the column {column} is scored, matched to the corpus {how}."]
     if edited := sum(bool(entry.person) for entry in lines):
         notes.append(
@@ -141,16 +171,17 @@ def _read_predictions(
             answers.append(Prediction("ok", senses, probabilities=probabilities))
         else:
             answers.append(senses)
-    return answers, notes
+    signature = answer_fields([*map(senses_in, answers)])
+    return Answers(name, signature, answers, [f"{name}: {note}" for note in notes])
 
 
-class Speller:
+class _Speller:
     """Brings a label, in any letter case, to the spelling of the corpus or of the PDTB."""
 
-    def __init__(self, label_set: LabelSet, relations: Sequence[Relation]) -> None:
-        self._label_set = label_set
-        gold = {sense for relation in relations for sense in relation.senses}
-        self._known = {name.casefold(): name for name in (*sorted(gold), *label_set.labels)}
+    def __init__(self, protocol: Protocol) -> None:
+        self._label_set = protocol.label_set
+        gold = {sense for relation in protocol.relations for sense in relation.senses}
+        self._known = {name.casefold(): name for name in (*sorted(gold), *self._label_set.labels)}
 
     def spell(self, cell: object, where: str) -> str:
         """The senses of a cell, joined by semicolons. EntRel is no answer where it is no label."""
@@ -230,5 +261,20 @@ def _probability(text: str, where: str) -> float:
     return value
 
 
-def _signature(answers: Sequence[Answer]) -> str:
-    return fields(predictions=short_hash([senses_in(answer) for answer in answers]))
+def answers_table(protocol: Protocol, answers: Answers, model: Model | None) -> Table:
+    """The arguments are as the model read them, and as `predict` takes them."""
+    classes, version = (model.classes, model.name) if model else ((), None)
+    texts = ("arg1", "arg2", "before", "after") if protocol.context else ("arg1", "arg2")
+    added, rows = [*prediction_columns(classes), STORED], []
+    for r, gap, answer in zip(protocol.relations, protocol.gaps, answers.items):
+        row: dict[str, object] = {"id": r.id, "document": r.document, "language": r.language}
+        row |= {"type": r.type} | {name: getattr(gap, name) for name in texts}
+        row["sense"] = ";".join(r.senses)
+        if isinstance(answer, str):
+            row["pred_sense"] = answer
+        else:
+            row |= prediction_row(answer, classes, version)
+            row[STORED] = stored_cell(len(rows) + 2, dict(zip(texts, gap.pair)), answer.sense)
+        rows.append(row)
+    columns = ["id", "document", "language", "type", *texts, "sense", *added]
+    return with_column_types(table_of("The predictions", columns, rows), added)

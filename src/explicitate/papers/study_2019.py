@@ -22,7 +22,7 @@ from explicitate.evaluation.evaluations import Evaluation
 from explicitate.evaluation.metrics import Numbers
 from explicitate.evaluation.protocol import Protocol
 from explicitate.evaluation.scoring import gold_flags
-from explicitate.evaluation.selection import select
+from explicitate.evaluation.systems import answers_of
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.splits import parts
 from explicitate.models.folder import find_folder
@@ -212,8 +212,7 @@ def _score_model(name: str, study: Study, runtime: Runtime) -> tuple[Evaluation,
     model = load_model(name, runtime)
 
     def on(corpus: Corpus) -> Evaluation:
-        selection = select(corpus, labels=ONE_AGAINST_REST.name)
-        protocol = Protocol(selection, dev=[study.english], seed=study.seed)
-        return protocol.evaluate(protocol.answers_of(model))
+        protocol = Protocol(corpus, labels=ONE_AGAINST_REST.name, seed=study.seed)
+        return protocol.evaluate(answers_of(model, protocol, dev=[study.english]))
 
     return on(study.english), on(study.ted_mdb)

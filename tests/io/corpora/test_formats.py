@@ -204,14 +204,28 @@ def test_pcc_finds_its_arguments_in_the_full_text(tmp_path):
     assert {text_of(corpus.texts["maz-1"], r.arg2_spans) for r in corpus.relations} == {second}
 
 
+@pytest.mark.parametrize("title", ["The corpus, 2020\n\n", "sep=;\n", "Relations;;;\n"])
+@pytest.mark.parametrize("name", ["pcc", "discogem"])
+def test_a_title_above_a_corpus_s_header_is_passed_over(tmp_path, name, title):
+    row = {"Itemid": "1", "SemClass": "result", "Arg1_RawText": BEFORE, "Arg2_RawText": AFTER}
+    if name == "pcc":
+        row = {"File": "1", "Relation ID": "1", "PDTB3 sense": RESULT, "Type": "implicit"}
+        row |= {"Connective": "", "External argument": ICY, "Internal argument": LATE}
+        row |= {"Full text": TEXT.strip()}
+    file = delimited(tmp_path / "a.csv", [row], ";")
+    plain = read_corpus(file)
+    write(file, title + file.read_text())
+    assert (plain.format, read_corpus(file), read_corpus(tmp_path)) == (name, plain, plain)
+
+
 @pytest.mark.parametrize(
     ("name", "lines", "complaint"),
     [
         ("wsj_0207.pipe", f"{pdtb2_line()}\n{pdtb2_line()[:-3]}", "found 45 fields"),
         ("wsj_0207.pipe", f"{pdtb2_line()}\n{pdtb2_line('two')}", "must be numbers"),
-        ("relations.json", conll_line() + conll_line()[:40], "not a gold CoNLL"),
+        ("relations.json", conll_line() + conll_line()[:40], "not a CoNLL"),
         ("relations.json", conll_line() + conll_line(Arg2={}), "'RawText' is missing"),
-        ("relations.json", conll_line() + conll_line(Sense=[3]), "not a gold CoNLL"),
+        ("relations.json", conll_line() + conll_line(Sense=[3]), "not a CoNLL"),
         ("wsj_0207.pipe", f"{pdtb2_line()}\n{pdtb2_line('')}", "must be numbers"),
         ("a.rels", "doc\tunit1_txt\tunit2_txt\torig_label\tlabel\nbus\ticy\n", "found 2 fields"),
     ],
@@ -231,7 +245,7 @@ def test_a_path_that_is_not_one_corpus_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"several formats \(conll, disrpt\)"):
         read_corpus(tmp_path)
     assert read_corpus(tmp_path, corpus_format="DISRPT").format == "disrpt"
-    with pytest.raises(InputError, match="Choose annotator, biodrb"):
+    with pytest.raises(InputError, match="Use annotator, biodrb"):
         read_corpus(tmp_path, corpus_format="rst")
 
 

@@ -1,7 +1,6 @@
 """Finding and reading the files of a corpus, so that offsets into their texts hold."""
 
 import codecs
-import csv
 import io
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -13,7 +12,8 @@ from explicitate.core.spans import Spans
 from explicitate.io.decoding import decode
 from explicitate.io.files import entries
 from explicitate.io.results.exports.standoff import WIDE
-from explicitate.io.tables.delimited import find_separator
+from explicitate.io.tables.delimited import Reader, find_separator
+from explicitate.io.tables.table import is_blank
 
 Lines = list[tuple[int, list[str]]]
 _RAW_FOLDER = re.compile(r"(.*[ _-]|genia)?raw|comments?", re.IGNORECASE)
@@ -74,12 +74,12 @@ def walk(folder: Path) -> Iterator[Path]:
             yield from walk(entry)
 
 
-def first_line(file: Path) -> str:
+def first_lines(file: Path) -> list[str]:
+    """Enough of a file to tell its format, from the first line that is not blank."""
     with file.open("rb") as stream:
         start = stream.read(1 << 14)
     wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = start.decode("utf-16" if wide else "utf-8-sig", "replace")
-    return re.split("[\r\n]", text.lstrip(), maxsplit=1)[0]
+    return re.split("[\r\n]+", start.decode("utf-16" if wide else "utf-8-sig", "replace").lstrip())
 
 
 def file_in(path: Path, names: Sequence[str]) -> Path:
@@ -150,32 +150,27 @@ def _misfits(text: str, spans: Spans) -> int:
 def records(
     file: Path, encoding: str | None, required: Collection[str], *, quoted: bool = True
 ) -> Iterator[tuple[int, Record]]:
-    """Each row by lower-case column name, with the number of its last line."""
+    """Each row by lower-case column name, with its line. Unlike a user's, none may be short."""
     text = decode(file.read_bytes(), encoding=encoding, name=str(file))
-    reader = csv.reader(
-        io.StringIO(text, newline=None),
-        delimiter=find_separator(lambda: io.StringIO(text, newline=None), list(required))[0],
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-    )
-    try:
-        header = [name.strip().lower() for name in next(filter(None, reader), [])]
-        if missing := [name for name in required if name not in header]:
-            advice = f"Check the file, or name its format with {option('corpus_format')}."
-            plain = "The first line must name the columns, without quotation marks."
+    lines = io.StringIO(text, newline=None).readlines()
+    reader = Reader(lines.__iter__, find_separator(lines.__iter__, [*required])[0], quoted)
+    header = reader.header([*required])
+    names = [heading.strip().lower() for heading in header.headings]
+    if missing := [name for name in required if name not in names]:
+        advice = f"Check the file, or name its format with {option('corpus_format')}."
+        raise InputError(
+            f"{file}, line {header.line or 1}: the header lacks {', '.join(missing)}. "
+            f"{advice if quoted else 'It must name the columns, without quotation marks.'}"
+        )
+    for line, _, cells, fault in reader.body(header):
+        if fault:
+            raise InputError(f"{file}, line {line} {fault}")
+        opening = [cell.strip(" \ufeff").lower() for cell in cells[:2]]
+        if all(map(is_blank, cells)) or opening == names[:2]:  # Joined files repeat their header.
+            continue
+        if len(cells) != len(names):
             raise InputError(
-                f"{file}, line 1: the header lacks {', '.join(missing)}. "
-                f"{advice if quoted else plain}"
+                f"{file}, line {line}: found {len(cells)} fields where the header has "
+                f"{len(names)}. Look for a cut line or a stray separator."
             )
-        for cells in reader:
-            # Files that were joined repeat their header.
-            names = [cell.strip(" \ufeff").lower() for cell in cells[:2]]
-            if not any(map(str.strip, cells)) or names == header[:2]:
-                continue
-            if len(cells) != len(header):
-                raise InputError(
-                    f"{file}, line {reader.line_num}: found {len(cells)} fields where the header "
-                    f"has {len(header)}. Look for a cut line or a stray separator."
-                )
-            yield reader.line_num, dict(zip(header, cells))
-    except csv.Error as error:
-        raise InputError(f"{file}, line {reader.line_num}: {error}. Check the line.") from None
+        yield line, dict(zip(names, cells))

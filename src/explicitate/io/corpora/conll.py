@@ -3,11 +3,12 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from explicitate.core import labels
 from explicitate.core.errors import InputError
@@ -20,6 +21,7 @@ from explicitate.io.corpora.annotation_files import (
     check_within,
     find_file,
     find_inside,
+    first_lines,
     numbered_lines,
     read_text,
 )
@@ -35,46 +37,58 @@ from explicitate.io.corpora.tokenised import (
 from explicitate.io.files import entries
 from explicitate.io.results.exports.shared_tasks import CONLL_PARTS, ORIGINAL_SENSES, TokenRelation
 
+GOLD_FILES = ("relations.json", "pdtb-data.json")
 PARSES_FILES = ("parses.json", "pdtb-parses.json")
 #: What JSON of another shape raises.
-MALFORMED = (LookupError, ValueError, TypeError, AttributeError, RecursionError, OverflowError)
+_MALFORMED = (LookupError, ValueError, TypeError, AttributeError, RecursionError, OverflowError)
 
 _ESCAPES = {
     **{"-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]"},
     **{"``": '"', "''": '"', "`": "'"},
 }
-
-GOLD_FILES = ("relations.json", "pdtb-data.json")
+_Read = TypeVar("_Read")
 
 
 def is_system_output(line: str) -> bool:
     return line.lstrip().startswith("{") and '"TokenList"' in line and '"RawText"' not in line
 
 
-def read_token_relations(file: Path, encoding: str | None) -> Iterator[tuple[int, TokenRelation]]:
-    """The relations of a gold file or of a system's, each with the number of its line."""
+def read_token_relations(file: Path, encoding: str | None) -> list[TokenRelation]:
+    """The relations of a gold file or of a system's."""
+    return list(_read_lines(file, encoding, _token_relation).values())
+
+
+def _read_lines(file: Path, encoding: str | None, read: Callable[[Any], _Read]) -> dict[int, _Read]:
+    """What `read` makes of each line's JSON, by the line's number."""
+    found = {}
     for number, line in numbered_lines(file, encoding):
         with located(file, number):
-            yield number, _token_relation(line)
+            try:
+                found[number] = read(json.loads(line))
+            except InputError:
+                raise
+            except _MALFORMED as error:
+                raise InputError(
+                    f"this is not a CoNLL relation ({_fault_of(error)}). Each line is a JSON "
+                    "object with DocID, Type, Sense, Arg1, Arg2 and Connective, as in the task."
+                ) from None
+    return found
 
 
-def _token_relation(line: str) -> TokenRelation:
-    try:
-        record = json.loads(line)
-        arg1, arg2, connective = (
-            tuple(int(t[2] if isinstance(t, list) else t) for t in record[name]["TokenList"])
-            for name in CONLL_PARTS
-        )
-        given = record["Sense"]
-        first, *others = (sense.strip() for sense in ([given] if isinstance(given, str) else given))
-        words = record["Connective"].get("RawText", "").lower()
-        labels = str(record["DocID"]), record["Type"].strip(), (first, *others)
-        return TokenRelation(*labels, arg1, arg2, connective, words)
-    except MALFORMED as error:
-        raise InputError(
-            f"this is not a CoNLL relation ({_fault_of(error)}). Each line is a JSON object with "
-            "DocID, Type, a Sense, and a TokenList in each of Arg1, Arg2 and Connective."
-        ) from None
+def _token_relation(record: Any) -> TokenRelation:
+    arg1, arg2, connective = (_tokens(record[name]) for name in CONLL_PARTS)
+    first, *others = _senses(record["Sense"])
+    words = record["Connective"].get("RawText", "").lower()
+    document, kind = str(record["DocID"]), record["Type"].strip()
+    return TokenRelation(document, kind, (first, *others), arg1, arg2, connective, words)
+
+
+def _tokens(part: Any) -> tuple[int, ...]:
+    return tuple(int(token[2] if isinstance(token, list) else token) for token in part["TokenList"])
+
+
+def _senses(given: Any) -> tuple[str, ...]:
+    return tuple(sense.strip() for sense in ([given] if isinstance(given, str) else given))
 
 
 def _fault_of(error: Exception) -> str:
@@ -89,7 +103,7 @@ def read_parses(file: Path, encoding: str | None, language: str | None = None) -
             name: [[*map(_word, s["words"])] for s in parse["sentences"] if s["words"]]
             for name, parse in json.loads(text).items()
         }
-    except MALFORMED as error:
+    except _MALFORMED as error:
         raise InputError(
             f"{file} is not the task's parses ({_fault_of(error)}). It needs, for each document, "
             "`sentences` with their `words` and the words' offsets."
@@ -123,69 +137,63 @@ def _sentence(words: Sequence[tuple[str, int, int]], language: str | None) -> Pl
 def read_conll(name: str, files: Sequence[Path], encoding: str | None) -> Corpus:
     collector = Collector()
     for file in files:
-        lines = list(numbered_lines(file, encoding))
-        if lines and is_system_output(lines[0][1]):
-            written, texts = _of_a_system(file, encoding)
+        if is_system_output(first_lines(file)[0]):
+            parses = _parses_beside(file, encoding)
+            written = _read_lines(file, encoding, partial(_systems_relation, parses))
+            texts = {name: each.document.text for name, each in parses.items()}
         else:
-            written = []
-            for number, line in lines:
-                with located(file, number):
-                    written.append((number, _as_written(line)))
-            texts = _raw_texts(file, [relation for _, relation in written], encoding)
-        pdtb = labels.mostly_pdtb(r.sense for _, r in written if r.sense)
+            written = _read_lines(file, encoding, _gold_relation)
+            texts = _raw_texts(file, written.values(), encoding)
+        pdtb = labels.mostly_pdtb(r.sense for r in written.values() if r.sense)
         split = split_in_name(file.absolute().parent.name)
-        for number, r in written:
+        for number, r in written.items():
             with located(file, number):
                 if r.document in texts:
                     check_within(texts[r.document], r.arg1_spans + r.arg2_spans)
                 kind, senses = labels.type_and_senses(r.type, r.senses, pdtb=pdtb)
-            collector.add(replace(r, type=kind, senses=senses, split=split))
+            known_as = r.id or f"{r.document}:{number}"
+            collector.add(replace(r, id=known_as, type=kind, senses=senses, split=split))
         collector.texts.update(texts)
     return collector.corpus(name, "conll")
 
 
-def _as_written(line: str) -> Relation:
-    try:
-        record = json.loads(line)
-        document = str(record["DocID"])
-        language = "zh" if "Punctuation" in record else "en" if "wsj_" in document.lower() else None
-        first, second = (record[name]["RawText"].strip() for name in ("Arg1", "Arg2"))
-        if language == "zh":
-            first, second = detokenise(first, language), detokenise(second, language)
-        arg1, arg2, connective = (_spans(record[name]) for name in ("Arg1", "Arg2", "Connective"))
-        senses = record.get(ORIGINAL_SENSES) or record["Sense"]
-        return Relation(
-            first,
-            second,
-            labels.relation_type(record["Type"]),
-            tuple(sense.strip() for sense in ([senses] if isinstance(senses, str) else senses)),
-            labels.connectives(record["Connective"]["RawText"]),
-            id=str(record["ID"]),
-            document=document,
-            language=language,
-            arg1_spans=arg1,
-            arg2_spans=arg2,
-            connective_spans=connective,
-            arg2_first=starts_before(arg2, arg1),
-        )
-    except InputError:
-        raise
-    except MALFORMED as error:
-        raise InputError(
-            f"this is not a gold CoNLL relation ({_fault_of(error)}). Give relations.json or "
-            "pdtb-data.json, which hold one JSON object a line."
-        ) from None
+def _gold_relation(record: Any) -> Relation:
+    document = str(record["DocID"])
+    language = "zh" if "Punctuation" in record else "en" if "wsj_" in document.lower() else None
+    first, second = (record[name]["RawText"].strip() for name in ("Arg1", "Arg2"))
+    if language == "zh":
+        first, second = detokenise(first, language), detokenise(second, language)
+    arg1, arg2, connective = (_spans(record[name]) for name in CONLL_PARTS)
+    return Relation(
+        first,
+        second,
+        labels.relation_type(record["Type"]),
+        _senses(record.get(ORIGINAL_SENSES) or record["Sense"]),
+        labels.connectives(record["Connective"]["RawText"]),
+        id=str(record["ID"]),
+        document=document,
+        language=language,
+        arg1_spans=arg1,
+        arg2_spans=arg2,
+        connective_spans=connective,
+        arg2_first=starts_before(arg2, arg1),
+    )
 
 
-def _of_a_system(
-    file: Path, encoding: str | None
-) -> tuple[list[tuple[int, Relation]], dict[str, str]]:
-    """A system's output has only token numbers, so its text comes from the task's parses."""
-    folders = [file.parent, *(entry for entry in entries(file.parent) if entry.is_dir())]
-    relations = list(read_token_relations(file, encoding))
-    missing = {r.document for _, r in relations}
+def _systems_relation(parses: Mapping[str, Tokenised], record: Any) -> Relation:
+    """It has only token numbers. The parses give it the text and offsets of a gold one."""
+    whole = parses[str(record["DocID"])]
+    for name in CONLL_PARTS:
+        spans = whole.spans_of(_tokens(record[name]))
+        record[name] = {"RawText": text_of(whole.document.text, spans), "CharacterSpanList": spans}
+    return _gold_relation(record | {"ID": ""})
+
+
+def _parses_beside(file: Path, encoding: str | None) -> dict[str, Tokenised]:
+    """Those of the documents that a system's output names."""
+    missing = {relation.document for relation in read_token_relations(file, encoding)}
     documents: dict[str, Tokenised] = {}
-    for folder in folders:
+    for folder in [file.parent, *filter(Path.is_dir, entries(file.parent))]:
         if missing and (parses := find_file(folder, PARSES_FILES)):
             found = (d for d in read_parses(parses, encoding) if d.document.id in missing)
             documents |= {each.document.id: each for each in found}
@@ -196,31 +204,7 @@ def _of_a_system(
             f"it has the document {min(missing):.80}. Put the task's there. To score the output, "
             f"give it as {option('predictions')}, with the task's folder as the corpus."
         )
-    placed = []
-    for number, relation in relations:
-        with located(file, number):
-            placed.append((number, _placed(relation, documents[relation.document], number)))
-    return placed, {name: each.document.text for name, each in documents.items()}
-
-
-def _placed(relation: TokenRelation, tokenised: Tokenised, line: int) -> Relation:
-    parts = relation.arg1, relation.arg2, relation.connective
-    arg1, arg2, connective = map(tokenised.spans_of, parts)
-    text = tokenised.document.text
-    return Relation(
-        text_of(text, arg1),
-        text_of(text, arg2),
-        labels.relation_type(relation.type),
-        relation.senses,
-        labels.connectives(text_of(text, connective)),
-        id=f"{relation.document}:{line}",
-        document=relation.document,
-        language=tokenised.document.language,
-        arg1_spans=arg1,
-        arg2_spans=arg2,
-        connective_spans=connective,
-        arg2_first=starts_before(arg2, arg1),
-    )
+    return documents
 
 
 def _spans(part: Any) -> Spans:
@@ -230,7 +214,7 @@ def _spans(part: Any) -> Spans:
     return spans
 
 
-def _raw_texts(file: Path, relations: list[Relation], encoding: str | None) -> dict[str, str]:
+def _raw_texts(file: Path, relations: Iterable[Relation], encoding: str | None) -> dict[str, str]:
     """The texts in `raw`, which is optional, since the relations hold their arguments."""
     spans: dict[str, list[Span]] = defaultdict(list)
     for relation in relations:

@@ -206,7 +206,10 @@ def _collect(collector: Collector, rels: Rels) -> None:
         pair, arg2_first = rels.pair(row), ordered and _is_reversed(row)
         arg1, arg2 = reversed(pair) if arg2_first else pair
         relation = Relation(
-            *(arg1, arg2, kind, senses),
+            arg1,
+            arg2,
+            kind,
+            senses,
             id=_id(number, row),
             document=row["doc"],
             language=rels.language,
@@ -226,7 +229,7 @@ def as_table(file: Path) -> Table:
         Row(line, dict(zip(columns, (_id(line, row), *rels.pair(row), row["label"]))))
         for line, row in rels.rows
     ]
-    return Table(str(file), "tsv", columns, columns, lambda: iter(rows))
+    return Table(str(file), "tsv", columns, columns, rows.__iter__)
 
 
 def _id(line: int, row: Record) -> str:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,22 +12,12 @@ from explicitate.core.errors import InputError
 from explicitate.core.labels import TYPES, mostly_pdtb
 from explicitate.core.messages import notify
 from explicitate.core.senses import canonical
-from explicitate.io.corpora import conll, discogem, disrpt, pcc, pdtb2
-from explicitate.io.corpora.annotation_files import first_line, walk
-from explicitate.io.corpora.annotator import (
-    ANNOTATION_FOLDERS,
-    BIODRB_FIELDS,
-    read_annotator,
-    read_biodrb,
-)
+from explicitate.io.corpora import annotator, conll, discogem, disrpt, pcc, pdtb2
+from explicitate.io.corpora.annotation_files import first_lines, walk
 from explicitate.io.corpora.catalogue import OPEN_CORPORA, locate
-from explicitate.io.corpora.conll import is_system_output, read_conll
 from explicitate.io.corpora.corpus import MASKED, Corpus
-from explicitate.io.corpora.discogem import read_discogem
-from explicitate.io.corpora.disrpt import read_disrpt
 from explicitate.io.corpora.in_memory import corpus_of
 from explicitate.io.corpora.labelled_table import corpus_in, read_pairs
-from explicitate.io.corpora.pcc import read_pcc
 from explicitate.io.corpora.reconciling import reconciled
 from explicitate.io.corpora.splits import default_scheme, with_scheme
 from explicitate.io.documents.listed import first_record
@@ -35,23 +25,22 @@ from explicitate.io.documents.reading import read_documents
 from explicitate.io.results.columns import ROLES
 from explicitate.io.results.pairs import open_pairs
 from explicitate.io.results.schema import is_result
-from explicitate.io.tables.delimited import find_separator
+from explicitate.io.tables.table import HEADER_ROWS
 
 #: A corpus, its path or downloaded name, a data frame, or a list of rows, relations or documents.
 CorpusSource = Any
 
 _READERS = {
-    "annotator": read_annotator,
-    "biodrb": read_biodrb,
-    "conll": read_conll,
-    "discogem": read_discogem,
-    "disrpt": read_disrpt,
-    "pcc": read_pcc,
+    "annotator": annotator.read_annotator,
+    "biodrb": annotator.read_biodrb,
+    "conll": conll.read_conll,
+    "discogem": discogem.read_discogem,
+    "disrpt": disrpt.read_disrpt,
+    "pcc": pcc.read_pcc,
     "pdtb2": pdtb2.read_pipes,
     "pdtb2-csv": pdtb2.read_csv,
 }
 FORMATS = (*_READERS, "table")
-_ANNOTATOR_CORPORA = ("pdtb3", "gdtb", "ted-mdb", "ted-cdb", "tdb")
 
 _PIPE_FORMATS = ("annotator", "biodrb", "pdtb2")
 _PIPE_LINE = re.compile(rf"(?:{'|'.join(TYPES)})\|", re.IGNORECASE)
@@ -91,7 +80,7 @@ def read_corpus(
         corpus, source = corpus_of(source, columns, accept_predictions), "The data"
     else:
         path = locate(source)
-        corpus_format, files = find_files(path, _known_format(corpus_format))
+        corpus_format, files = find_files(path, corpus_format and corpus_format.lower())
         if corpus_format != "table":
             corpus = _READERS[corpus_format](path.resolve().name, files, encoding)
             _remark_on_own_labels(corpus)
@@ -140,16 +129,6 @@ def _remark_on_own_labels(corpus: Corpus) -> None:
         )
 
 
-def _known_format(name: str | None) -> str | None:
-    if name is None:
-        return None
-    if name.lower() in _ANNOTATOR_CORPORA:
-        return "annotator"
-    if name.lower() not in FORMATS:
-        raise InputError(f"There is no corpus format '{name}'. Choose {', '.join(FORMATS)}.")
-    return name.lower()
-
-
 def _nothing_to_use(source: object, dropped: Mapping[str, int]) -> InputError:
     if 2 * dropped.get(MASKED, 0) > sum(dropped.values()):
         return InputError(
@@ -165,20 +144,23 @@ def _nothing_to_use(source: object, dropped: Mapping[str, int]) -> InputError:
 
 def find_files(path: Path, corpus_format: str | None) -> tuple[str, list[Path]]:
     """The format, unless it is given, and its files in a fixed order."""
+    if corpus_format not in (None, *FORMATS):
+        raise InputError(f"There is no corpus format '{corpus_format}'. Use {', '.join(FORMATS)}.")
     if not path.is_dir():
         # A pipe can be read only once, so it is not looked into.
-        line = first_line(path) if path.is_file() else ""
-        _refuse_native([path], line)
-        found_format = "conll" if is_system_output(line) else _format_of(path, line)
+        lines = first_lines(path) if path.is_file() else [""]
+        _refuse_native([path], lines[0])
+        found_format = "conll" if conll.is_system_output(lines[0]) else _format_of(path, lines)
         return corpus_format or found_format or "table", [path]
-    first_lines = {file: first_line(file) for file in walk(path)}
-    found = defaultdict(list)
-    for file, line in first_lines.items():
-        if file_format := _format_of(file, line):
+    found, piped, every = defaultdict(list), [], list(walk(path))
+    for file in every:
+        lines = first_lines(file)
+        if file_format := _format_of(file, lines):
             found[file_format].append(file)
+        if _is_piped(file, lines[0], path):
+            piped.append(file)
     # One damaged first line must be reported as such, not taken for another corpus or skipped.
     dialects = Counter({name: len(found.pop(name)) for name in _PIPE_FORMATS if name in found})
-    piped = [file for file, line in first_lines.items() if _is_piped(file, line, path)]
     if corpus_format in _PIPE_FORMATS:
         found[corpus_format] = piped
     elif dialects:
@@ -190,7 +172,7 @@ def find_files(path: Path, corpus_format: str | None) -> tuple[str, list[Path]]:
         )
     corpus_format = corpus_format or next(iter(found), None)
     if corpus_format is None or not found[corpus_format]:
-        _refuse_native(first_lines)
+        _refuse_native(every)
         raise InputError(
             f"{path} holds no corpus in {corpus_format or 'a known'} format. Give the folder "
             "that holds the annotations and their raw texts, or the file of a labelled table."
@@ -214,28 +196,30 @@ def _refuse_native(files: Iterable[Path], line: str = "") -> None:
             )
 
 
-def _format_of(file: Path, line: str) -> str | None:
-    name = file.name.lower()
+def _format_of(file: Path, lines: Sequence[str]) -> str | None:
+    name, line = file.name.lower(), lines[0]
     if _PIPE_LINE.match(line):
         fields = line.count("|") + 1
         if fields >= pdtb2.FIELD_COUNTS.start or re.fullmatch(r"wsj_.*\.pipe", name):
             return "pdtb2"
-        return "biodrb" if fields in BIODRB_FIELDS else "annotator"
+        return "biodrb" if fields in annotator.BIODRB_FIELDS else "annotator"
     if name == "relations-no-senses.json":
         return None
     if name in conll.GOLD_FILES or (line.startswith("{") and '"RawText"' in line):
         return "conll"
     if name.endswith(".rels"):
         return "disrpt"
-    headings = {
-        heading.strip().lower() for heading in find_separator(lambda: [line], ())[1].headings
-    }
-    return next((found for found, columns in _HEADERS if headings >= set(columns)), None)
+    for line in lines[:HEADER_ROWS]:  # A title may stand above the header.
+        headings = {cell.strip(' "') for cell in re.split("[,;|\t]", line.lower())}
+        for found, columns in _HEADERS:
+            if headings.issuperset(columns):
+                return found
+    return None
 
 
 def _is_piped(file: Path, line: str, root: Path) -> bool:
     if _PIPE_LINE.match(line) or file.suffix.lower() == ".pipe":
         return True
     folders = (root.absolute().name, *file.relative_to(root).parts[:-1])
-    among_annotations = any(folder.lower() in ANNOTATION_FOLDERS for folder in folders)
+    among_annotations = any(folder.lower() in annotator.ANNOTATION_FOLDERS for folder in folders)
     return among_annotations and not _NOT_ANNOTATIONS.fullmatch(file.name)

@@ -10,7 +10,7 @@ from explicitate.io.corpora.corpus import Collector, Corpus
 from explicitate.io.corpora.labelled_table import corpus_in
 from explicitate.io.results.pairs import open_pairs
 from explicitate.io.tables.formats import is_frame
-from explicitate.io.tables.table import Row, Table
+from explicitate.io.tables.table import Table, table_of
 
 _NAME = "data"
 
@@ -53,6 +53,5 @@ def _table_of(items: Iterable[object]) -> Table:
             raise InputError(
                 f"Row {number} is {item!r:.80}. Give a dictionary, or (arg1, arg2, sense)."
             )
-        rows.append(Row(number, {str(name): cell for name, cell in item.items()}))
-    names = tuple(dict.fromkeys(name for row in rows for name in row.cells))
-    return Table("The data", "frame", names, names, rows.__iter__, size=len(rows))
+        rows.append({str(name): cell for name, cell in item.items()})
+    return table_of("The data", dict.fromkeys(name for row in rows for name in row), rows)

@@ -1,7 +1,7 @@
 """A table of pairs: the columns that a prediction adds, and what a user's own columns mean."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cache
@@ -16,6 +16,8 @@ from explicitate.core.messages import notify
 from explicitate.core.relations import Gap, Prediction
 from explicitate.core.senses import CLASSES, at_level, depth, roles
 from explicitate.core.text import normalise_language
+from explicitate.io.files import AnyPath
+from explicitate.io.outputs import SafeFile
 from explicitate.io.results.columns import (
     CORRECTION,
     STORED,
@@ -24,9 +26,9 @@ from explicitate.io.results.columns import (
     columns_by_role,
     is_ours,
 )
-from explicitate.io.results.corrections import Corrections
+from explicitate.io.results.corrections import Corrections, corrections_guard
 from explicitate.io.results.schema import PairRecord
-from explicitate.io.tables.formats import Source, open_table
+from explicitate.io.tables.formats import Source, format_for, open_table, write_table
 from explicitate.io.tables.table import MissingColumnsError, Row, Table, counted, unique_names
 
 #: A table that has these is one that we labelled.
@@ -64,6 +66,13 @@ def prediction_columns(classes: Sequence[str]) -> list[str]:
 def holds_probability(column: str) -> bool:
     """Whether one of `prediction_columns` holds numbers rather than text."""
     return column == "pred_confidence" or column.startswith("p_")
+
+
+def with_column_types(table: Table, added: Sequence[str]) -> Table:
+    """The `added` columns hold probabilities or text, whatever they held before."""
+    types = {name: frozenset({float if holds_probability(name) else str}) for name in added}
+    arrow_types = {name: found for name, found in table.arrow_types.items() if name not in added}
+    return replace(table, types={**table.types, **types}, arrow_types=arrow_types)
 
 
 def rounded(probability: float | None) -> float | None:
@@ -123,6 +132,26 @@ def for_review(table: Table, format: str, senses: Sequence[str]) -> Table:
         choices=choices,
         rounded=frozenset({"pred_confidence", "pred_existence", *numbers}),
     )
+
+
+class PairsFile(SafeFile):
+    """A file for labelled pairs. It may replace corrections only if `source` has them too."""
+
+    def __init__(
+        self,
+        path: AnyPath,
+        inputs: Iterable[object],
+        force: bool,
+        format: str | None = None,
+        source: Table | None = None,
+    ) -> None:
+        self.format = format_for(path, format)
+        files = [each for each in inputs if isinstance(each, str | PathLike)]
+        super().__init__(path, inputs=files, force=force, objection=corrections_guard(source))
+
+    def write(self, table: Table, senses: Sequence[str]) -> None:
+        with self.open() as file:
+            write_table(for_review(table, self.format, senses), file, self.format)
 
 
 def uncertain_first(labelled: Table) -> Table:

@@ -38,7 +38,7 @@ class _Record(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Reader:
+class Reader:
     lines: Callable[[], Iterable[str]]
     separator: str
     quoted: bool = True
@@ -101,7 +101,7 @@ def find_separator(
         return matches, filled > 1, -found[1].line, filled
 
     csv.field_size_limit(max(csv.field_size_limit(), CELL_CHARACTERS))
-    return max(((s, _Reader(lines, s).header(required)) for s in ",\t;|"), key=fit)
+    return max(((s, Reader(lines, s).header(required)) for s in ",\t;|"), key=fit)
 
 
 def read_delimited(
@@ -113,7 +113,7 @@ def read_delimited(
         check_line(line, number, encoding, name)
     if not header.complete:
         raise missing_columns(required, header.headings, name)
-    reader = _Reader(text, separator)
+    reader = Reader(text, separator)
     if separator == "\t":
         reader = replace(reader, quoted=not _quotes_are_text(reader, header))
     elif [heading.startswith(" ") for heading in header.headings[:2]] == [False, True]:
@@ -171,7 +171,7 @@ def _reads_as_several_rows(cells: list[str], separator: str) -> bool:
     return len(parts) > 1 and all(part.count(separator) >= len(cells) - 1 > 0 for part in parts)
 
 
-def _quotes_are_text(reader: _Reader, header: Header) -> bool:
+def _quotes_are_text(reader: Reader, header: Header) -> bool:
     """Spreadsheets quote a TSV's cells and corpus tools do not: see which reading fits."""
     widths = (len(header.headings), 0)
     plain = replace(reader, quoted=False)

@@ -17,7 +17,7 @@ from typing import IO, Any
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.io.decoding import choose_encoding
-from explicitate.io.files import user_path
+from explicitate.io.files import AnyPath, user_path
 from explicitate.io.tables.delimited import read_delimited
 from explicitate.io.tables.json_rows import is_json, read_json
 from explicitate.io.tables.table import (
@@ -44,7 +44,7 @@ _ZIP, _OLE, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 def open_table(
     source: Source,
     *,
-    required: Sequence[str],
+    required: Sequence[str] = (),
     sheet: str | int | None = None,
     encoding: str | None = None,
     name: str | None = None,
@@ -168,10 +168,22 @@ def _read(
     return read(file, name, encoding, required, skip)
 
 
-def format_of(path: PurePath) -> str | None:
+def format_of(path: AnyPath, formats: Sequence[str] = FORMATS) -> str | None:
     """The format that the extension names, if it is one that can be written."""
-    extension = path.suffix.lower().removeprefix(".").replace("ndjson", "jsonl")
-    return extension if extension in FORMATS else None
+    extension = PurePath(path).suffix.lower().removeprefix(".").replace("ndjson", "jsonl")
+    return extension if extension in formats else None
+
+
+def format_for(path: AnyPath | None, format: str | None, formats: Sequence[str] = FORMATS) -> str:
+    """The format that is asked for, or else that of the extension."""
+    if format not in (None, *formats):
+        raise InputError(f"{option('format', format)} is not one of {', '.join(formats)}.")
+    named = format_of(path or "", formats)
+    if format and named and named != format:
+        raise InputError(f"{option('format', format)} does not go with {path}. Change either.")
+    if not (format := format or named):
+        raise InputError(f"The name {path} gives no format. End it in .{', .'.join(formats)}.")
+    return format
 
 
 def write_table(table: Table, file: IO[bytes], format: str, *, exact: bool = False) -> None:

@@ -242,6 +242,12 @@ class Table:
         return place(self.name, self.format, line)
 
 
+def table_of(name: str, columns: Iterable[str], records: Sequence[Mapping[str, object]]) -> Table:
+    """Rows that a program holds, numbered from 1."""
+    rows, names = [Row(line, cells) for line, cells in enumerate(records, 1)], tuple(columns)
+    return Table(name, "frame", names, names, rows.__iter__, size=len(rows))
+
+
 def place(name: str, format: str, line: int) -> str:
     return f"{name}, {'line' if format in ('csv', 'tsv', 'jsonl') else 'row'} {line}"
 

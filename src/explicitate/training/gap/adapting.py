@@ -21,7 +21,7 @@ from explicitate.core.senses import Weights, are_own_labels, at_level, is_under,
 from explicitate.core.spans import hull, to_words
 from explicitate.encoders.checkpoint import Array, Linear, softmax
 from explicitate.evaluation import metrics
-from explicitate.evaluation.protocol import score_predictions
+from explicitate.evaluation.scoring import score_predictions
 from explicitate.models.folder import ModelFolder
 from explicitate.models.gap.heads import CORRECTION, Head
 from explicitate.models.gap.model import GapModel, Parts

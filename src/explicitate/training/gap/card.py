@@ -10,11 +10,9 @@ from explicitate.encoders.cache import VectorCache
 from explicitate.encoders.checkpoint import Array
 from explicitate.encoders.spec import EncoderSpec
 from explicitate.evaluation.evaluations import Evaluation
-from explicitate.evaluation.protocol import Protocol
+from explicitate.evaluation.protocol import Answers, Protocol
 from explicitate.evaluation.report import Table, markdown_text, render
 from explicitate.evaluation.scores import Score
-from explicitate.evaluation.selection import Selection, select
-from explicitate.evaluation.systems import Answers
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.models.base import Model
 from explicitate.models.gap.heads import Heads
@@ -62,15 +60,15 @@ def score_table(title: str, scores: Sequence[Scored], notes: Sequence[str] = ())
     return Table(title, header, rows, [legend, *notes])
 
 
-def select_unseen(corpus: Corpus, learnt: Sequence[Corpus]) -> Selection:
+def select_unseen(corpus: Corpus, learnt: Sequence[Corpus]) -> Protocol:
     """A corpus's test relations. Call it before training starts."""
-    selection = select(corpus)
-    if selection.split != "test" and corpus.fingerprint in {seen.fingerprint for seen in learnt}:
+    protocol = Protocol(corpus)
+    if protocol.split != "test" and corpus.fingerprint in {seen.fingerprint for seen in learnt}:
         raise InputError(
             f"{corpus.name} has no test split, so {option('report')} would score the pairs that "
             "the model learns from. Report on another corpus, or put rows in a split named test."
         )
-    return selection
+    return protocol
 
 
 def sense_predictions(heads: Heads, features: Array) -> list[Prediction]:
@@ -80,9 +78,9 @@ def sense_predictions(heads: Heads, features: Array) -> list[Prediction]:
     ]
 
 
-def held_out(selection: Selection, model: Model, cache: VectorCache) -> Evaluation:
-    predictions = model.predict(map(clean_pair, selection.relations), cache=cache)
-    return Protocol(selection).evaluate(Answers("this model", "", predictions))
+def held_out(protocol: Protocol, model: Model, cache: VectorCache) -> Evaluation:
+    predictions = model.predict(map(clean_pair, protocol.relations), cache=cache)
+    return protocol.evaluate(Answers("this model", "", predictions))
 
 
 def name_of(found: Evaluation) -> str:

@@ -13,7 +13,7 @@ from explicitate.core import messages
 from explicitate.core.senses import at_level
 from explicitate.encoders.checkpoint import Array, Linear, softmax
 from explicitate.evaluation import metrics
-from explicitate.evaluation.protocol import score_predictions
+from explicitate.evaluation.scoring import score_predictions
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.models.gap.encoder import Encoder
 from explicitate.models.gap.heads import Head, Heads
