@@ -232,7 +232,7 @@ def test_the_readable_table_fits_and_obeys_nothing(cli, model, tmp_path):
         (["-o", "link.csv"], "is an input"),
         (["-o", "pairs.csv/out.csv"], "pairs.csv is a file, not a folder"),
         (["-o", "out.csv", "--format", "table"], "does not go with"),
-        (["-o", "out.ods"], "End it in one of .csv"),
+        (["-o", "out.ods"], "gives no format. End it in .csv"),
         (["-o", "out.csv", "--format", "json"], "does not go with"),
         (["-o", ".", "--format", "csv"], "is a folder or a device"),
         (["--arg2", "second"], "no column 'second'. Found: 'id', 'arg1', 'arg2'"),

@@ -1,6 +1,5 @@
 """A result as tidy rows, to iterate over, show or write."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import IO, Any
@@ -11,7 +10,7 @@ from explicitate.io.files import AnyPath
 from explicitate.io.outputs import SafeFile
 from explicitate.io.results.pairs import for_review
 from explicitate.io.tables.formats import FORMATS, format_for, write_table
-from explicitate.io.tables.table import Row, Table
+from explicitate.io.tables.table import Row, Table, survey
 
 Record = dict[str, Any]
 
@@ -50,7 +49,8 @@ class Rows(Tabular):
     def _write(self, file: IO[bytes], format: str, *, exact: bool = False) -> None:
         table = self._table()
         if format in ("xlsx", "parquet"):
-            table = _surveyed(table)
+            found = survey(table.read, name=table.name, format=format, headings=table.columns)
+            table = replace(table, types=found.types, longest_cell=found.longest_cell)
         write_table(for_review(table, format, self._senses), file, format, exact=exact)
 
     def _table(self) -> Table:
@@ -100,15 +100,3 @@ def listed(records: Sequence[Record], columns: Iterable[str] | None = None) -> d
 def number(value: float) -> float | None:
     """As a cell: rounded, and empty where it is undefined."""
     return None if value - value != 0 else float(f"{value:.8g}") + 0.0
-
-
-def _surveyed(table: Table) -> Table:
-    types: dict[str, set[type]] = defaultdict(set)
-    longest = (0, 0)
-    for row in table:
-        for name, cell in row.cells.items():
-            if cell is not None:
-                types[name].add(type(cell))
-            if isinstance(cell, str) and len(cell) > longest[0]:
-                longest = len(cell), row.line
-    return replace(table, types={c: frozenset(t) for c, t in types.items()}, longest_cell=longest)

@@ -52,7 +52,7 @@ def evaluate(  # type: ignore[misc]
     rule: str = "first",
     dev: CorpusSource | None = None,
     seed: int = 0,
-    types: str | Sequence[str] = (),
+    types: str | Sequence[str] | None = None,
     context: bool = False,
     from_text: bool = False,
     save_predictions: AnyPath | None = None,

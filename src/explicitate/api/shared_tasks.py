@@ -10,8 +10,6 @@ from typing import IO
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.text import normalise_language
-from explicitate.evaluation.conll_task import answer_conll, evaluate_conll
-from explicitate.evaluation.disrpt_task import answer_disrpt, check_has_text, evaluate_disrpt
 from explicitate.evaluation.evaluations import OfficialEvaluation
 from explicitate.io.corpora.annotation_files import file_in, find_file, first_lines
 from explicitate.io.corpora.conll import GOLD_FILES, PARSES_FILES, is_system_output, read_parses
@@ -46,6 +44,9 @@ def predict_task(
     force: bool = False,
 ) -> Path | None:
     """Gives the path of the file that it wrote. `load` is called once the input has been read."""
+    from explicitate.evaluation.conll_task import answer_conll
+    from explicitate.evaluation.disrpt_task import answer_disrpt, check_has_text
+
     path, language = user_path(source), language and normalise_language(language)
     lines: Iterable[str]
     if path.is_dir() or path.suffix.lower() == ".json":
@@ -96,6 +97,9 @@ def evaluate_task(
     split: str | None,
     encoding: str | None,
 ) -> OfficialEvaluation:
+    from explicitate.evaluation.conll_task import evaluate_conll
+    from explicitate.evaluation.disrpt_task import evaluate_disrpt
+
     if str(task).lower() not in TASKS:
         raise InputError(f"{option('official', task)} is neither {' nor '.join(TASKS)}.")
     answers = None if predictions is None else _path(predictions)

@@ -37,9 +37,9 @@ from explicitate.models.base import Model
 def label_table(
     table: Table,
     model: Model,
-    *,
     arg1: str = "arg1",
     arg2: str = "arg2",
+    *,
     before: str | None = None,
     after: str | None = None,
     language: str | None = None,

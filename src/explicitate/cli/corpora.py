@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated
 
 from typer import Context, Option
 
-from explicitate.api import evaluation
 from explicitate.api.shared_tasks import implied_task
 from explicitate.cli import options
 from explicitate.cli.options import ModelChoice, with_model_flags
@@ -19,41 +18,49 @@ from explicitate.io.corpora.splits import count_relations
 from explicitate.io.files import user_path
 
 
+@dataclass(frozen=True)
+class Scoring:
+    """The flags that say what is scored. Each is an argument of `evaluate`."""
+
+    split: Annotated[
+        str | None, Option(help="A split, a TED-MDB language, or all. Default: test, if any.")
+    ] = None
+    level: Annotated[int, Option(min=1, max=3, help="The level of the senses.")] = 1
+    labels: Annotated[
+        str | None,
+        Option(help="A label set: 4-way, 11-way, 14-way, disrpt, conll2016 or one-against-rest."),
+    ] = None
+    rule: Annotated[
+        str, Option(help="Which of a relation's several senses is right: first or any.")
+    ] = "first"
+    types: Annotated[
+        list[str] | None, Option("--type", help="A relation type, or all. Default: implicit.")
+    ] = None
+    dev: Annotated[
+        list[str] | None, Option(help="A corpus whose dev split sets one-against-rest thresholds.")
+    ] = None
+    context: Annotated[
+        bool, Option("--context", help="Show the model the neighbouring sentences too.")
+    ] = False
+    from_text: Annotated[
+        bool, Option("--from-text", help="Parse the raw text, and score what is found.")
+    ] = False
+    seed: options.Seed = 0
+
+
 @with_model_flags
 def evaluate(
     command: Context,
     corpus: options.Source,
     choice: ModelChoice,
     reading: options.CorpusChoice,
+    scoring: Scoring,
     predictions: Annotated[
         Path | None, Option(help="Score this table of any system's answers, not a model.")
     ] = None,
     against: Annotated[
         str | None, Option(help="A second model or file of predictions, for a paired test.")
     ] = None,
-    split: Annotated[
-        str | None, Option(help="A split, a TED-MDB language, or all. Default: test, if any.")
-    ] = None,
-    level: Annotated[int, Option(min=1, max=3, help="The level of the senses.")] = 1,
-    labels: Annotated[
-        str | None,
-        Option(help="A label set: 4-way, 11-way, 14-way, disrpt, conll2016 or one-against-rest."),
-    ] = None,
-    rule: Annotated[
-        str, Option(help="Which of a relation's several senses is right: first or any.")
-    ] = "first",
-    types: Annotated[
-        list[str] | None, Option("--type", help="A relation type, or all. Default: implicit.")
-    ] = None,
-    dev: Annotated[
-        list[str] | None, Option(help="A corpus whose dev split sets one-against-rest thresholds.")
-    ] = None,
-    context: Annotated[
-        bool, Option("--context", help="Show the model the neighbouring sentences too.")
-    ] = False,
-    from_text: Annotated[
-        bool, Option("--from-text", help="Parse the raw text, and score what is found.")
-    ] = False,
     official: Annotated[
         str | None,
         Option(help="Score a shared task's files by its own rules: disrpt or conll2016."),
@@ -64,12 +71,13 @@ def evaluate(
     output: options.Output = None,
     report_format: ReportFormat = None,
     as_json: options.Json = False,
-    seed: options.Seed = 0,
     force: options.Force = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Score a model or a file of predictions, with intervals, baselines and a signature."""
-    check_outputs([output, save_predictions], [corpus, predictions, against, *(dev or [])])
+    from explicitate.api import evaluation
+
+    check_outputs([output, save_predictions], [corpus, predictions, against, *(scoring.dev or [])])
     destination = Destination(output, report_format, as_json, force)
     official = official or implied_task(corpus, predictions)
     gold = corpus if official else read_corpus(corpus, **reading.keywords)
@@ -81,19 +89,11 @@ def evaluate(
             choice.load if named or not predictions else None,
             predictions=predictions,
             against=choice.instead(against).load if against and second_model else against,
-            split=split,
-            level=level,
-            labels=labels,
-            rule=rule,
-            dev=dev,
-            seed=seed,
-            types=types or (),
-            context=context,
-            from_text=from_text,
             save_predictions=save_predictions,
             force=force,
             official=official,
             encoding=reading.encoding,
+            **vars(scoring),
         )
     destination.write(result.tables, asdict(result))
 

@@ -105,10 +105,7 @@ Sort = Annotated[
 ]
 
 
-def check_format(format: str | None, named: str | None, output: Path | None) -> None:
-    """`format` is that of `--format`, and `named` that of the extension of `output`."""
-    if format and named and format != named:
-        raise InputError(f"--format {format} does not go with -o {output}. Leave one of them out.")
+def check_terminal(format: str | None, output: Path | None) -> None:
     if format in ("xlsx", "parquet") and not output and sys.stdout.isatty():
         raise InputError(f"A terminal cannot show {format}. Write a file: -o labelled.{format}")
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
@@ -97,6 +98,29 @@ def _show_votes(explanation: Mapping[str, Any], classes: tuple[str, ...]) -> Non
         say(f"Connectives of weight {left:.3f} were not classified: they cannot change the label.")
 
 
+@dataclass(frozen=True)
+class TableChoice:
+    """The flags that say how a table is read and sorted. Each is an argument of `table_job`."""
+
+    arg1: Annotated[str, Option(help="The column of the text that comes first.")] = "arg1"
+    arg2: Annotated[str, Option(help="The column of the text that follows.")] = "arg2"
+    before: Annotated[
+        str | None, Option(help="The column of the text before the pair. Default: before, if any.")
+    ] = None
+    after: Annotated[
+        str | None, Option(help="The column of the text after the pair. Default: after, if any.")
+    ] = None
+    sheet: Annotated[
+        str | None, Option(help="A sheet's name or number. Default: the one with the columns.")
+    ] = None
+    encoding: options.Encoding = None
+    language: Annotated[
+        str | None,
+        Option("--language", "-l", help="A language, such as lt. Default: a column, or detected."),
+    ] = None
+    sort: options.Sort = "input"
+
+
 @with_model_flags
 def predict(
     file: Annotated[
@@ -118,32 +142,7 @@ def predict(
             "input's if that is text, or csv.",
         ),
     ] = None,
-    arg1: Annotated[
-        str, Option("--arg1", help="The column of the text that comes first.")
-    ] = "arg1",
-    arg2: Annotated[str, Option("--arg2", help="The column of the text that follows.")] = "arg2",
-    before: Annotated[
-        str | None,
-        Option("--before", help="The column of the text before the pair. Default: before, if any."),
-    ] = None,
-    after: Annotated[
-        str | None,
-        Option("--after", help="The column of the text after the pair. Default: after, if any."),
-    ] = None,
-    sheet: Annotated[
-        str | None,
-        Option("--sheet", help="A sheet's name or number. Default: the one with the columns."),
-    ] = None,
-    encoding: options.Encoding = None,
-    language: Annotated[
-        str | None,
-        Option(
-            "--language",
-            "-l",
-            help="The text's language, such as lt. Default: the column language, or detected.",
-        ),
-    ] = None,
-    sort: options.Sort = "input",
+    table: TableChoice,
     force: options.Force = False,
     choice: ModelChoice,
     quiet: options.Quiet = False,
@@ -151,30 +150,17 @@ def predict(
     """Label a table of pairs: your columns come back, with the predictions added."""
     from explicitate.api.shared_tasks import is_task_job
     from explicitate.api.tables import table_job
-    from explicitate.io.tables.formats import format_of
 
     output = options.file_named(output)
-    if arg1 == "arg1" and is_task_job(file, output, format):
-        answer_task(file, output, choice, quiet, language=language, encoding=encoding, force=force)
+    if table.arg1 == "arg1" and is_task_job(file, output, format):
+        how = {"language": table.language, "encoding": table.encoding, "force": force}
+        answer_task(file, output, choice, quiet, **how)
         return
-    options.check_format(format, format_of(output) if output else None, output)
+    options.check_terminal(format, output)
     on_terminal = not output and sys.stdout.isatty()
     format = format or ("table" if on_terminal else None)
     with (
-        table_job(
-            file,
-            output,
-            format=format,
-            arg1=arg1,
-            arg2=arg2,
-            before=before,
-            after=after,
-            language=language,
-            sheet=sheet,
-            encoding=encoding,
-            sort=sort,
-            force=force,
-        ) as job,
+        table_job(file, output, format=format, force=force, **vars(table)) as job,
         # Rows that scroll past on the terminal show the progress, and a bar would tear them.
         showing_progress(quiet or (on_terminal and format != "table")),
     ):

@@ -115,7 +115,7 @@ def _label(files: Files, reading: Reading, choice: ModelChoice, quiet: bool, **j
     from explicitate.api.document_jobs import label_files
 
     output = options.file_named(files.output)
-    options.check_format(files.format, None, output)
+    options.check_terminal(files.format, output)
     # Results that appear in the terminal show the progress themselves.
     with showing_progress(quiet or (not output and sys.stdout.isatty())):
         summary = label_files(

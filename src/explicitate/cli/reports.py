@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from explicitate.cli.options import check_format, file_named
+from explicitate.cli.options import check_terminal, file_named
 from explicitate.cli.terminal import note, print_json, print_table, printable, say, standard_output
 from explicitate.core.errors import InputError
 from explicitate.evaluation.report import Table, render
@@ -90,7 +90,7 @@ def outputs(output: Path | None, format: str | None, *more: Any, **how: Any) -> 
     from explicitate.api.analysis import Outputs
 
     output, format = file_named(output), format and format.lower()
-    check_format(format, None, output)
+    check_terminal(format, output)
     return Outputs(output, None if format == "text" else format, *more, **how)
 
 

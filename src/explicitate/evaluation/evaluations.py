@@ -56,7 +56,7 @@ class OfficialEvaluation(_Report):
     @property
     def tables(self) -> list[Table]:
         header = ["Part", "Figure", "Gold", "Accuracy", "Baseline", "Precision", "Recall", "F1"]
-        rows = []
+        rows: list[list[object]] = []
         for s in self.scores:
             accuracy, f1 = (s.value, None) if s.precision is None else (None, s.value)
             values = accuracy, s.baseline, s.precision, s.recall, f1
@@ -156,8 +156,15 @@ def official_evaluation(
     """The signature has a hash of `gold` and, if the system is a file, one of its `answers`."""
     own = answer_fields(answers) if isinstance(system, Path) else model_fields(system)
     signature = f"corpus:{short_hash(gold)}|official:{task}|{own}|version:{__version__}"
-    corpus, ranked = source.resolve().name, scores[0].value
-    return OfficialEvaluation(task, corpus, system.name, signature, ranked, (*scores,), (*notes,))
+    return OfficialEvaluation(
+        task,
+        source.resolve().name,
+        system.name,
+        signature,
+        scores[0].value,
+        tuple(scores),
+        tuple(notes),
+    )
 
 
 def _filled(title: str, header: list[str], rows: list[list[object]], notes: list[str]) -> Table:

@@ -55,11 +55,6 @@ def accuracy(counts: Numbers) -> Numbers:
     return _percent(counts[..., HITS, :].sum(axis=-1), counts[..., GOLD, :].sum(axis=-1))
 
 
-def confusion_matrix(gold: Flags, predicted: Flags) -> NDArray[np.int64]:
-    """Rows are gold labels and columns predicted ones."""
-    return gold.T.astype(np.int64) @ predicted
-
-
 def best_threshold(gold: Flags, scores: Numbers) -> float:
     """The cut for which `scores >= cut` has the highest F1 on one label's `gold`."""
     order = np.argsort(-scores)

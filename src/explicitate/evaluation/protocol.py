@@ -70,13 +70,14 @@ class Protocol:
         split: str | None = None,
         level: int = 1,
         labels: str | None = None,
-        types: str | Sequence[str] = (),
+        types: str | Sequence[str] | None = None,
         *,
         rule: str = "first",
         seed: int = 0,
         context: bool = False,
     ) -> None:
-        scoring.check_rule(rule)
+        if rule not in ("first", "any"):
+            raise InputError(f"The rule for several senses is first or any, not '{rule}'.")
         self.corpus, self.rule, self.seed, self.context = corpus, rule, seed, context
         self.label_set = choose_label_set(corpus, level, labels)
         # Only a parallel corpus has languages of like size. In a table, one may be a single row.
@@ -194,7 +195,7 @@ class Protocol:
         return tuple(notes)
 
 
-def _types(relations: Sequence[Relation], asked: Sequence[str], corpus: str) -> tuple[str, ...]:
+def _types(relations: list[Relation], asked: Sequence[str] | None, corpus: str) -> tuple[str, ...]:
     present = sorted({relation.type for relation in relations})
     wanted = {name.lower() for name in asked or [UNTYPED if UNTYPED in present else "Implicit"]}
     if missing := sorted(wanted - {"all", *map(str.lower, present)}):

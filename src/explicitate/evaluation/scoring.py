@@ -5,7 +5,7 @@ one for each language, are scored as their mean.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -25,8 +25,6 @@ from explicitate.evaluation.scores import (
     Score,
 )
 
-#: For a relation with several senses: only the first is right, or any of them is.
-RULES = ("first", "any")
 NO_LABEL = "(none)"
 
 #: A model's prediction, or bare senses joined by semicolons.
@@ -48,8 +46,8 @@ class Judgement:
     confidence: Numbers
 
     def rows(self, kept: Flags) -> "Judgement":
-        arrays = self.first, self.acceptable, self.predicted, self.languages, self.confidence
-        return Judgement(self.label_set, *(array[kept] for array in arrays))
+        arrays = {name: x[kept] for name, x in vars(self).items() if name != "label_set"}
+        return replace(self, **arrays)
 
     def by_language(self) -> dict[str, "Judgement"]:
         codes = dict.fromkeys(self.languages.tolist())
@@ -75,11 +73,6 @@ class Judgement:
         return metrics.count(self.gold, self.predicted)
 
 
-def check_rule(rule: str) -> None:
-    if rule not in RULES:
-        raise InputError(f"The rule for several senses is {' or '.join(RULES)}, not '{rule}'.")
-
-
 def senses_in(answer: Answer) -> list[str]:
     """The senses that an answer names: none for an empty one."""
     text = answer if isinstance(answer, str) else answer.sense or ""
@@ -94,14 +87,14 @@ def judge(
 ) -> Judgement:
     """Judge one answer a relation. An answer outside the label set is wrong.
 
-    Only an answer's first sense counts, except one against the rest, where each is a yes.
+    Only an answer's first sense counts, except one against the rest, where each is a yes. Of a
+    relation's several senses, `rule` accepts the `first` or `any`.
     """
     if len(answers) != len(relations):
         raise InputError(
             f"There are {len(answers)} predictions for {len(relations)} relations. "
             "Give one for each relation, in order."
         )
-    check_rule(rule)
     counted = None if label_set is ONE_AGAINST_REST else 1
     predicted = _flags([senses_in(answer)[:counted] for answer in answers], label_set)
     first = gold_flags(relations, label_set)
@@ -114,7 +107,7 @@ def judge(
     languages = np.array([relation.language or "unknown" for relation in relations])
     confidence = np.array([_confidence(answer, label_set) for answer in answers], dtype=float)
     whole = Judgement(label_set, first, acceptable, predicted, languages, confidence)
-    return whole.rows(first.any(axis=1))
+    return whole.rows(first.sum(axis=1) > 0)
 
 
 def gold_flags(relations: Sequence[Relation], label_set: LabelSet) -> Flags:
@@ -199,7 +192,7 @@ def label_scores(counts: Numbers, labels: Sequence[str]) -> dict[str, LabelScore
 def _confusion(parts: Sequence[Judgement]) -> dict[str, dict[str, int]]:
     gold = np.concatenate([part.gold for part in parts])
     predicted = np.concatenate([part.predicted for part in parts])
-    matrix = metrics.confusion_matrix(gold, np.column_stack([predicted, ~predicted.any(axis=1)]))
+    matrix = gold.T.astype(int) @ np.column_stack([predicted, ~predicted.any(axis=1)])
     names = [*parts[0].label_set.labels, NO_LABEL]
     rows = {name: row for name, row in zip(names, matrix) if row.any()}
     columns = [i for i, name in enumerate(names) if name in rows or matrix[:, i].any()]
@@ -210,7 +203,7 @@ def calibration(judgement: Judgement) -> Calibration | None:
     """Accuracy in ten bands of confidence of equal width; None if no answer has a confidence."""
     stated = judgement.rows(~np.isnan(judgement.confidence))
     right = (stated.predicted & stated.acceptable).any(axis=1)
-    return calibration_of(stated.confidence, right) if len(right) else None
+    return calibration_of(stated.confidence, right) if stated.confidence.size else None
 
 
 def calibration_of(stated: ArrayLike, right: ArrayLike) -> Calibration:

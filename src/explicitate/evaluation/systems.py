@@ -265,7 +265,7 @@ def answers_table(protocol: Protocol, answers: Answers, model: Model | None) -> 
     """The arguments are as the model read them, and as `predict` takes them."""
     classes, version = (model.classes, model.name) if model else ((), None)
     texts = ("arg1", "arg2", "before", "after") if protocol.context else ("arg1", "arg2")
-    added, rows = [*prediction_columns(classes), STORED], []
+    added, rows = [*prediction_columns(classes), STORED], list[dict[str, object]]()
     for r, gap, answer in zip(protocol.relations, protocol.gaps, answers.items):
         row: dict[str, object] = {"id": r.id, "document": r.document, "language": r.language}
         row |= {"type": r.type} | {name: getattr(gap, name) for name in texts}

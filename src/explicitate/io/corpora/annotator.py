@@ -7,12 +7,11 @@ import glob
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from explicitate.core import labels
+from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Relation
 from explicitate.core.senses import look_up
@@ -44,6 +43,7 @@ from explicitate.io.results.exports.standoff import (
 ANNOTATION_FOLDERS = ("ann", "gold")
 # Some files of TED-MDB have more fields than the tool writes.
 _FIELD_COUNTS = range(FIELDS, 48)
+_SPAN_FIELDS = (CONNECTIVE_SPANS, ARG1_SPANS, ARG2_SPANS)
 _ADJUDICATION = 27
 _LANGUAGES = {"gdtb": "en", "pdtb3": "en", "ted-cdb": "zh"}
 _TALK = re.compile(r"talk_(?:1927|1971|1976|1978|2009|2150)_([a-z]{2})(?![a-z])")
@@ -68,63 +68,8 @@ _IN_PDTB2 = {
 }
 
 
-@dataclass(frozen=True)
-class RawText:
-    document: str
-    text: str
-    language: str | None
-    split: str | None = None
-    #: The offsets in the annotation that are the second halves of characters.
-    halves: Sequence[int] = ()
-
-    @cached_property
-    def _tokenised(self) -> bool:
-        return is_tokenised(self.text)
-
-    def _written(self, spans: Spans) -> str:
-        text = text_of(self.text, spans)
-        return detokenise(text, self.language) if self._tokenised else text
-
-    def _spans(self, written: str) -> Spans:
-        spans = shifted(parse_spans(written), self.halves, -1)
-        check_within(self.text, spans)
-        return _trimmed(self.text, spans)
-
-    def relation(self, fields: list[str], line: int, sense_name: Callable[[str], str]) -> Relation:
-        kind, senses = labels.type_and_senses(
-            labels.relation_type(fields[TYPE]), [sense_name(fields[i]) for i in SENSES]
-        )
-        connective, arg1, arg2 = (
-            self._spans(fields[i]) for i in (CONNECTIVE_SPANS, ARG1_SPANS, ARG2_SPANS)
-        )
-        if kind == "Explicit":
-            # A Turkish verb whose suffix is the connective can be the whole argument.
-            arg1, arg2 = (_trimmed(self.text, without(s, connective)) or s for s in (arg1, arg2))
-        first, second = (fields[i] for i in CONNECTIVES)
-        tidy = without_stray_commas if kind == "Explicit" or self._tokenised else str
-        return Relation(
-            tidy(self._written(arg1)),
-            tidy(self._written(arg2)),
-            kind,
-            senses,
-            labels.connectives(*(labels.connectives(first) or [self._written(connective)]), second),
-            id=f"{self.document}:{line}",
-            document=self.document,
-            language=self.language,
-            split=self.split,
-            arg1_spans=arg1,
-            arg2_spans=arg2,
-            connective_spans=connective,
-            arg2_first=starts_before(arg2, arg1),
-        )
-
-
 def _collect_document(
-    collector: Collector,
-    file: Path,
-    lines: Lines,
-    raw: RawText,
-    sense_name: Callable[[str], str] = str,
+    collector: Collector, file: Path, lines: Lines, raw: Document, split: str | None
 ) -> None:
     """Add one document, with the relations of its annotation file."""
     arguments: list[Span] = []
@@ -132,11 +77,42 @@ def _collect_document(
         with located(file, number):
             arguments += parse_spans(fields[ARG1_SPANS]) + parse_spans(fields[ARG2_SPANS])
     text, halves = aligned_in_utf16(raw.text, tuple(arguments))
-    raw = replace(raw, text=text, halves=halves)
-    collector.texts[raw.document] = raw.text
+    collector.texts[raw.id], tokenised = text, is_tokenised(text)
+
+    def spans_in(field: str) -> Spans:
+        spans = shifted(parse_spans(field), halves, -1)
+        check_within(text, spans)
+        return _trimmed(text, spans)
+
+    def written(spans: Spans) -> str:
+        return detokenise(text_of(text, spans), raw.language) if tokenised else text_of(text, spans)
+
     for number, fields in lines:
         with located(file, number):
-            collector.add(raw.relation(fields, number, sense_name))
+            kind = labels.relation_type(fields[TYPE])
+            marker, arg1, arg2 = (spans_in(fields[i]) for i in _SPAN_FIELDS)
+        kind, senses = labels.type_and_senses(kind, [fields[i] for i in SENSES])
+        if kind == "Explicit":
+            # A Turkish verb whose suffix is the connective can be the whole argument.
+            arg1, arg2 = (_trimmed(text, without(s, marker)) or s for s in (arg1, arg2))
+        first, second = (fields[i] for i in CONNECTIVES)
+        tidy = without_stray_commas if kind == "Explicit" or tokenised else str
+        relation = Relation(
+            tidy(written(arg1)),
+            tidy(written(arg2)),
+            kind,
+            senses,
+            labels.connectives(*(labels.connectives(first) or [written(marker)]), second),
+            id=f"{raw.id}:{number}",
+            document=raw.id,
+            language=raw.language,
+            split=split,
+            arg1_spans=arg1,
+            arg2_spans=arg2,
+            connective_spans=marker,
+            arg2_first=starts_before(arg2, arg1),
+        )
+        collector.add(relation)
 
 
 def _trimmed(text: str, spans: Iterable[Span]) -> Spans:
@@ -178,12 +154,9 @@ def read_annotator(name: str, files: Sequence[Path], encoding: str | None) -> Co
         if (corpus, document.lower()) == ("ted-cdb", "63_w"):
             # Its last span takes in a final line end that the published text lacks.
             text += "\n"
-        if corpus == "ted-mdb":
-            raw = RawText(document, text, ted_language(document), "test")
-        else:
-            language = _LANGUAGES.get(corpus or "")
-            raw = RawText(document, text, language, splits.get(document.lower()))
-        _collect_document(collector, file, kept, raw)
+        language = ted_language(document) if corpus == "ted-mdb" else _LANGUAGES.get(corpus or "")
+        split = "test" if corpus == "ted-mdb" else splits.get(document.lower())
+        _collect_document(collector, file, kept, Document(document, text, language=language), split)
     return collector.corpus(corpus or name, "annotator", test_only=corpus == "ted-mdb")
 
 
@@ -264,14 +237,13 @@ def read_biodrb(name: str, files: Sequence[Path], encoding: str | None) -> Corpu
     refuse_copies(articles)
     for article, file in articles:
         lines = pipe_lines(file, encoding, BIODRB_FIELDS)
-        text = read_text(_raw_article(file, article), encoding)
-        raw = RawText(article, text, "en", "test" if article in _TEST_ARTICLES else None)
-        _collect_document(collector, file, lines, raw, _pdtb2_name)
+        for _, fields in lines:
+            for i in SENSES:
+                fields[i] = look_up(_IN_PDTB2, fields[i].strip().lower()) or fields[i]
+        raw = Document(article, read_text(_raw_article(file, article), encoding), language="en")
+        split = "test" if article in _TEST_ARTICLES else None
+        _collect_document(collector, file, lines, raw, split)
     return collector.corpus("biodrb", "biodrb", test_only=True)
-
-
-def _pdtb2_name(label: str) -> str:
-    return look_up(_IN_PDTB2, label.strip().lower()) or label
 
 
 def _raw_article(annotation: Path, article: str) -> Path:

@@ -176,11 +176,11 @@ def format_of(path: AnyPath, formats: Sequence[str] = FORMATS) -> str | None:
 
 def format_for(path: AnyPath | None, format: str | None, formats: Sequence[str] = FORMATS) -> str:
     """The format that is asked for, or else that of the extension."""
-    if format not in (None, *formats):
-        raise InputError(f"{option('format', format)} is not one of {', '.join(formats)}.")
     named = format_of(path or "", formats)
     if format and named and named != format:
         raise InputError(f"{option('format', format)} does not go with {path}. Change either.")
+    if format not in (None, *formats):
+        raise InputError(f"{option('format', format)} is not one of {', '.join(formats)}.")
     if not (format := format or named):
         raise InputError(f"The name {path} gives no format. End it in .{', .'.join(formats)}.")
     return format

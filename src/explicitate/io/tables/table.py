@@ -258,7 +258,7 @@ def survey(
     name: str,
     format: str,
     headings: Sequence[str] | None,
-    required: Sequence[str],
+    required: Sequence[str] = (),
     skip: Skip | None = None,
 ) -> Table:
     """Read the rows once, so that a fault in the last is found before any work is spent on them.

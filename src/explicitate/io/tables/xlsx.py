@@ -3,7 +3,6 @@
 import datetime
 import math
 import tempfile
-from collections.abc import Container, Mapping, Sequence
 from itertools import zip_longest
 from typing import IO, Any
 
@@ -26,17 +25,16 @@ _WIDEST = 55
 
 
 def write_xlsx(table: Table, file: IO[bytes]) -> None:
-    headings, columns, lists = table.headings, table.columns, table.choices
-    _check_fit(table, len(headings))
+    _check_fit(table)
     # The folder takes the writer's temporary files with it if labelling is interrupted.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         workbook = Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
-        sheet = _Sheet(workbook, headings, table.rounded, table.hidden)
+        sheet = _Sheet(workbook, table)
         for number, row in enumerate(table, 1):
-            for position, column in enumerate(columns):
+            for position, column in enumerate(table.columns):
                 sheet.write(number, position, row.cells.get(column))
-        if lists:
-            sheet.offer({columns.index(name): lists[name] for name in lists}, table.size)
+        if table.choices:
+            sheet.offer_choices(table)
         sheet.finish(table.size)
         try:
             workbook.close()
@@ -44,9 +42,9 @@ def write_xlsx(table: Table, file: IO[bytes]) -> None:
             raise error.args[0] from None
 
 
-def _check_fit(table: Table, columns: int) -> None:
+def _check_fit(table: Table) -> None:
     advice = "Write a .csv, .jsonl or .parquet file instead."
-    length, line = table.longest_cell
+    (length, line), columns = table.longest_cell, len(table.columns)
     if length > _CELL_CHARACTERS:
         raise InputError(
             f"{table.where(line)} has a cell of {length:,} characters, and a workbook's cell "
@@ -60,22 +58,16 @@ def _check_fit(table: Table, columns: int) -> None:
 
 
 class _Sheet:
-    def __init__(
-        self,
-        workbook: Any,
-        headings: Sequence[str],
-        rounded: Container[str],
-        hidden: Container[str],
-    ) -> None:
-        self._workbook = workbook
+    def __init__(self, workbook: Any, table: Table) -> None:
+        headings, self._workbook = table.headings, workbook
         self._sheet = workbook.add_worksheet("pairs")
         self._widths = [0] * len(headings)
-        self._hidden = [name in hidden for name in headings]
+        self._hidden = [name in table.hidden for name in headings]
         # A hidden text that wrapped would still make its row tall.
         self._texts = [self._style(text_wrap=not unseen) for unseen in self._hidden]
         self._times = {kind: self._style(num_format=code) for kind, code in _TIME_FORMATS.items()}
         plain, short = self._style(), self._style(num_format="0.00")
-        self._numbers = [short if name in rounded else plain for name in headings]
+        self._numbers = [short if name in table.rounded else plain for name in headings]
         bold = self._style(bold=True, bottom=1)
         for position, heading in enumerate(headings):
             self._write_text(0, position, heading, bold)
@@ -103,8 +95,9 @@ class _Sheet:
         elif text:
             self._sheet.write_string(row, column, text, style)
 
-    def offer(self, lists: Mapping[int, Sequence[str]], rows: int) -> None:
-        """Give each of these columns a drop-down list. A label of one's own may be typed too."""
+    def offer_choices(self, table: Table) -> None:
+        """Give columns their drop-down lists. A label of one's own may be typed too."""
+        lists = {table.columns.index(name): table.choices[name] for name in table.choices}
         # A list given in place may have only 255 characters, so they have a hidden sheet.
         listed = self._workbook.add_worksheet("senses")
         listed.hide()
@@ -114,7 +107,7 @@ class _Sheet:
         for number, (column, offered) in enumerate(lists.items()):
             source = f"=senses!{xl_range_abs(0, number, len(offered) - 1, number)}"
             rule = {"validate": "list", "source": source, "show_error": False}
-            self._sheet.data_validation(1, column, max(rows, 1), column, rule)
+            self._sheet.data_validation(1, column, max(table.size, 1), column, rule)
             self._widths[column] = max(map(len, offered))
 
     def finish(self, rows: int) -> None:
