@@ -19,7 +19,7 @@ def test_json_is_a_row_of_predict(cli, tiny_model, tmp_path):
     (tmp_path / "one.csv").write_text("arg1,arg2\nIt rained.,We left.\n")
     row = cli("predict", tmp_path / "one.csv", "--format", "jsonl", "-m", tiny_model).out
     shown = cli("pair", "It rained.", "We left.", "--json", "-m", tiny_model).out
-    assert json.loads(shown) == json.loads(row)
+    assert json.loads(shown) == {k: cell for k, cell in json.loads(row).items() if k != "stored"}
 
 
 def test_text_does_not_command_the_terminal(cli, tiny_model):
