@@ -72,7 +72,7 @@ def label(shard: bytes, types: Mapping[str, Any], job: Job, model: Model, part: 
     with open_table(io.BytesIO(shard), required=[settings.arg1, settings.arg2]) as table:
         widened = replace(table, headings=columns, columns=columns, arrow_types=types)
         arg1, arg2 = table.column(settings.arg1), table.column(settings.arg2)
-        labelled = label_table(widened, model.model, arg1, arg2, language=settings.language)
+        labelled = label_table(widened, model, arg1, arg2, language=settings.language)
         # All parts have the same columns, whichever of their rows a person has corrected.
         names = [name for name in labelled.columns if name != CORRECTION or name in columns]
         names += [CORRECTION] * bool(earlier_predictions(widened) and CORRECTION not in names)
