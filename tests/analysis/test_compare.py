@@ -267,6 +267,14 @@ def test_shifts_of_version_2_are_read_whole_and_a_pasted_row_once(compare, tmp_p
         ex.compare(pasted)
 
 
+def test_a_sample_may_come_back_through_pandas(compare, tmp_path):
+    pandas = pytest.importorskip("pandas")
+    (found := compare(ORIGINAL, TRANSLATION)).sample(6).write(book := tmp_path / "check.csv")
+    pandas.read_csv(book).assign(correction="ok").to_csv(book)
+    [row, *_] = ex.compare(found, checked=book).summary
+    assert (row["checked"], row["explicitated"]) == (6, 1)
+
+
 def test_folders_of_raw_text_are_parsed_and_strays_are_named(compare, cli, tiny_model, tmp_path):
     texts = {
         "en/a.txt": "The bus was late. We walked home.",

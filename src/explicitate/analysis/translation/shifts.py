@@ -113,8 +113,9 @@ def key_of(row: Record) -> tuple[object, ...]:
 def _parsed(row: Record) -> Record:
     if row[WRITTEN_BY] not in (None, *_MARKS):
         raise InputError("the row is from a later release. Upgrade explicitate.")
-    for name in ("source_type", "target_type"):
+    for name, relation in ((f"{side}_type", f"{side}_relation") for side in SIDES):
         row[name] = row[name] and labels.relation_type(row[name])
+        row[relation] = row[relation] and row[relation].removesuffix(".0")  # As pandas saves it.
     for name, kind in _NUMBERS.items():
         row[name] = row[name] and _number(row[name], kind)
     mark = mark_in(row[CORRECTION] or "")
