@@ -12,8 +12,8 @@ from explicitate.core.messages import listening
 from explicitate.core.relations import Relation
 from explicitate.core.senses import CLASSES, FOUR_WAY
 from explicitate.evaluation.scoring import judge
+from explicitate.papers.report_2021 import claim_tests
 from explicitate.papers.study_2021 import BIODRB_TEST, MAIN, Findings
-from explicitate.papers.summary_2021 import claim_tests
 from explicitate.training.explicitation import fine_tuning
 from explicitate.training.explicitation.composing import PAPER_LMS
 from tests.models.explicitation import tiny

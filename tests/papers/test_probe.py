@@ -8,7 +8,6 @@ from explicitate.core.errors import ModelError
 from explicitate.core.messages import Notice
 from explicitate.core.relations import Relation
 from explicitate.core.senses import ELEVEN_WAY, FOUR_WAY
-from explicitate.encoders.cache import VectorCache
 from explicitate.models.explicitation.scorers import Scorer
 from explicitate.models.explicitation.voting import CountClassifier
 from explicitate.papers import probing
@@ -30,7 +29,7 @@ CASES = [
 ]
 RELATIONS = [Relation("a", word, senses=(sense,), connectives=(word,)) for word, sense, _ in CASES]
 SCORES = {("a", word): np.log(p) for word, _, p in CASES}
-RANKING = Ranking(("and", "so", "to"), SCORES, VectorCache())
+RANKING = Ranking(("and", "so", "to"), SCORES)
 
 
 def test_agreement_shifts_and_confusion_on_cases_worked_by_hand():
@@ -39,7 +38,7 @@ def test_agreement_shifts_and_confusion_on_cases_worked_by_hand():
     assert found.shifts == {"Expansion to Contingency": 1}
     assert found.macro_f1 == pytest.approx({"top-1": 350 / 9, "marginal": 60})
     assert found.confusion["so"] == {"and": 1, "so": 0, "(other)": 0}
-    always = probing.always(RELATIONS, RANKING.connectives, COUNTS, VectorCache())
+    always = probing.always(RELATIONS, RANKING.connectives, COUNTS)
     assert always == {"always and": probing.Agreement(4, 3, pytest.approx(100 / 3), 25)}
 
 

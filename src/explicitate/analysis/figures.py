@@ -12,6 +12,8 @@ from itertools import cycle
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
+
 from explicitate.core.errors import InputError, require_extra
 from explicitate.core.messages import notify
 from explicitate.core.tabular import Tabular
@@ -31,6 +33,7 @@ _UNITS = {
     "per_100_sentences": "Relations per 100 sentences",
     "share": "Share of relations",
 }
+_ENDS = ("", "_low", "_high")
 _MOST_LABELS, _LONGEST_LABEL = 25, 48
 
 
@@ -102,6 +105,31 @@ def shown(name: object) -> str:
     return text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…"
 
 
+def draw_dots(
+    axes: Any, levels: Sequence[float], ranges: Sequence[Any], shape: str = "o", fill: str = "black"
+) -> Any:
+    """At each level, a dot on the line of its interval. A range is a value and its two ends."""
+    best, low, high = np.array(ranges, float).reshape(-1, 3).T
+    axes.hlines(levels, low, high, color="black", linewidth=0.9)
+    [dots] = axes.plot(best, levels, shape, color="black", mfc=fill, ms=4.5, clip_on=False)
+    return dots
+
+
+def draw_counts(axes: Any, counts: Any, rows: Sequence[str], columns: Sequence[str]) -> None:
+    """Each cell has its count, and is as dark as its share of the row."""
+    shares = np.divide(counts, np.sum(counts, axis=1, keepdims=True).clip(1))
+    axes.pcolormesh(shares, cmap="Greys", vmin=-0.08, vmax=1.15, edgecolors="white", lw=1)
+    for (i, j), count in np.ndenumerate(counts):
+        colour = "white" if shares[i, j] > 0.62 else "black"
+        axes.text(j + 0.5, i + 0.5, f"{count:,}", ha="center", va="center", color=colour)
+    slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(np.arange(len(columns)) + 0.5, columns, **slanted)
+    axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
+    axes.set_ylim(len(rows), 0)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+
+
 def rates(rows: Sequence[Mapping[str, Any]], by: Sequence[str], measure: str, only: str) -> Chart:
     """A dot for each group and label, on a line that is its interval."""
     groups: dict[tuple[str, ...], dict[str, Mapping[str, Any]]] = {}
@@ -129,18 +157,14 @@ def rates(rows: Sequence[Mapping[str, Any]], by: Sequence[str], measure: str, on
         axes, dots = chart.figure.subplots(), []
         for place, (found, (shape, fill)) in enumerate(zip(groups.values(), cycle(_MARKERS))):
             levels = [n + (place + 1) / (len(groups) + 1) - 0.5 for n in range(len(labels))]
-            best, low, high = (
-                [float("nan") if (x := found[label][name]) is None else x for label in labels]
-                for name in (measure, f"{measure}_low", f"{measure}_high")
-            )
-            axes.hlines(levels, low, high, color="black", linewidth=0.9)
-            dots += axes.plot(best, levels, shape, color="black", mfc=fill, ms=4.5, clip_on=False)
+            ranges = [[found[label][measure + end] for end in _ENDS] for label in labels]
+            dots.append(draw_dots(axes, levels, ranges, shape, fill))
         for stripe in range(0, len(labels), 2):
             axes.axhspan(stripe - 0.5, stripe + 0.5, color="0.94", linewidth=0, zorder=0)
         unit = _UNITS[measure] + f", {states[0]}" * ("corrected" in rows[0] and not is_mixed)
-        ranges = ", with 95% intervals" * any(row[f"{measure}_low"] is not None for row in rows)
+        intervals = ", with 95% intervals" * any(row[f"{measure}_low"] is not None for row in rows)
         axes.set(
-            xlabel=unit + ranges + f"\nOnly {shown(only)}" * bool(only),
+            xlabel=unit + intervals + f"\nOnly {shown(only)}" * bool(only),
             ylim=(len(labels) - 0.5, -0.5),
         )
         axes.set_xlim(left=0)
@@ -181,26 +205,15 @@ class Matrix(Tabular):
 
 
 def matrix(table: Matrix) -> Chart:
-    """Each cell has its count, and is as dark as its share of the row."""
     if not 0 < (size := len(table.labels)) <= _MOST_LABELS:
         raise InputError(f"A matrix can show 1 to {_MOST_LABELS} labels, and there are {size:,}.")
     counts = [[table.counts[row, column] for column in table.labels] for row in table.labels]
-    shares = [[count / max(sum(row), 1) for count in row] for row in counts]
     names, sides = [*map(shown, table.labels)], [shown(table.down), shown(table.across)]
     cell = max(0.45, 0.085 * len(f"{max(map(max, counts)):,}"))
     side = cell * size + 0.5 + 0.07 * max(map(len, names))
     chart = Chart([*names, *sides], side, side)
     with chart._styled():
         axes = chart.figure.subplots()
-        axes.pcolormesh(shares, cmap="Greys", vmin=-0.08, vmax=1.15, edgecolors="white", lw=1)
-        for i, row in enumerate(counts):
-            for j, count in enumerate(row):
-                colour = "white" if shares[i][j] > 0.62 else "black"
-                axes.text(j + 0.5, i + 0.5, f"{count:,}", ha="center", va="center", color=colour)
-        middles = [n + 0.5 for n in range(size)]
-        axes.set_xticks(middles, names, rotation=40, ha="right", rotation_mode="anchor")
-        axes.set_yticks(middles, names)
-        axes.set(ylabel=sides[0], xlabel=sides[1], ylim=(size, 0), aspect="equal")
-        axes.tick_params(length=0)
-        axes.spines[:].set_visible(False)
+        draw_counts(axes, counts, names, names)
+        axes.set(ylabel=sides[0], xlabel=sides[1], aspect="equal")
     return chart

@@ -17,9 +17,12 @@ from explicitate.api.training import listed, model_folder, on_disk
 from explicitate.core.errors import InputError, require_extra
 from explicitate.core.messages import option
 from explicitate.core.runtime import Runtime
-from explicitate.encoders.cache import VectorCache
-from explicitate.io.corpora.formats import read_corpus
+from explicitate.core.senses import FOUR_WAY
+from explicitate.evaluation.signatures import fingerprints, signature
+from explicitate.io.corpora.formats import read_corpus, read_for_text
 from explicitate.io.files import AnyPath
+from explicitate.papers import CACHE
+from explicitate.training import sampling
 
 Names = AnyPath | Sequence[AnyPath]
 
@@ -51,7 +54,7 @@ def compose(
         words.connectives, words.language, str(lm), template=template, rule=rule, exact=exact
     )
     with target.writing() as folder:
-        job = Job(_unlabelled(prior), folder, seed, Runtime(device, threads), VectorCache())
+        job = Job(_unlabelled(prior), folder, seed, Runtime(device, threads), CACHE)
         composing.compose(job, wanted, words.name, classifier)
     return load(target.path, device=device, threads=threads)
 
@@ -78,25 +81,44 @@ def probe(
     `to_pandas()` has a row for each model and baseline. All scores are in percent.
     """
     require_extra("torch", "torch", "transformers", purpose="Probing")
-    from explicitate.papers.probing import compare_lms, name_lms
-    from explicitate.training.explicitation.composing import choose_lexicon
+    from explicitate.models.explicitation.voting import CountClassifier
+    from explicitate.papers import probing
+    from explicitate.training.explicitation import composing
 
     check_counts(sample=sample, causal_tokens=causal_tokens)
     drawing = figure_file(figure, on_disk([corpus, connectives, prior]), force)
-    found = compare_lms(
-        read_corpus(corpus),
-        name_lms(_names(lms)),
-        choose_lexicon(connectives),
-        Runtime(device, threads),
-        VectorCache(),
+    corpus, unlabelled, runtime = read_corpus(corpus), _unlabelled(prior), Runtime(device, threads)
+    split = split or ("test" if "test" in corpus.splits else "all")
+    relations = sampling.sample(probing.with_connectives(corpus, split), sample, seed)
+    lexicon = composing.choose_lexicon(connectives)
+    words = lexicon.connectives
+    trained = composing.explicit_classifier(classifier, runtime)[0] if classifier else None
+    # A bare list of words has no counts, so there the classifier says what a connective means.
+    counts = trained if trained and not all(words.values()) else CountClassifier(words)
+    # What is unusable is named before anything is computed.
+    probing.label_matrix(trained or counts, FOUR_WAY)
+    scorers = {
+        name: composing.open_scorer(name, words, runtime, template, causal_tokens)
+        for name in probing.name_lms(_names(lms))
+    }
+    probes = {}
+    for name, scorer in scorers.items():
+        means = composing.estimate_prior(scorer, unlabelled[0], seed, CACHE) if unlabelled else None
+        ranking = probing.rank(scorer, relations, means)
+        probes[name] = probing.probe(ranking, relations, counts, trained or counts)
+    signed = signature(
+        [corpus],
         split=split,
-        classifier=classifier,
+        relations=f"{len(relations)}/{len(corpus.select(split))}",
+        connectives=lexicon.name,
+        classifier=classifier or "counts",
         template=template,
-        prior=next(iter(_unlabelled(prior)), None),
-        size=sample,
+        prior=fingerprints(unlabelled) or None,
         causal_tokens=causal_tokens,
         seed=seed,
     )
+    revisions = {name: scorer.lm.revision for name, scorer in scorers.items()}
+    found = probing.Compared(signed, probing.always(relations, [*words], counts), probes, revisions)
     if drawing:
         found.chart()._save(drawing)
     return Report(found.tables(), found.rows(), found.record())
@@ -149,7 +171,7 @@ def reproduce_2019(
         seed=seed,
         models=[name for name in _names(models) if name != "none"],
     )
-    found = run_study(study, Runtime(device, threads), VectorCache())
+    found = run_study(study, Runtime(device, threads))
     if drawing:
         report.spread_chart(found)._save(drawing)
     tables, every_run = report.tables(study, found), report.every_run(found)
@@ -185,7 +207,6 @@ def reproduce_2021(
     require_extra("torch", "torch", "transformers", purpose="Reproducing the 2021 paper")
     from explicitate.papers import cost_2021 as cost
     from explicitate.papers import report_2021 as report
-    from explicitate.papers import summary_2021 as summary
     from explicitate.papers.probing import name_lms
     from explicitate.papers.study_2021 import Study, run_study
     from explicitate.training.explicitation.fine_tuning import choose_preset
@@ -209,12 +230,11 @@ def reproduce_2021(
         table, note = cost.estimate_cost(study, runtime)
         steps = [dict(zip(("step", "minutes", "megabytes"), row)) for row in table.rows]
         return Report([table], steps, steps, note)
-    found = run_study(study, runtime, VectorCache())
-    scores = summary.scores_of(study, found)
+    found = run_study(study, runtime)
+    scores = report.scores_of(study, found)
     if drawing:
-        summary.score_chart(study, scores)._save(drawing)
-    first = [summary.score_table(study, scores), summary.claim_table(study, found)]
-    tables = [*first, *report.tables(study, found)]
+        report.score_chart(study, scores)._save(drawing)
+    tables = report.tables(study, found, scores)
     return Report(tables, report.rows(found), {"tables": [asdict(table) for table in tables]})
 
 
@@ -224,7 +244,5 @@ def _names(given: Names) -> list[str]:
 
 def _unlabelled(prior: Any) -> list[Any]:
     """The corpus, if any, that a prior is estimated on. A file of pairs needs no labels."""
-    from explicitate.io.corpora.formats import read_for_text
-
     read = read_for_text if isinstance(prior, str | os.PathLike) else read_corpus
     return [] if prior is None else [read(prior)]

@@ -4,45 +4,25 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from explicitate.analysis.figures import Chart
+from explicitate.analysis.figures import Chart, draw_counts
 from explicitate.core.errors import InputError, ModelError
 from explicitate.core.messages import notify
 from explicitate.core.relations import Pair, Relation
-from explicitate.core.runtime import Runtime
 from explicitate.core.senses import FOUR_WAY, LabelSet
-from explicitate.encoders.cache import VectorCache
 from explicitate.encoders.checkpoint import Array
 from explicitate.evaluation import metrics
 from explicitate.evaluation.report import Table
 from explicitate.evaluation.scoring import NO_LABEL, judge
-from explicitate.evaluation.signatures import fingerprints, signature
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.lexicons import lowered
-from explicitate.io.files import AnyPath
 from explicitate.models.explicitation.scorers import Scorer
-from explicitate.models.explicitation.voting import (
-    RULES,
-    Classifier,
-    CountClassifier,
-    Numbers,
-    margin,
-    vote,
-    weigh,
-)
-from explicitate.training.explicitation.composing import (
-    PAPER_LMS,
-    Lexicon,
-    estimate_prior,
-    explicit_classifier,
-    find_lm,
-    lm_source,
-    open_scorer,
-)
-from explicitate.training.sampling import clean_pair, sample
+from explicitate.models.explicitation.voting import RULES, Classifier, Numbers, margin, vote, weigh
+from explicitate.papers import CACHE
+from explicitate.training.explicitation.composing import PAPER_LMS, find_lm, lm_source
+from explicitate.training.sampling import clean_pair
 
 OTHER = "(other)"
 _COMMONEST = 10
@@ -55,7 +35,6 @@ class Ranking:
 
     connectives: tuple[str, ...]
     scores: Mapping[Pair, Array]
-    cache: VectorCache
     prior: Sequence[float] | None = None
 
     def best(self, relations: Sequence[Relation]) -> list[str]:
@@ -70,7 +49,7 @@ class Ranking:
             [clean_pair(relation) for relation in relations],
             self.connectives,
             self._weights(relations, rule),
-            partial(classifier.classify, cache=self.cache),
+            partial(classifier.classify, cache=CACHE),
             len(classifier.senses),
             lambda totals: margin((totals @ to_labels).tolist()),
         )
@@ -81,15 +60,12 @@ class Ranking:
 
 
 def rank(
-    scorer: Scorer,
-    relations: Sequence[Relation],
-    cache: VectorCache,
-    prior: Sequence[float] | None = None,
+    scorer: Scorer, relations: Sequence[Relation], prior: Sequence[float] | None = None
 ) -> Ranking:
     pairs = [clean_pair(relation) for relation in relations]
-    scores, _ = scorer.encode_pairs(pairs, cache)
+    scores, _ = scorer.encode_pairs(pairs, CACHE)
     scorer.unload()
-    return Ranking(scorer.connectives, dict(zip(pairs, scores)), cache, prior)
+    return Ranking(scorer.connectives, dict(zip(pairs, scores)), prior)
 
 
 def labels_with(
@@ -97,11 +73,10 @@ def labels_with(
     relations: Sequence[Relation],
     classifier: Classifier,
     label_set: LabelSet,
-    cache: VectorCache,
 ) -> list[str]:
     """The label of each relation when the given connective is put in its gap."""
     pairs = map(clean_pair, relations)
-    found = classifier.classify([(a, c, b) for (a, b), c in zip(pairs, connectives)], cache)
+    found = classifier.classify([(a, c, b) for (a, b), c in zip(pairs, connectives)], CACHE)
     return _winners(found @ label_matrix(classifier, label_set), label_set)
 
 
@@ -195,17 +170,18 @@ def inserted(relations: Sequence[Relation]) -> list[str]:
 
 
 def always(
-    relations: Sequence[Relation],
-    connectives: Sequence[str],
-    counts: Classifier,
-    cache: VectorCache,
+    relations: Sequence[Relation], connectives: Sequence[str], counts: Classifier
 ) -> dict[str, Agreement]:
     """The rows for always choosing "and", and "but", where the list has them."""
     return {
-        f"always {word}": _agreement([word] * len(relations), relations, connectives, counts, cache)
+        f"always {word}": _agreement([word] * len(relations), relations, connectives, counts)
         for word in ("and", "but")
         if word in connectives
     }
+
+
+def macro_f1(relations: Sequence[Relation], labels: Sequence[str]) -> float:
+    return float(metrics.macro_f1(judge(relations, labels, FOUR_WAY).counts))
 
 
 def probe(
@@ -216,8 +192,8 @@ def probe(
     labels = {rule: ranking.labels(relations, classifier, FOUR_WAY, rule) for rule in RULES}
     shifts = Counter(f"{a} to {b}" for a, b in zip(labels["top-1"], labels["marginal"]) if a != b)
     return Probe(
-        _agreement(chosen, relations, ranking.connectives, counts, ranking.cache),
-        {r: float(metrics.macro_f1(judge(relations, labels[r], FOUR_WAY).counts)) for r in RULES},
+        _agreement(chosen, relations, ranking.connectives, counts),
+        {rule: macro_f1(relations, labels[rule]) for rule in RULES},
         dict(shifts.most_common()),
         _confusion(chosen, inserted(relations), ranking.connectives),
     )
@@ -238,14 +214,13 @@ def _agreement(
     relations: Sequence[Relation],
     connectives: Sequence[str],
     counts: Classifier,
-    cache: VectorCache,
 ) -> Agreement:
     matches = [
         ours == gold
         for ours, gold in zip(chosen, inserted(relations))
         if gold in connectives or len(gold.split()) == 1
     ]
-    judgement = judge(relations, labels_with(chosen, relations, counts, FOUR_WAY, cache), FOUR_WAY)
+    judgement = judge(relations, labels_with(chosen, relations, counts, FOUR_WAY), FOUR_WAY)
     return Agreement(
         len(relations),
         len(matches),
@@ -271,14 +246,11 @@ class Compared:
     revisions: Mapping[str, str]
 
     def rows(self) -> list[dict[str, object]]:
-        return [{"model": name, **asdict(row)} for name, row in self.baselines.items()] + [
-            {
-                "model": name,
-                **asdict(p.agreement),
-                **{f"macro_f1_{r}": p.macro_f1[r] for r in RULES},
-            }
-            for name, p in self.probes.items()
-        ]
+        rows = [{"model": name, **asdict(row)} for name, row in self.baselines.items()]
+        for name, found in self.probes.items():
+            scores = {f"macro_f1_{rule}": found.macro_f1[rule] for rule in RULES}
+            rows.append({"model": name, **asdict(found.agreement), **scores})
+        return rows
 
     def tables(self) -> list[Table]:
         columns = ["model", "relations", "connective", "sense", *(f"macro_f1_{r}" for r in RULES)]
@@ -304,62 +276,7 @@ class Compared:
             for number, (name, found) in enumerate(self.probes.items(), 1):
                 axes = chart.figure.add_subplot(rows, columns, number)
                 axes.set_title(f"{name}, {found.agreement.relations:,} relations")
-                axes.set(xlabel="Inserted in the corpus", ylabel="Chosen by the model")
-                if found.confusion:
-                    _draw(axes, found.confusion)
+                axes.set(xlabel="Chosen by the model", ylabel="Inserted in the corpus")
+                if counts := [list(row.values()) for row in found.confusion.values()]:
+                    draw_counts(axes, counts, [*found.confusion], [*found.confusion, OTHER])
         return chart
-
-
-def _draw(axes: Any, confusion: Mapping[str, Mapping[str, int]]) -> None:
-    gold, chosen = list(confusion), [*confusion, OTHER]
-    counts = np.array([[confusion[g][c] for g in gold] for c in chosen])
-    # Shaded by column, or the commonest connective would leave the rest blank.
-    shares = counts / counts.sum(axis=0)
-    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
-    axes.set_xticks(range(len(gold)), gold, rotation=45, ha="right")
-    axes.set_yticks(range(len(chosen)), chosen)
-    for row, column in np.argwhere(counts):
-        colour = "white" if shares[row, column] > 0.6 else "black"
-        axes.text(column, row, counts[row, column], ha="center", va="center", color=colour)
-
-
-def compare_lms(
-    corpus: Corpus,
-    lms: Sequence[str],
-    lexicon: Lexicon,
-    runtime: Runtime,
-    cache: VectorCache,
-    *,
-    split: str | None,
-    classifier: AnyPath | None,
-    template: str,
-    prior: Corpus | None,
-    size: int | None,
-    causal_tokens: int | None,
-    seed: int,
-) -> Compared:
-    split, words = split or ("test" if "test" in corpus.splits else "all"), lexicon.connectives
-    relations = sample(with_connectives(corpus, split), size, seed)
-    trained = explicit_classifier(classifier, runtime)[0] if classifier else None
-    # A bare list of words has no counts, so there the classifier says what a connective means.
-    counts = trained if trained and not all(words.values()) else CountClassifier(words)
-    label_matrix(trained or counts, FOUR_WAY)
-    scorers = {name: open_scorer(name, words, runtime, template, causal_tokens) for name in lms}
-    probes = {}
-    for name, scorer in scorers.items():
-        means = estimate_prior(scorer, prior, seed, cache) if prior else None
-        ranking = rank(scorer, relations, cache, means)
-        probes[name] = probe(ranking, relations, counts, trained or counts)
-    signed = signature(
-        [corpus],
-        split=split,
-        relations=f"{len(relations)}/{len(corpus.select(split))}",
-        connectives=lexicon.name,
-        classifier=classifier or "counts",
-        template=template,
-        prior=prior and fingerprints([prior]),
-        causal_tokens=causal_tokens,
-        seed=seed,
-    )
-    revisions = {name: scorer.lm.revision for name, scorer in scorers.items()}
-    return Compared(signed, always(relations, tuple(words), counts, cache), probes, revisions)

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 from scipy.stats import mannwhitneyu
@@ -241,29 +240,25 @@ def _summary(found: Findings) -> Table:
 
 
 def spread_chart(found: Findings) -> Chart:
-    chart = Chart([runs.examples.name for runs in found.by_training], 10, 4)
-    with chart._styled():
-        _draw(chart.figure, found)
-    return chart
-
-
-def _draw(figure: Any, found: Findings) -> None:
-    axes = figure.add_subplot()
     baselines = _with_mean(found.english.always_true)
     places = np.arange(len(baselines))
-    for shift, runs, colour in zip((-_STEP, 0, _STEP), found.by_training, _COLOURS):
-        axes.boxplot(
-            [f1.mean(axis=1) for f1 in _with_mean(runs.f1).values()],
-            positions=places + shift,
-            widths=0.8 * _STEP,
-            patch_artist=True,
-            boxprops={"facecolor": colour},
-            medianprops={"color": "black"},
-            flierprops={"markersize": 3},
-            label=f"Trained on {runs.examples.name}",
-        )
-    heights = [baseline.mean() for baseline in baselines.values()]
-    axes.hlines(heights, places - 0.45, places + 0.45, "grey", "dashed", label="Always true")
-    axes.set_xticks(places, [_shown_name(test, found) for test in baselines])
-    axes.set_ylabel("Average F1 against the rest, of each run")
-    figure.legend(loc="outside upper center", ncols=4, frameon=False)
+    chart = Chart([runs.examples.name for runs in found.by_training], 10, 4)
+    with chart._styled():
+        axes = chart.figure.add_subplot()
+        for shift, runs, colour in zip((-_STEP, 0, _STEP), found.by_training, _COLOURS):
+            axes.boxplot(
+                [f1.mean(axis=1) for f1 in _with_mean(runs.f1).values()],
+                positions=places + shift,
+                widths=0.8 * _STEP,
+                patch_artist=True,
+                boxprops={"facecolor": colour},
+                medianprops={"color": "black"},
+                flierprops={"markersize": 3},
+                label=f"Trained on {runs.examples.name}",
+            )
+        heights = [baseline.mean() for baseline in baselines.values()]
+        axes.hlines(heights, places - 0.45, places + 0.45, "grey", "dashed", label="Always true")
+        axes.set_xticks(places, [_shown_name(test, found) for test in baselines])
+        axes.set_ylabel("Average F1 against the rest, of each run")
+        chart.figure.legend(loc="outside upper center", ncols=4, frameon=False)
+    return chart

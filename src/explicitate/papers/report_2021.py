@@ -1,10 +1,12 @@
-"""A study's findings as the paper's tables, each figure beside the published one."""
+"""The 2021 paper's scores, claims and tables as measured, beside the published figures."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from explicitate.analysis.figures import Chart, draw_dots
 from explicitate.core.senses import ELEVEN_WAY, FOUR_WAY, LabelSet
 from explicitate.evaluation import metrics
 from explicitate.evaluation.report import Table
@@ -13,14 +15,33 @@ from explicitate.evaluation.scoring import Judgement
 from explicitate.evaluation.signatures import fields, signature
 from explicitate.papers import published
 from explicitate.papers.probing import shift_table
-from explicitate.papers.study_2021 import BIODRB_FULL, BIODRB_TEST, MAIN, Findings, Row, Study
+from explicitate.papers.study_2021 import (
+    BIODRB_FULL,
+    BIODRB_TEST,
+    MAIN,
+    Findings,
+    Row,
+    Study,
+    with_margin,
+)
 from explicitate.training.explicitation.composing import PAPER_LMS
 from explicitate.training.explicitation.fine_tuning import PRESETS
 
 _PUBLISHED = published(2021)
 _PAPER_RUNS = 4
 _PAPER_SIZES = {MAIN: "1,046 / 1,040", BIODRB_TEST: "247 / 140", BIODRB_FULL: "3,001 / 1,755"}
-NOT_RUN = "–"
+_NOT_RUN = "–"
+#: The paper's larger models, each with the smaller one of its kind.
+_SMALLER = {
+    "BERT-large-cased": "BERT-base-cased",
+    "BERT-large-uncased": "BERT-base-uncased",
+    "RoBERTa-large": "RoBERTa-base",
+    "GPT2-large": "GPT2",
+    "GPT2-XL": "GPT2",
+}
+
+#: By test set and system, the 4-way macro-F1.
+Scores = Mapping[str, Mapping[str, Estimate]]
 
 
 @dataclass(frozen=True)
@@ -60,28 +81,22 @@ _COLUMNS = {
 }
 
 
-def tables(study: Study, found: Findings) -> list[Table]:
+def tables(study: Study, found: Findings, scores: Scores) -> list[Table]:
     counted = ", with sense counts in place of the trained classifier"
     first, *others = (_scores(study, name, found.trained) for name in study.test_sets)
     return [
+        _score_table(study, scores),
+        _claim_table(study, found),
         _overview(study, found),
         first,
-        _agreement(f"Table 3: {shown_name(MAIN, study)}", found),
+        _agreement(f"Table 3: {study.name_of(MAIN)}", found),
         *others,
         shift_table(found.probes),
         *(_scores(study, name, found.counted | found.models, counted) for name in study.test_sets),
     ]
 
 
-def shown_name(test_set: str, study: Study) -> str:
-    return f"{study.corpus.name} test" if test_set == MAIN else test_set
-
-
-def published_f1(system: str, test_set: str) -> float | None:
-    return _published(system, _Column(test_set, FOUR_WAY, "F1"))
-
-
-def mean_score(
+def _mean_score(
     metric: metrics.Metric, judged: Sequence[Judgement], seed: int, less: Sequence[Judgement] = ()
 ) -> Estimate:
     """The mean of runs or systems on the same relations, or its lead over the mean of `less`."""
@@ -103,6 +118,143 @@ def rows(found: Findings) -> list[dict[str, object]]:
     ]
 
 
+class ClaimTest(NamedTuple):
+    """A claim holds if the lead's whole interval is above zero. None is a lead not measured."""
+
+    claim: str
+    measure: str
+    test_set: str
+    lead: Estimate | None
+
+    @property
+    def verdict(self) -> str:
+        if self.lead is None:
+            return "not tested"
+        if self.lead.low > 0:
+            return "holds"
+        return "the reverse holds" if self.lead.high < 0 else "cannot be told from chance"
+
+
+def scores_of(study: Study, found: Findings) -> Scores:
+    systems = ["Supervised", *(row for lm in study.lms for row in (lm, with_margin(lm)))]
+    return {
+        test_set: {
+            system: _mean_score(metrics.macro_f1, runs, study.seed)
+            for system in systems
+            if (runs := _runs(found.trained, [system], test_set))
+        }
+        for test_set in study.test_sets
+    }
+
+
+def _score_table(study: Study, scores: Scores) -> Table:
+    rows = []
+    for system in ("Supervised", *map(with_margin, study.lms)):
+        row = [system]
+        for test_set, ours in scores.items():
+            theirs = _published_f1(system, test_set)
+            row += [str(ours.get(system, _NOT_RUN)), f"{theirs:.2f}" if theirs else _NOT_RUN]
+        rows.append(row)
+    notes = ["4-way macro-F1 in percent, with 95% bootstrap intervals over relations."]
+    if study.has_stand_in:
+        notes.append(f"Beside {study.name_of(MAIN)} stand the published scores on PDTB 2.")
+    inside = {
+        f"{system} on {test_set}": ours.low <= theirs <= ours.high
+        for test_set in (BIODRB_TEST, BIODRB_FULL)
+        for system, ours in scores.get(test_set, {}).items()
+        if (theirs := _published_f1(system, test_set))
+    }
+    if inside:
+        outside = "; ".join(row for row, agrees in inside.items() if not agrees)
+        notes.append(
+            f"On BioDRB, under either rule, {sum(inside.values())} of {len(inside)} published "
+            f"scores lie within our interval. Outside it: {outside or 'none'}."
+        )
+    header = ["Model", *(name for s in scores for name in (study.name_of(s), "Published"))]
+    return Table("Kurfalı and Östling (2021): our scores and the published", header, rows, notes)
+
+
+def _claim_table(study: Study, found: Findings) -> Table:
+    rows = [
+        [t.claim, t.measure, study.name_of(t.test_set), str(t.lead or _NOT_RUN), t.verdict]
+        for t in claim_tests(found, study.seed)
+        if t.test_set in study.test_sets
+    ]
+    note = (
+        "A lead is in points, and is the mean over language models and runs. A claim holds where "
+        "the lead's paired 95% interval is above zero. The intervals resample relations, so they "
+        "leave out the chance in training and in the choice of documents. F1 is 4-way macro-F1, "
+        "and Sense is Table 3's. No blind guess can expect an F1 above 100 divided by the number "
+        "of classes."
+    )
+    header = ["Claim", "Measure", "Test set", "Lead", "Verdict"]
+    return Table("The paper's claims", header, rows, [note])
+
+
+def claim_tests(found: Findings, seed: int) -> Iterator[ClaimTest]:
+    def lead(
+        first: Iterable[str],
+        second: Iterable[str],
+        test_set: str,
+        rows: Mapping[str, Row] = found.trained,
+        metric: metrics.Metric = metrics.macro_f1,
+    ) -> Estimate | None:
+        ahead, behind = _runs(rows, first, test_set), _runs(rows, second, test_set)
+        return _mean_score(metric, ahead, seed, behind) if ahead and behind else None
+
+    lms = [*found.masked, *found.causal]
+    marginal = [with_margin(lm) for lm in lms]
+    pairs = {with_margin(a): with_margin(b) for a, b in _SMALLER.items() if a in lms and b in lms}
+    claim, measure = "Marginalising beats the top connective", "F1, marginal less top-1"
+    for test_set in (MAIN, BIODRB_TEST):
+        yield ClaimTest(claim, measure, test_set, lead(marginal, lms, test_set))
+
+    claim, measure = "Larger models do better", "F1, large less base of each kind"
+    for test_set in (MAIN, BIODRB_TEST):
+        yield ClaimTest(claim, measure, test_set, lead(pairs, pairs.values(), test_set))
+
+    # Table 3's agreement on the sense is the accuracy of the top connective's sense counts.
+    agreement = lead(found.masked, found.causal, MAIN, found.counted, metrics.accuracy)
+    claim = "Masked models choose better connectives"
+    yield ClaimTest(claim, "Sense, masked less causal", MAIN, agreement)
+
+    claim = "The method holds up out of its domain"
+    for test_set in (BIODRB_TEST, BIODRB_FULL):
+        runs = _runs(found.trained, marginal, test_set)
+        above = _mean_score(_above_guessing, runs, seed) if runs else None
+        yield ClaimTest(claim, "F1, less that of a blind guess", test_set, above)
+    supervised = lead(marginal, ["Supervised"], BIODRB_TEST)
+    yield ClaimTest(claim, "F1, less the supervised baseline's", BIODRB_TEST, supervised)
+
+
+def score_chart(study: Study, scores: Scores) -> Chart:
+    systems = list(scores[MAIN])
+    chart = Chart([*systems, study.corpus.name], 2.5 + 2.5 * len(scores), 1.2 + 0.22 * len(systems))
+    with chart._styled():
+        panels = chart.figure.subplots(1, len(scores), sharex=True, sharey=True, squeeze=False)[0]
+        for axes, (test_set, ours) in zip(panels, scores.items()):
+            ranges = [(f1.value, f1.low, f1.high) for f1 in ours.values()]
+            measured = draw_dots(axes, [systems.index(system) for system in ours], ranges)
+            theirs = [(_published_f1(system, test_set), None, None) for system in systems]
+            printed = draw_dots(axes, range(len(systems)), theirs, "D", "none")
+            other = test_set == MAIN and study.has_stand_in
+            axes.set_title(study.name_of(test_set) + " (published: PDTB 2)" * other)
+            axes.set_xlabel("4-way macro-F1")
+        panels[0].set_yticks(range(len(systems)), systems)
+        panels[0].set_ylim(len(systems) - 0.5, -0.5)
+        key = [measured, printed], ["Ours, 95% interval", "Published"]
+        chart.figure.legend(*key, loc="outside upper center", ncols=2, frameon=False)
+    return chart
+
+
+def _runs(rows: Mapping[str, Row], systems: Iterable[str], test_set: str) -> list[Judgement]:
+    return [run for name in systems for run in rows[name].get((test_set, FOUR_WAY.name), [])]
+
+
+def _above_guessing(counts: metrics.Numbers) -> metrics.Numbers:
+    return metrics.macro_f1(counts) - 100 / (counts[..., metrics.GOLD, :] > 0).sum(axis=-1)
+
+
 def _table_of(test_set: str) -> str:
     return "table 2" if test_set == MAIN else "table 4"
 
@@ -113,6 +265,10 @@ def _published(system: str, column: _Column) -> float | None:
     return figures and figures[_COLUMNS[table].index(column)]
 
 
+def _published_f1(system: str, test_set: str) -> float | None:
+    return _published(system, _Column(test_set, FOUR_WAY, "F1"))
+
+
 def _scores(study: Study, test_set: str, rows: Mapping[str, Row], variant: str = "") -> Table:
     """The paper's own table, with no `variant`, also has the rows that were not run here."""
     table, lines = _table_of(test_set), []
@@ -121,12 +277,12 @@ def _scores(study: Study, test_set: str, rows: Mapping[str, Row], variant: str =
         row, theirs = rows.get(name, {}), [_published(name, column) for column in columns]
         cells = [_cell(_over_runs(column, row), figure) for column, figure in zip(columns, theirs)]
         if runs := row.get((test_set, FOUR_WAY.name)):
-            f1 = mean_score(metrics.macro_f1, runs, study.seed)
+            f1 = _mean_score(metrics.macro_f1, runs, study.seed)
             lines.append([name, *cells, f"{f1.low:.1f} to {f1.high:.1f}"])
         elif any(theirs) and not variant:
-            lines.append([name, *cells, NOT_RUN])
+            lines.append([name, *cells, _NOT_RUN])
     header = ["Model", *(column.heading for column in columns), "4-way F1 interval"]
-    return Table(f"{table.capitalize()}: {shown_name(test_set, study)}{variant}", header, lines)
+    return Table(f"{table.capitalize()}: {study.name_of(test_set)}{variant}", header, lines)
 
 
 def _over_runs(column: _Column, row: Row) -> list[float | None]:
@@ -135,7 +291,7 @@ def _over_runs(column: _Column, row: Row) -> list[float | None]:
 
 def _cell(ours: Sequence[float | None], theirs: float | None) -> str:
     values = [value for value in ours if value is not None]
-    text = f"{np.mean(values):.1f}" if values else NOT_RUN
+    text = f"{np.mean(values):.1f}" if values else _NOT_RUN
     if len(values) > 1:
         text += f" ± {np.std(values, ddof=1):.1f}"
     return text if theirs is None else f"{text} ({theirs:.2f})"
@@ -146,7 +302,7 @@ def _agreement(title: str, found: Findings) -> Table:
     rows = []
     for name in dict.fromkeys([*_PUBLISHED["table 3"], *measured]):
         ours = measured.get(name)
-        sizes = f"{ours.comparable:,} / {ours.relations:,}" if ours else NOT_RUN
+        sizes = f"{ours.comparable:,} / {ours.relations:,}" if ours else _NOT_RUN
         figures = [ours.connective, ours.sense] if ours else [None, None]
         theirs = _PUBLISHED["table 3"].get(name, [None, None])
         rows.append([name, sizes, *(_cell([a], b) for a, b in zip(figures, theirs))])
@@ -162,13 +318,13 @@ def _overview(study: Study, found: Findings) -> Table:
     for name, relations in study.test_sets.items():
         eleven = sum(ELEVEN_WAY.label_of(relation.sense) is not None for relation in relations)
         ours = f"{len(relations):,} / {eleven:,}"
-        rows.append([shown_name(name, study), ours, _PAPER_SIZES[name]])
+        rows.append([study.name_of(name), ours, _PAPER_SIZES[name]])
     versions = "+".join(f"{name}@{version[:12]}" for name, version in found.versions.items())
     system = fields(models=versions, preset=study.preset.name, runs=study.runs)
     corpora = [corpus for corpus in (study.corpus, study.biodrb) if corpus]
     notes = [
         "Every score is in percent. A figure in parentheses is the published one, from a "
-        f"classifier trained on PDTB 2; all others were measured in this run. {NOT_RUN} means "
+        f"classifier trained on PDTB 2; all others were measured in this run. {_NOT_RUN} means "
         "not run, or no such relation. F1 is macro-F1 over the labels that occur; "
         "± is the standard deviation over runs; "
         "the interval is the 95% bootstrap interval of their mean. A language model's name alone "
@@ -182,7 +338,7 @@ def _overview(study: Study, found: Findings) -> Table:
 
 
 def _differences(study: Study, found: Findings) -> Iterator[str]:
-    if study.corpus.name != "pdtb2":
+    if study.has_stand_in:
         yield (
             f"{study.corpus.name} stands in for PDTB 2, so Tables 2 and 3 are on another test set "
             "than the published figures, and the classifier is trained on other data. PDTB 3 "

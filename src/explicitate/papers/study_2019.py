@@ -15,7 +15,6 @@ from explicitate.core.messages import option
 from explicitate.core.relations import Relation
 from explicitate.core.runtime import Runtime
 from explicitate.core.senses import CLASSES, ONE_AGAINST_REST
-from explicitate.encoders.cache import VectorCache
 from explicitate.encoders.checkpoint import Array
 from explicitate.evaluation import metrics
 from explicitate.evaluation.evaluations import Evaluation
@@ -29,7 +28,7 @@ from explicitate.models.folder import find_folder
 from explicitate.models.loading import load_model
 from explicitate.models.transfer.encoders import SentenceEncoder, open_encoder
 from explicitate.models.transfer.model import three_operations
-from explicitate.papers import published
+from explicitate.papers import CACHE, published
 from explicitate.training.sampling import sample
 from explicitate.training.transfer.fitting import (
     Examples,
@@ -99,7 +98,7 @@ class Findings:
         return [name for name in self.tests if name != IN_DOMAIN]
 
 
-def run_study(study: Study, runtime: Runtime, cache: VectorCache) -> Findings:
+def run_study(study: Study, runtime: Runtime) -> Findings:
     """Vectors and finished runs are cached, so a second call goes on where the first stopped."""
     for model in study.models:
         find_folder(model)
@@ -114,7 +113,7 @@ def run_study(study: Study, runtime: Runtime, cache: VectorCache) -> Findings:
         for name, relations in test_sets.items():
             refuse_leak(examples, relations, f"the '{name}' set")
     encoder = open_encoder(study.encoder, runtime)
-    runs = [_run(examples, sets, encoder, study, cache, runtime.device) for examples, sets in plans]
+    runs = [_run(examples, sets, encoder, study, runtime.device) for examples, sets in plans]
     encoder_name = f"{encoder.name}@{encoder.revision[:12]}"
     del encoder  # LaBSE and a large model would not fit a small machine together.
     return Findings(
@@ -163,18 +162,13 @@ def _without_test_split(tdb: Corpus) -> Corpus:
 
 
 def _run(
-    examples: Examples,
-    tests: Tests,
-    encoder: SentenceEncoder,
-    study: Study,
-    cache: VectorCache,
-    device: str,
+    examples: Examples, tests: Tests, encoder: SentenceEncoder, study: Study, device: str
 ) -> Runs:
     relations = [relation for test in tests.values() for relation in test]
-    features = three_operations(vectors_of(relations, encoder, cache).to(device))
-    problems = problems_of(examples, encoder, cache, device)
+    features = three_operations(vectors_of(relations, encoder, CACHE).to(device))
+    problems = problems_of(examples, encoder, CACHE, device)
     columns = [
-        cache.vectors(
+        CACHE.vectors(
             _identity(problem, features, study.schedule),
             [(study.seed, number, run) for run in range(study.runs)],
             partial(_train_and_test, problem, features, study.schedule),

@@ -9,16 +9,14 @@ from functools import cached_property, partial
 from explicitate.core.relations import Relation
 from explicitate.core.runtime import Runtime
 from explicitate.core.senses import ELEVEN_WAY, FOUR_WAY, LabelSet, at_level
-from explicitate.encoders.cache import VectorCache
 from explicitate.encoders.pretrained import Pretrained
-from explicitate.evaluation import metrics
 from explicitate.evaluation.scoring import NO_LABEL, Judgement, judge
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.models.explicitation.candidates import paper_connectives, pdtb_connectives
 from explicitate.models.explicitation.scorers import MaskedScorer, Scorer
 from explicitate.models.explicitation.voting import Classifier, CountClassifier
 from explicitate.models.loading import load_model
-from explicitate.papers import probing
+from explicitate.papers import CACHE, probing
 from explicitate.papers.probing import labels_with, rank
 from explicitate.training.explicitation.composing import open_scorer
 from explicitate.training.explicitation.fine_tuning import (
@@ -57,6 +55,13 @@ class Study:
     full_biodrb: bool
     #: Models of this package that get a row of their own.
     models: Sequence[str]
+
+    @property
+    def has_stand_in(self) -> bool:
+        return self.corpus.name != "pdtb2"
+
+    def name_of(self, test_set: str) -> str:
+        return f"{self.corpus.name} test" if test_set == MAIN else test_set
 
     @cached_property
     def test_sets(self) -> TestSets:
@@ -112,7 +117,7 @@ def with_margin(lm: str) -> str:
     return f"{lm} + Margin"
 
 
-def run_study(study: Study, runtime: Runtime, cache: VectorCache) -> Findings:
+def run_study(study: Study, runtime: Runtime) -> Findings:
     """The stages are the language models, the trainings and the classifiers' passes.
 
     Each keeps its work in the cache, and holds its weights in memory only while it runs.
@@ -127,19 +132,19 @@ def run_study(study: Study, runtime: Runtime, cache: VectorCache) -> Findings:
         (found.masked if isinstance(scorer, MaskedScorer) else found.causal).append(name)
         scorers[name], found.versions[name] = scorer, scorer.lm.revision
     for model in study.models:
-        _add_model(found, model, sets, runtime, cache)
+        _add_model(found, model, sets, runtime)
 
     systems: dict[str, tuple[System, TestSets]] = {
-        "Gold connective": (_inserting(None, cache), {MAIN: sets[MAIN]}),
-        "Most common connective (but)": (_inserting("but", cache), {MAIN: sets[MAIN]}),
+        "Gold connective": (_gold_connective, {MAIN: sets[MAIN]}),
+        "Most common connective (but)": (partial(_inserting, "but"), {MAIN: sets[MAIN]}),
     }
     on_every_set = study.lms
     if study.biodrb and not study.full_biodrb:
-        on_every_set = _best({name: scorers[name] for name in found.masked}, study, counts, cache)
+        on_every_set = _best({name: scorers[name] for name in found.masked}, study, counts)
     rankings = {}
     for name, scorer in scorers.items():
         own = sets if name in on_every_set else study.held_out
-        rankings[name] = ranking = rank(scorer, [r for part in own.values() for r in part], cache)
+        rankings[name] = ranking = rank(scorer, [r for part in own.values() for r in part])
         systems[name] = partial(ranking.labels, rule="top-1"), own
         systems[with_margin(name)] = partial(ranking.labels, rule="marginal"), own
 
@@ -150,25 +155,22 @@ def run_study(study: Study, runtime: Runtime, cache: VectorCache) -> Findings:
         ]
 
     explicit, implicit = found.classifiers["Explicit"], found.classifiers["Implicit"]
-    supervised = _rows({"Supervised": (_inserting("", cache), study.held_out)}, implicit)
+    supervised = _rows({"Supervised": (partial(_inserting, ""), study.held_out)}, implicit)
     commonest = _rows({"Most common sense": (_commonest_sense, sets)}, [[counts]])
     found.trained = supervised | commonest | _rows(systems, explicit)
     found.counted = commonest | _rows(systems, [[counts]])
-    found.always = probing.always(sets[MAIN], connectives, counts, cache)
+    found.always = probing.always(sets[MAIN], connectives, counts)
     for name, ranking in rankings.items():
         found.probes[name] = probing.probe(ranking, sets[MAIN], counts, explicit[0][0])
     return found
 
 
-def _best(
-    scorers: Mapping[str, Scorer], study: Study, counts: Classifier, cache: VectorCache
-) -> list[str]:
+def _best(scorers: Mapping[str, Scorer], study: Study, counts: Classifier) -> list[str]:
     """The one, if any, with the best macro-F1 on dev. With sense counts that takes no training."""
 
     def on_dev(name: str) -> float:
-        ranking = rank(scorers[name], study.dev, cache)
-        labels = ranking.labels(study.dev, counts, FOUR_WAY, "marginal")
-        return float(metrics.macro_f1(judge(study.dev, labels, FOUR_WAY).counts))
+        labels = rank(scorers[name], study.dev).labels(study.dev, counts, FOUR_WAY, "marginal")
+        return probing.macro_f1(study.dev, labels)
 
     return [max(scorers, key=on_dev)] if len(scorers) > 1 else list(scorers)
 
@@ -194,12 +196,10 @@ def _parts(sets: TestSets) -> Iterator[tuple[str, LabelSet, list[Relation]]]:
                 yield name, label_set, labelled
 
 
-def _add_model(
-    found: Findings, name: str, sets: TestSets, runtime: Runtime, cache: VectorCache
-) -> None:
+def _add_model(found: Findings, name: str, sets: TestSets, runtime: Runtime) -> None:
     pairs = list(dict.fromkeys(relation.pair for part in sets.values() for relation in part))
     model = load_model(name, runtime)
-    answers = dict(zip(pairs, model.predict(pairs, language="en", cache=cache)))
+    answers = dict(zip(pairs, model.predict(pairs, language="en", cache=CACHE)))
     found.versions[model.name] = model.fingerprint
     found.models[model.name] = {
         (part, label_set.name): [judge(relations, [answers[r.pair] for r in relations], label_set)]
@@ -207,14 +207,16 @@ def _add_model(
     }
 
 
-def _inserting(connective: str | None, cache: VectorCache) -> System:
-    """Put one connective in every gap or, with None, the one that the corpus gives."""
+def _inserting(
+    word: str, relations: list[Relation], classifier: Classifier, label_set: LabelSet
+) -> list[str]:
+    return labels_with([word] * len(relations), relations, classifier, label_set)
 
-    def system(relations: list[Relation], classifier: Classifier, label_set: LabelSet) -> list[str]:
-        words = probing.inserted(relations) if connective is None else [connective] * len(relations)
-        return labels_with(words, relations, classifier, label_set, cache)
 
-    return system
+def _gold_connective(
+    relations: list[Relation], classifier: Classifier, label_set: LabelSet
+) -> list[str]:
+    return labels_with(probing.inserted(relations), relations, classifier, label_set)
 
 
 def _commonest_sense(relations: list[Relation], _: Classifier, label_set: LabelSet) -> list[str]:
