@@ -111,6 +111,7 @@ def test_advice_names_only_flags_that_the_command_has(cli, tmp_path):
     (pairs := tmp_path / "pairs.csv").write_text("arg1,second,sense\nA,B,Temporal\n")
     for command in (["agree", pairs, pairs], ["count", pairs, "--checked", pairs]):
         assert cli(*command).err.endswith(". Change the header.\n")
+    assert "--text-field" not in cli("count", pairs).err
     for command in (["stats", pairs], ["train", "gap", pairs, "-o", tmp_path / "model"]):
         assert "Or name your own with --arg2." in cli(*command).err
 

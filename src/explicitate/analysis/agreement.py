@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 from scipy import sparse
@@ -69,11 +69,11 @@ def agree(people: Mapping[str, Corpus], seed: int) -> Agreement:
         )
     documents = [next(filter(None, item)).document for item in items]
     by_document = len(set(documents)) >= _ENOUGH_DOCUMENTS
-    clusters = np.unique(documents, return_inverse=True)[1] if by_document else range(len(items))
+    clusters = documents if by_document else range(len(items))
     rows, confusion = [], list[Record]()
     for level in LEVELS:
         labels = [[_label(relation, level) for relation in item] for item in items]
-        scores = _scores(labels, clusters, len(people), np.random.default_rng(seed))
+        scores = _scores(labels, clusters, np.random.default_rng(seed))
         unit = "documents" if by_document else "relations"
         rows.append({"level": level, **scores, "resampled": unit})
         confusion += _confusion(level, labels, list(people))
@@ -119,36 +119,41 @@ def _label(relation: Relation | None, level: str) -> str | None:
 
 
 def _scores(
-    labels: Sequence[Sequence[str | None]], clusters: Array, size: int, random: np.random.Generator
+    labels: Sequence[Sequence[str | None]], clusters: Sequence[object], random: np.random.Generator
 ) -> Record:
     """All three figures are functions of sums, so a cluster's sums are what is resampled."""
-    codes = {label: n for n, label in enumerate(sorted({x for row in labels for x in row if x}))}
-    pairs, kinds = list(combinations(range(size), 2)), len(codes)
-    # A block for each pair of people, then one for all: agreements, and two people's labels.
-    block = 1 + 2 * kinds
-    sums: dict[int, Counter[int]] = defaultdict(Counter)
-    n = 0
-    for cluster, row in zip(clusters, labels):
-        if (voices := sum(map(bool, row))) < 2:
-            continue
-        n += 1
-        for start, (a, b) in enumerate((row[i], row[j]) for i, j in pairs):
-            for at, weight in ((start, 1), (len(pairs), 1 / (voices - 1))) if a and b else ():
-                cells = [0] * (a == b) + [1 + codes[a or ""], 1 + kinds + codes[b or ""]]
-                sums[cluster].update({at * block + cell: weight for cell in cells})
-    values = sparse.dok_array((max(len(sums), 1), (len(pairs) + 1) * block))
-    for place, counted in enumerate(sums.values()):
-        for cell, count in counted.items():
-            values[place, cell] = count
-    drawn = np.vstack([values.sum(axis=0), resampled_sums(values.tocsr(), random)])
-    scores: Record = {"n": n}
-    for name, found in _coefficients(drawn.reshape(len(drawn), -1, block), kinds).items():
-        low, high = interval(found[1:, None], len(sums))[:, 0]
+    kinds = np.array(sorted({label for row in labels for label in row if label}), object)
+    chosen = np.array(labels, object)[..., None] == kinds
+    is_shared = chosen.sum(axis=(1, 2)) > 1
+    numbers: dict[object, int] = {}
+    owners = [numbers.setdefault(each, len(numbers)) for each in compress(clusters, is_shared)]
+    summing = sparse.eye_array(max(len(numbers), 1), format="csc")[:, owners]
+    sums = summing @ _tallies(chosen[is_shared])
+    drawn = np.vstack([sums.sum(axis=0), resampled_sums(sums, random)])
+    scores: Record = {"n": len(owners)}
+    for name, found in _coefficients(drawn, len(kinds)).items():
+        low, high = interval(found[1:, None], len(numbers))[:, 0]
         scores |= {name: number(found[0]), f"{name}_low": number(low), f"{name}_high": number(high)}
     return scores
 
 
-def _coefficients(sums: Array, kinds: int) -> dict[str, Array]:
+def _tallies(chosen: Array) -> Array:
+    """From `chosen[relation, person, label]`, a row for each relation, in blocks of columns.
+
+    Each two people have a block: whether they agree, the first one's label, and the second's.
+    The last block adds up the others, with the weights of Krippendorff's alpha.
+    """
+    blocks = []
+    for first, second in combinations(chosen.swapaxes(0, 1), 2):
+        block = np.column_stack([(first & second).any(axis=1), first, second])
+        both = first.any(axis=1) & second.any(axis=1)
+        blocks.append(sparse.csr_array(block & both[:, None], dtype=float))
+    weights = 1 / (chosen.sum(axis=(1, 2)) - 1)
+    return sparse.hstack([*blocks, sum(blocks) * weights[:, None]], format="csr")
+
+
+def _coefficients(drawn: Array, kinds: int) -> dict[str, Array]:
+    sums = drawn.reshape(len(drawn), -1, 1 + 2 * kinds)
     agreed, first, second = sums[..., 0], sums[..., 1 : 1 + kinds], sums[..., 1 + kinds :]
     n = first.sum(axis=-1)
     chance = (first * second).sum(axis=-1)

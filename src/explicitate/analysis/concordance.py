@@ -129,7 +129,7 @@ def _uses(connectives: Sequence[str], text: str, language: str | None) -> Iterat
         yield mended.stored(use.span())
 
 
-def _lines(document: Document, selection: Selection, width: int) -> Iterator[tuple[object, ...]]:
+def _lines(document: Document, selection: Selection, width: int) -> Iterator[list[object]]:
     text, name = _BREAKS.sub(" ", document.text), without_surrogates(document.id)
     is_whole = not _SURROGATE.search(text)
     found: list[tuple[Span, Relation | None]] = []
@@ -149,18 +149,14 @@ def _lines(document: Document, selection: Selection, width: int) -> Iterator[tup
         sentence = max(bisect_right(starts, start), 1)
         meta = document.sentences[sentence - 1].meta
         language = (r and r.language) or document.language
-        line = (
-            *(name, sentence, start),
-            *(text[max(start - width, 0) : start], text[start:end], text[end : end + width]),
-            *(_about(r) if r else (OTHER_USE, None, text[start:end], *[None] * 6)),
-            *((as_text(meta.get("speaker")), as_text(meta.get("start"))) if meta else (None, None)),
-            connective_key((r.connective or "") if r else text[start:end], language),
-        )
-        yield (
-            line
-            if is_whole
-            else tuple(without_surrogates(c) if isinstance(c, str) else c for c in line)
-        )
+        left, node = text[max(start - width, 0) : start], text[start:end]
+        line: list[object] = [name, sentence, start, left, node, text[end : end + width]]
+        line += _about(r) if r else [OTHER_USE, None, node] + [None] * 6
+        line += [as_text(meta.get("speaker")), as_text(meta.get("start"))] if meta else [None, None]
+        line.append(connective_key((r.connective or "") if r else node, language))
+        if not is_whole:
+            line = [without_surrogates(cell) if isinstance(cell, str) else cell for cell in line]
+        yield line
 
 
 def _about(r: Relation) -> tuple[object, ...]:

@@ -5,33 +5,25 @@ What comes back has `to_pandas` and `write`, and gives its rows as dictionaries.
 """
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 from explicitate.analysis import agreement, counting, sampling
 from explicitate.analysis import concordance as concordancing
-from explicitate.analysis.figures import figure_file
 from explicitate.analysis.labels import Names, Selection, kind_of, names
-from explicitate.analysis.results import (
-    Results,
-    paths_in,
-    read_results,
-    with_sentences,
-)
-from explicitate.analysis.rows import Finding, Rows
+from explicitate.analysis.results import Results, paths_in, read_results, with_sentences
+from explicitate.analysis.rows import Rows
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
-from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.formats import read_corpus
 from explicitate.io.documents.sources import sources_of
 from explicitate.io.files import AnyPath, user_path
-from explicitate.io.outputs import SafeFile
 from explicitate.io.results.destination import Destination, Target
-from explicitate.io.tables.formats import format_for, open_table
+from explicitate.io.tables.formats import open_table
 from explicitate.io.tables.table import Table, unique_names
 
 _R = TypeVar("_R", bound=Rows)
@@ -135,11 +127,12 @@ def agree(
     if len(given) < 2:
         raise InputError("Agreement needs two people. Give each one's corrected copy of a table.")
     named = given if isinstance(given, Mapping) else dict(zip(_names_of(given), given))
-    how = {"accept_predictions": accept_predictions, "encoding": encoding}
-    corpora = {str(name): _labels_of(each, **how) for name, each in named.items()}
-    found, inputs = agreement.agree(corpora, seed), list(named.values())
-    found = replace(found, differences=_made_from(found.differences, inputs))
-    return _made_from(replace(found, confusion=_made_from(found.confusion, inputs)), inputs)
+    corpora = {}
+    for name, each in named.items():
+        source = [each] if isinstance(each, Document) else each
+        corpus = read_corpus(source, accept_predictions=accept_predictions, encoding=encoding)
+        corpora[str(name)] = corpus
+    return _made_from(agreement.agree(corpora, seed), list(named.values()))
 
 
 def write_vertical(
@@ -154,38 +147,11 @@ def write_vertical(
     Destination(target, "vertical", force=force, inputs=paths_in(results)).write(documents)
 
 
-class Outputs:
-    """Where a command's rows and figure go. Making it refuses what cannot be written."""
-
-    def __init__(
-        self,
-        output: Path | None,
-        format: str | None,
-        figure: Path | None = None,
-        *,
-        inputs: Iterable[Path | None],
-        force: bool,
-        html: bool = False,
-    ) -> None:
-        read = [*filter(None, inputs)]
-        formats = (concordancing.Concordance if html else Rows)._FORMATS
-        self.format = format_for(output, format, formats) if output or format else None
-        self.file = output and SafeFile(output, inputs=read, force=force)
-        self._figure = figure_file(figure, read, force)
-
-    def write(self, rows: Rows, stream: IO[bytes]) -> None:
-        """To the file, or else to `stream` if a format was asked for."""
-        if self.format:
-            with self.file.open() if self.file else nullcontext(stream) as file:
-                rows._write(file, self.format, exact=not self.file)
-
-    def draw(self, finding: Finding) -> None:
-        if self._figure:
-            finding._chart()._save(self._figure)
-
-
 def _made_from(rows: _R, *given: object) -> _R:
-    return replace(rows, _inputs=paths_in(*given))
+    """Neither the rows nor the tables that come with them can be written over what is given."""
+    inputs = paths_in(*given)
+    parts = {n: replace(x, _inputs=inputs) for n, x in vars(rows).items() if isinstance(x, Rows)}
+    return replace(rows, _inputs=inputs, **parts)
 
 
 def _table(
@@ -208,7 +174,3 @@ def _names_of(given: Sequence[Any], kind: str = "person") -> Sequence[str]:
     ways = [[p.stem for p in paths], [p.parent.name or p.stem for p in paths]]
     ways += [[p.name for p in paths]]
     return next((way for way in ways if len({*way}) == len(way)), unique_names(ways[0]))
-
-
-def _labels_of(given: Any, **how: Any) -> Corpus:
-    return read_corpus([given] if isinstance(given, Document) else given, **how)

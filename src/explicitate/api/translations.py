@@ -75,11 +75,8 @@ def compare(
     if checked is not None:
         with _table(checked, shifts.REQUIRED, encoding) as table:
             checks = Checks(table, rows, accept_predictions)
-    found, inputs = comparison(rows, level, wanted, checks, seed), [*targets.values(), checked]
-    parts = {
-        name: _made_from(getattr(found, name), source, *inputs) for name in ("summary", "tests")
-    }
-    return _made_from(replace(found, **parts), source, *inputs)
+    found = comparison(rows, level, wanted, checks, seed)
+    return _made_from(found, source, *targets.values(), checked)
 
 
 def _corrected_shifts(given: Any, encoding: str | None) -> list[Record] | None:

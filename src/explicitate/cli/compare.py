@@ -66,8 +66,8 @@ def compare(
         raise InputError("Name the workbook for the sample: -o check.xlsx")
     inputs = [source, *(targets or ()), checked]
     reports.check_outputs([options.file_named(output), summary, tests, figure], inputs)
-    place = reports.outputs(output, format, figure, inputs=inputs, force=force)
-    more = [reports.outputs(path, None, inputs=inputs, force=force) for path in (summary, tests)]
+    place = reports.Outputs(output, format, figure, inputs=inputs, force=force)
+    more = [reports.Outputs(path, None, inputs=inputs, force=force) for path in (summary, tests)]
     with showing_progress(quiet):
         found = translations.compare(
             source,
@@ -84,11 +84,11 @@ def compare(
             seed=seed,
         )
     for rows, where in zip((found.summary, found.tests), more):
-        reports.deliver(rows, where, quiet)
+        where.write(rows, quiet)
     if sample:
-        reports.deliver(found.sample(sample, seed=seed), place, quiet)
+        place.write(found.sample(sample, seed=seed), quiet)
         note("Fill in `correction` from the top, with ok where the shift is right.", quiet=quiet)
-    elif reports.deliver(found, place, quiet):
+    elif place.write(found, quiet):
         _show(found, with_rows=not (place.file or checked))
     place.draw(found)
 

@@ -87,7 +87,7 @@ def count(
     if wide and figure:
         raise InputError("A wide table has no figure. Leave out --wide or --figure.")
     inputs = [*results, metadata, checked]
-    place = reports.outputs(output, format, figure, inputs=inputs, force=force)
+    place = reports.Outputs(output, format, figure, inputs=inputs, force=force)
     place.format = place.format or ("tsv" if wide else None)
     with showing_progress(quiet):
         counts = analysis.count(
@@ -104,7 +104,7 @@ def count(
             encoding=encoding,
             seed=seed,
         )
-    reports.deliver(counts, place, quiet)
+    place.write(counts, quiet)
     if not place.format:
         _show_counts(counts)
     place.draw(counts)
@@ -203,7 +203,7 @@ def concordance(
             )
         note(f"Wrote {output}.", quiet=quiet or not output)
         return
-    place = reports.outputs(output, format, inputs=results, force=force, html=True)
+    place = reports.Outputs(output, format, inputs=results, force=force, html=True)
     width = (60 if place.format else 30) if width is None else width
     with showing_progress(quiet):
         lines = analysis.concordance(
@@ -215,7 +215,7 @@ def concordance(
             width=width,
             encoding=encoding,
         )
-    reports.deliver(lines, place, quiet)
+    place.write(lines, quiet)
     if not place.format:
         _show_lines(lines, width)
 
@@ -267,7 +267,7 @@ def sample(
 
     if not (output or format) and sys.stdout.isatty():
         raise InputError("Name the workbook to write: -o sample.xlsx")
-    place = reports.outputs(output, format, inputs=results, force=force)
+    place = reports.Outputs(output, format, inputs=results, force=force)
     place.format = place.format or "tsv"
     with showing_progress(quiet):
         rows = analysis.sample(
@@ -280,7 +280,7 @@ def sample(
             encoding=encoding,
             seed=seed,
         )
-    reports.deliver(rows, place, quiet)
+    place.write(rows, quiet)
     if uncertain:
         note("These rows are for training. They are not random, so give no rates.", quiet=quiet)
     else:
@@ -305,11 +305,11 @@ def agree(
     """Measure how far people agree: observed agreement, Cohen's kappa, Krippendorff's alpha."""
     from explicitate.api import analysis
 
-    place = reports.outputs(output, None, figure, inputs=copies, force=force)
+    place = reports.Outputs(output, None, figure, inputs=copies, force=force)
     found = analysis.agree(
         *copies, accept_predictions=accept_predictions, encoding=encoding, seed=seed
     )
-    reports.deliver(found.differences, place, quiet)
+    place.write(found.differences, quiet)
     if as_json:
         levels = {row.pop("level"): row for row in found}
         print_json(levels | {"confusion": list(found.confusion)})

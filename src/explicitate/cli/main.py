@@ -93,14 +93,14 @@ def run(arguments: list[str]) -> int:
 
 
 def _for_command(message: str, arguments: list[str]) -> str:
-    """Without a closing alternative that needs a flag which the command does not have."""
-    if not (alternative := re.search(r" Or [\w ]+ (--[\w-]+).*$", message)):
+    """Without an alternative that needs a flag which the command does not have."""
+    if not (alternative := re.search(r" Or [\w ]+ (--[\w-]+).*?\.(?= |$)", message)):
         return message
     command = typer.main.get_command(application(*arguments[:1]))
     for word in arguments:
         command = getattr(command, "commands", {}).get(word, command)
     has_flag = any(alternative[1] in parameter.opts for parameter in command.params)
-    return message if has_flag else message[: alternative.start()]
+    return message if has_flag else message.replace(alternative[0], "")
 
 
 def _report(error: Exception, arguments: list[str]) -> int:

@@ -15,7 +15,7 @@ from explicitate.evaluation.report import Table, render
 from explicitate.io.outputs import SafeFile
 
 if TYPE_CHECKING:
-    from explicitate.api.analysis import Outputs
+    from explicitate.analysis.rows import Finding, Rows
 
 _BY_SUFFIX = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
 _FORMATS = ("table", *_BY_SUFFIX.values())
@@ -86,21 +86,45 @@ Format = Annotated[
 Figure = Annotated[Path | None, Option("--figure", help="Draw a figure: .pdf, .svg or .png.")]
 
 
-def outputs(output: Path | None, format: str | None, *more: Any, **how: Any) -> "Outputs":
-    from explicitate.api.analysis import Outputs
+class Outputs:
+    """Where a command's rows and figure go. Making it refuses what cannot be written."""
 
-    output, format = file_named(output), format and format.lower()
-    check_terminal(format, output)
-    return Outputs(output, None if format == "text" else format, *more, **how)
+    def __init__(
+        self,
+        output: Path | None,
+        format: str | None,
+        figure: Path | None = None,
+        *,
+        inputs: Iterable[Path | None],
+        force: bool,
+        html: bool = False,
+    ) -> None:
+        from explicitate.analysis.figures import figure_file
+        from explicitate.io.tables.formats import FORMATS, format_for
 
+        output, format = file_named(output), format and format.lower()
+        check_terminal(format, output)
+        format = None if format == "text" else format
+        formats = [*FORMATS, "html"] if html else [*FORMATS]
+        read = [path for path in inputs if path]
+        self.format = format_for(output, format, formats) if output or format else None
+        self.file = output and SafeFile(output, inputs=read, force=force)
+        self._figure = figure_file(figure, read, force)
 
-def deliver(rows: Any, place: "Outputs", quiet: bool) -> bool:
-    """Write the rows where they are wanted. Returns whether standard output is still free."""
-    place.write(rows, standard_output())
-    sys.stdout.buffer.flush()
-    if place.file:
-        note(f"Wrote {place.file.path}: {len(rows):,} rows.", quiet=quiet)
-    return bool(place.file or not place.format)
+    def write(self, rows: "Rows", quiet: bool) -> bool:
+        """To the file, or else in a format that was asked for. Says if the screen is still free."""
+        if self.file and self.format:
+            with self.file.open() as file:
+                rows._write(file, self.format)
+            note(f"Wrote {self.file.path}: {len(rows):,} rows.", quiet=quiet)
+        elif self.format:
+            rows._write(standard_output(), self.format, exact=True)
+            sys.stdout.buffer.flush()
+        return bool(self.file or not self.format)
+
+    def draw(self, finding: "Finding") -> None:
+        if self._figure:
+            finding._chart()._save(self._figure)
 
 
 def one_line(cell: object) -> str:

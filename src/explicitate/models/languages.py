@@ -1,11 +1,13 @@
 """The language of a text. The detector is loaded by the first text whose language is not given."""
 
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from explicitate.models.connectives import connective_language
+from explicitate.core.relations import Gap, Prediction
+from explicitate.models.connectives import connective_for, connective_language
 
 _ENOUGH = 600
 _PLACES_SAMPLED = 9
@@ -35,6 +37,13 @@ def main_language(text: str) -> str | None:
     starts = (len(text) * place // places for place in range(places))
     votes = Counter(filter(None, (detect_language(text[at : at + _ENOUGH]) for at in starts)))
     return max(votes, key=votes.__getitem__, default=None)
+
+
+def with_plainest_connective(prediction: Prediction, gap: Gap) -> Prediction:
+    """For a model that has a sense, but no connective of its own in the gap's language."""
+    language = gap.language or detect_language(f"{gap.arg1[-300:]} {gap.arg2[:300]}")
+    connective = connective_for(prediction.sense or "", language, gap.arg1 + gap.arg2)
+    return replace(prediction, connective=connective, connectives={})
 
 
 @cache

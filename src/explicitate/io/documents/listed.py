@@ -91,8 +91,8 @@ def _advice(names: Sequence[str], how: Reading) -> str:
     if how.text_field:
         return f"Correct {option('text_field')}."
     return (
-        f"Name the field that holds the text with {option('text_field')}, or label a table of "
-        "pairs with `explicitate predict`."
+        "Label a table of pairs with `explicitate predict`. "
+        f"Or name the field that holds the text with {option('text_field')}."
     )
 
 

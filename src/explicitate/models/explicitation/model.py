@@ -13,7 +13,6 @@ from explicitate.core.senses import sum_to_level
 from explicitate.encoders.cache import VectorCache
 from explicitate.encoders.pretrained import Pretrained
 from explicitate.models.base import Model
-from explicitate.models.connectives import connective_for
 from explicitate.models.explicitation.candidates import Connectives, open_gap
 from explicitate.models.explicitation.scorers import scorer_kind
 from explicitate.models.explicitation.voting import (
@@ -25,7 +24,7 @@ from explicitate.models.explicitation.voting import (
     weigh,
 )
 from explicitate.models.folder import MANIFEST, ModelFolder
-from explicitate.models.languages import detect_language
+from explicitate.models.languages import with_plainest_connective
 
 METHOD = "explicitation"
 DEFAULT_LM = "FacebookAI/roberta-base"
@@ -108,17 +107,11 @@ class ExplicitationModel(Model):
         with self._lock:
             scores, cut = self.scorer.encode_pairs(pairs, cache)
             weights = weigh(scores, self._ranker.rule, self._ranker.prior)
-            votes = vote(
-                pairs,
-                self.scorer.connectives,
-                weights,
-                self.classifier.classify,
-                len(self.senses),
-                self._lead,
-            )
+            connectives, classify = self.scorer.connectives, self.classifier.classify
+            votes = vote(pairs, connectives, weights, classify, len(self.senses), self._lead)
         predictions = map(self._prediction, np.exp(scores), weights, votes.shares, votes.left, cut)
         return [
-            _with_usual_connective(prediction, gap.language, gap)
+            with_plainest_connective(prediction, gap)
             if gap.language and self._ranker.language not in (None, gap.language)
             else prediction
             for prediction, gap in zip(predictions, gaps)
@@ -162,20 +155,15 @@ class SupervisedModel(Model):
 
     def _label(self, gaps: Sequence[Gap], cache: VectorCache | None) -> list[Prediction]:
         pairs = [gap.pair for gap in gaps]
-        classifier = self._classifier
+        tokenizer, max_tokens = self._classifier.tokenizer, self._classifier.max_tokens
         with self._lock:
-            found = classifier.classify([(arg1, "", arg2) for arg1, arg2 in pairs])
-            cuts = [
-                open_gap(pair, classifier.tokenizer, classifier.max_tokens)[1] for pair in pairs
-            ]
-        return [
-            _with_usual_connective(
-                prediction_from(dict(zip(self.senses, row.tolist())), truncated=cut),
-                gap.language or detect_language(" ".join(gap.pair)) or "en",
-                gap,
-            )
-            for gap, row, cut in zip(gaps, found, cuts)
-        ]
+            found = self._classifier.classify([(arg1, "", arg2) for arg1, arg2 in pairs])
+            cuts = [open_gap(pair, tokenizer, max_tokens)[1] for pair in pairs]
+        predictions = (
+            prediction_from(dict(zip(self.senses, row)), truncated=cut)
+            for row, cut in zip(found.tolist(), cuts)
+        )
+        return list(map(with_plainest_connective, predictions, gaps))
 
 
 def open_model(folder: ModelFolder, runtime: Runtime) -> Model:
@@ -184,11 +172,6 @@ def open_model(folder: ModelFolder, runtime: Runtime) -> Model:
         return ExplicitationModel(folder, ranker, classifier, runtime)
     assert classifier
     return SupervisedModel(folder, classifier)
-
-
-def _with_usual_connective(prediction: Prediction, language: str, gap: Gap) -> Prediction:
-    connective = connective_for(prediction.sense or "", language, gap.arg1 + gap.arg2)
-    return replace(prediction, connective=connective, connectives={})
 
 
 def _largest(values: Numbers, count: int) -> list[int]:

@@ -13,9 +13,8 @@ from explicitate.core.relations import Gap, Prediction, prediction_from
 from explicitate.core.runtime import Runtime
 from explicitate.encoders.cache import VectorCache
 from explicitate.models.base import Model
-from explicitate.models.connectives import connective_for
 from explicitate.models.folder import ModelFolder
-from explicitate.models.languages import detect_language
+from explicitate.models.languages import with_plainest_connective
 from explicitate.models.transfer.encoders import Precomputed, open_encoder
 
 
@@ -121,16 +120,8 @@ class TransferModel(Model):
         predictions = []
         for gap, truncated, (shares, scores) in zip(gaps, cut, rows):
             prediction = prediction_from(dict(zip(self.senses, shares)), truncated=truncated)
-            written_in = gap.language or detect_language(f"{gap.arg1[-300:]} {gap.arg2[:300]}")
-            predictions.append(
-                replace(
-                    prediction,
-                    connective=connective_for(
-                        prediction.sense or "", written_in, gap.arg1 + gap.arg2
-                    ),
-                    details={"one_against_rest": dict(zip(self.senses, scores))},
-                )
-            )
+            details = {"one_against_rest": dict(zip(self.senses, scores))}
+            predictions.append(with_plainest_connective(replace(prediction, details=details), gap))
         return predictions
 
 
