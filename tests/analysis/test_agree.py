@@ -107,6 +107,14 @@ def test_results_in_json_lines_are_read(cli, tmp_path):
     assert outcome.out.splitlines()[2].split()[:3] == ["level1", "7", "1.00"]
 
 
+def test_no_table_of_an_agreement_replaces_a_persons_file(tmp_path):
+    ex.write_documents(POOL, result := tmp_path / "a.jsonl")
+    found = ex.agree(result, result, accept_predictions=True)
+    for rows in (found, found.differences, found.confusion):
+        with pytest.raises(ex.InputError, match="is an input"):
+            rows.write(result)
+
+
 def test_advice_names_only_flags_that_the_command_has(cli, tmp_path):
     (pairs := tmp_path / "pairs.csv").write_text("arg1,second,sense\nA,B,Temporal\n")
     for command in (["agree", pairs, pairs], ["count", pairs, "--checked", pairs]):

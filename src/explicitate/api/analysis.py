@@ -149,9 +149,11 @@ def write_vertical(
 
 def _made_from(rows: _R, *given: object) -> _R:
     """Neither the rows nor the tables that come with them can be written over what is given."""
-    inputs = paths_in(*given)
-    parts = {n: replace(x, _inputs=inputs) for n, x in vars(rows).items() if isinstance(x, Rows)}
-    return replace(rows, _inputs=inputs, **parts)
+    changed: dict[str, Any] = {"_inputs": paths_in(*given)}
+    for name, part in vars(rows).items():
+        if isinstance(part, Rows):
+            changed[name] = _made_from(part, *given)
+    return replace(rows, **changed)
 
 
 def _table(
