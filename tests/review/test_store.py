@@ -59,7 +59,7 @@ def test_the_migration_from_format_1_changes_no_cell(tmp_path):
 def test_the_frozen_reviews_of_format_2_open_with_their_states_notes_and_edit(tmp_path):
     workspace = QuickWorkspace(Path(shutil.copy(FROZEN.with_stem("reviews_v2"), tmp_path)))
     text, table = (workspace.get(each["id"]) for each in workspace.listing())
-    assert (text.language, table.language, table.items[0].labels.type) == ("en", "lt", "NoRel")
+    assert (text.language, table.items[0].labels.type) == ("en", "NoRel")
     assert document_of(text).relations[-1].notes == {"notes": "ask Ona"}
     review = workspace.finished(text.id)
     assert review.head["text"].endswith("We slept.")

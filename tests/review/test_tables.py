@@ -70,10 +70,10 @@ def test_a_label_typed_over_the_prediction_becomes_a_correction(workspace):
     assert again.items[0].found == table.items[0].found
 
 
-def test_an_edited_pair_takes_the_old_ones_place_and_language(workspace):
+def test_an_edited_pair_takes_the_old_ones_place(workspace):
     id, old = workspace.add_pair(None, Gap("Taip.", "Ne.", language="lt"), None)
     workspace.add_pair(id, Gap("Last.", "One."), None)
-    _, new = workspace.add_pair(id, Gap("Gal.", "Ne."), old.id)
+    _, new = workspace.add_pair(id, Gap("Gal.", "Ne.", language="lt"), old.id)
     workspace.change(id, 0, {new.id: Change(seen=(Verdict(deleted=True),))})
     workspace.change(id, 0, {old.id: Change(deleted=True)})
     rows = cells(workspace.download([workspace.finished(id).id], "csv"))
@@ -94,6 +94,66 @@ def test_a_correction_made_while_its_row_is_labelled_stays(workspace, monkeypatc
     monkeypatch.setattr(pairs, "answers_for", meanwhile)
     [row] = workspace.finished(id).items
     assert (row.labels, row.found["connective"]) == (Labels("NoRel"), "so")
+
+
+def test_a_language_given_while_rows_are_labelled_reaches_them_too(workspace, monkeypatch):
+    id, _ = workspace.add_pair(None, Gap("a", "b"), None)
+    answers_for = pairs.answers_for
+
+    def meanwhile(*arguments):
+        workspace.again(id, "lt")
+        return answers_for(*arguments)
+
+    monkeypatch.setattr(pairs, "answers_for", meanwhile)
+    assert workspace.finished(id).items[0].found["connective"] == "todėl"
+
+
+def test_a_language_for_a_table_is_for_the_pairs_that_it_has_and_that_have_none(workspace):
+    id, _ = workspace.add_pair(None, Gap("a", "b"), None)
+    workspace.add_pair(id, Gap("c", "d", language="tr"), None)
+    workspace.again(id, "lt")
+    workspace.add_pair(id, Gap("e", "f"), None)
+    assert [pairs.gap_of(item).language for item in workspace.get(id).items] == ["lt", "tr", None]
+    assert "of their own keep it: 1" in workspace.told[0]
+
+
+@pytest.mark.parametrize("format", DOWNLOADS["table"])
+def test_a_download_that_comes_back_unchanged_changes_nothing(workspace, format):
+    rows = [["day", "arg1", "arg2"], [DAY, "=a\r\nb", "b"], [1, "c", "d"], [2, "c", "d"]]
+    [table] = workspace.uploaded("a.xlsx", xlsx(a=rows))
+    workspace.change(table.id, 0, {"1": Change(Labels(None, ("Temporal",), ("then",)))})
+    data = workspace.download([table.id], format)
+    workspace.change(table.id, 0, {"2": Change(deleted=True), "3": Change(Labels("NoRel"))})
+    before = workspace.get(table.id)
+    [after] = workspace.uploaded(f"renamed.{format}", data, known="ask")
+    assert (after.id, after.head, after.items) == (before.id, before.head, before.items)
+
+
+def test_a_sorted_download_brings_its_labels_doubts_notes_and_new_rows(workspace):
+    [table] = workspace.uploaded("a.csv", "arg1,arg2\na,b\nc,d\ne,f\n")
+    workspace.change(table.id, 0, {"3": Change(Labels("NoRel"))})
+    a, c, _ = cells(workspace.download([table.id], "csv"))
+    rows = [c | {"correction": "Cause?", "note": "odd"}, a | {"correction": "contrast"}]
+    rows.append({"arg1": "g", "arg2": "h", "correction": "EntRel"})
+    data = xlsx(a=[[*rows[0]], *([*map(row.get, rows[0])] for row in rows)])
+    workspace.uploaded("a-labelled (1).xlsx", data, known="ask")
+    joined = cells(workspace.download([table.id], "csv"))
+    assert [
+        (row["arg1"], row["correction"], row["note"], row["pred_status"]) for row in joined
+    ] == [
+        ("a", "Comparison.Contrast", "", "ok"),
+        ("c", "Cause?", "odd", "ok"),
+        ("e", "NoRel", "", "ok"),
+        ("g", "EntRel", "", "ok"),
+    ]
+
+
+def test_an_unlabelled_table_joins_only_one_of_its_name_and_pairs(workspace):
+    for name, pair in [("a", "a,b"), ("b", "a,b"), ("a", "c,d")]:
+        workspace.uploaded(f"{name}.csv", f"arg1,arg2\n{pair}\n", known="ask")
+    [again] = workspace.uploaded("a.csv", "arg1,arg2\na,b\n", known="ask", language="lt")
+    assert (again.name, again.items[0].found["connective"]) == ("a", "todėl")
+    assert workspace.kept() == ["a", "b", "a_2"]
 
 
 def test_a_table_past_the_limit_is_refused(workspace, monkeypatch):

@@ -172,6 +172,39 @@ def test_a_change_to_an_earlier_state_finds_its_relation_or_is_kept_there(worksp
     assert len(checked(workspace.get(old.id))) == 2
 
 
+def test_a_late_change_replaces_no_correction_then_or_on_the_way_back(workspace):
+    old = workspace.typed(COUNCIL)
+    correct(workspace, old, 1, "Expansion")
+    new = workspace.edited(old, COUNCIL.replace("The council met on Monday", "It was late"))
+    correct(workspace, new, 3, "Temporal")
+    late = {str(number): Change(labels(old, number)) for number in (1, 3)}
+    assert workspace.change(old.id, old.state, late) == ["1", "3"]
+    workspace.go_back(old.id, new.state, old.state)
+    assert [sense for _, sense in checked(workspace.get(old.id))] == ["Expansion", "Temporal"]
+
+
+def test_a_change_brings_a_removed_text_back_under_a_name_of_its_own(workspace):
+    old = workspace.typed("One. Two.")
+    workspace.revise(old.id, None, removed=True)
+    workspace.typed("One. Two.")
+    correct(workspace, old, 1, "Temporal")
+    assert workspace.kept() == ["One. Two_2", "One. Two"]
+
+
+def test_a_text_is_known_by_an_edit_that_still_waits(workspace):
+    old = workspace.typed(COUNCIL)
+    workspace.edit(old.id, old.state, "One. Two.", None)
+    assert workspace.typed("One. Two.").id == old.id
+
+
+def test_a_verdict_outlasts_an_edit_between_its_arguments(workspace):
+    old = workspace.typed("It was icy. We slid. We fell.")
+    workspace.change(old.id, 0, {"1": Change(deleted=True)})
+    correct(workspace, old, 2, "Temporal")
+    new = workspace.edited(old, "It was icy! We slid... We fell.")
+    assert (new.items[0].deleted, checked(new)) == (True, [("We fell", "Temporal")])
+
+
 def test_an_edit_or_a_return_is_refused_if_the_text_has_changed_unseen(workspace):
     old = workspace.typed(COUNCIL)
     workspace.edit(old.id, old.state, "One. Two.", None)

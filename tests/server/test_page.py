@@ -384,6 +384,7 @@ def test_a_token_is_the_key_and_a_link_unlocks_a_page_that_is_open(tab, site, tm
     [
         ("result", "Contingency › Cause › Result"),
         ("reason", "Contingency › Cause › Reason"),
+        ("Cause > Reason", "Contingency › Cause › Reason"),
         ("rea", "Contingency › Cause › Reason"),
         ("result+", "Contingency › Cause+Belief › Result+Belief"),
         ("syn", "Temporal › Synchronous"),
@@ -410,7 +411,8 @@ def test_a_language_serves_once_and_stays_with_its_text(tab, tmp_path):
 
     submit(tab, "pair", first="One.", second="Two.", language="lt")
     tab.shows(".chip", "todėl Cause")
-    assert tab.value("#input [name=language]") == "lt"
+    submit(tab, "pair", first="Three.", second="Two.")
+    tab.shows(".chip", "todėl Cause", "so Cause")
     upload(tab, tmp_path / "c.csv", b"arg1,arg2\nThree.,Four.\n")
     tab.shows(".chip", "so Cause")
     tab.page.fill("#input [name=language]", "lt")
@@ -429,8 +431,7 @@ def test_choosing_a_file_keeps_the_columns_just_typed_and_drops_those_that_serve
     submit(tab, "file", arg1="x", arg2="y")
     tab.shows("#passage li", "One. so Cause Two.")
     tab.page.fill("[name=arg1]", "v")
-    tab.page.fill("[name=arg2]", "w")
-    upload(tab, tmp_path / "b.csv", b"v,w\nThree.,Four.\n")
+    upload(tab, tmp_path / "b.csv", b"v,y\nThree.,Four.\n")
     tab.shows("#passage li", "Three. so Cause Four.")
 
 

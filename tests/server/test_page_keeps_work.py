@@ -144,6 +144,7 @@ def test_only_what_is_shown_and_named_is_deleted_for_good(tab, site):
         label(tab, text)
     tab.page.dblclick("[data-action=remove]", delay=150)
     saved(tab, "0 of 4", "0 of 1")
+    tab.shows("#name")
     fall_behind(tab)
     other = tab.another(site.url)
     other.mentions("#name", "The road")
@@ -156,7 +157,28 @@ def test_only_what_is_shown_and_named_is_deleted_for_good(tab, site):
     tab.click("#empty-bin")
     tab.shows("#removed bdi", "The road was icy. The bus")
     assert questions[0].splitlines()[1:] == ["“We left at noon. The sun”, with 0 checked"]
-    tab.mentions("#news", "was removed elsewhere")
+
+
+def test_a_text_that_is_removed_elsewhere_stays_open_and_a_correction_restores_it(corrected, site):
+    act(corrected.another(site.url), "remove")
+    corrected.mentions("#news", "was removed elsewhere")
+    corrected.press("Escape", "ArrowRight", "y")
+    saved(corrected, "2 of 4")
+
+
+def test_a_double_click_confirms_one_relation(tab):
+    label(tab, TEXT)
+    tab.page.dblclick("#confirm")
+    saved(tab, "1 of 4")
+
+
+def test_a_pair_that_is_sent_twice_is_there_once(tab):
+    tab.click("[name=mode][value=pair]")
+    for name in ("first", "second"):
+        tab.page.fill(f"#input [name={name}]", "One.")
+    tab.run("[1, 2].forEach(() => document.querySelector('#input').requestSubmit())")
+    tab.mentions("#news", "This pair is here already")
+    saved(tab, "0 of 1")
 
 
 def test_a_mended_pair_keeps_its_label_unless_it_is_told_not_to(tab):
@@ -263,6 +285,26 @@ def test_an_uploaded_download_joins_its_text_and_asks_where_the_two_differ(corre
         assert corrected.texts(".chip")[0] == first
 
 
+def test_an_uploaded_download_joins_its_table_and_asks_where_the_two_differ(tab, tmp_path):
+    upload(tab, tmp_path / "a.csv", b"arg1,arg2\nOne.,Two.\nThree.,Four.\nFive.,Six.\n")
+    tab.has_focus(".chip")
+    workbook = openpyxl.load_workbook(path := download(tab, "xlsx"))
+    column = [cell.value for cell in workbook.active[1]].index("correction") + 1
+    for row, cell in enumerate(["synchronous", "purpose", "?"], 2):
+        workbook.active.cell(row, column, cell)
+    workbook.save(path)
+    tab.press("Escape", "y")
+    saved(tab, "1 of 3")
+    upload(tab, path)
+    tab.mentions("#error", "other corrections than the file has at “Two.”")
+    for known, first in [("page", "so Cause ✓"), ("file", "Synchronous ✓")]:
+        tab.page.select_option("[name=known]", known)
+        submit(tab, "file")
+        tab.shows(".chip", first, "Purpose ✓", "so Cause")
+    saved(tab, "2 of 3")
+    assert cells(download(tab, "csv").read_bytes())[2]["correction"] == "?"
+
+
 def test_a_column_of_notes_survives_an_upload_and_an_edit(corrected):
     workbook = openpyxl.load_workbook(path := download(corrected, "xlsx"))
     column = workbook.active.max_column + 1
@@ -295,6 +337,7 @@ def test_changes_that_are_discarded_are_not_called_saved(corrected, site, tmp_pa
     corrected.press("ArrowRight", "y")
     corrected.click("#discard")
     corrected.shows("#saving", "1 change could not be saved.")
+    corrected.another(site.url).shows("#saving", "1 change could not be saved.")
 
 
 def test_a_change_that_the_first_release_left_in_the_browser_is_sent(corrected, site):
@@ -339,3 +382,13 @@ def test_a_damaged_row_is_named_and_the_rest_opens(corrected, site):
     corrected.page.reload()
     corrected.shows(".chip", "Synchronous ✓", "Concession", "so Cause")
     corrected.mentions("#notices", "Number 3 is damaged")
+
+
+@pytest.mark.parametrize("kind", ["text", "table"])
+def test_a_review_whose_own_record_is_damaged_can_be_removed(corrected, site, kind):
+    with closing(sqlite3.connect(site.client.store.path)) as connection, connection:
+        connection.execute("UPDATE reviews SET head = '{broken', kind = ?", [kind])
+    corrected.page.reload()
+    corrected.mentions("#notices", "is damaged")
+    act(corrected, "remove")
+    saved(corrected)

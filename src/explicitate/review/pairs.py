@@ -3,8 +3,9 @@
 import datetime
 import io
 import secrets
-from collections.abc import Sequence
-from typing import Any
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Gap, Prediction
@@ -20,10 +21,11 @@ from explicitate.io.results.pairs import (
 from explicitate.io.tables.formats import write_table
 from explicitate.io.tables.table import Row, Table, as_json, as_text, survey, unique_names
 from explicitate.models.base import Model
-from explicitate.review.store import Item, Labels, Record, Review
+from explicitate.review.store import Change, Item, Labels, Record, Review
 
 MAX_ROWS = 20_000
 
+_REPEATS = 10
 _TIMES = {kind.__name__: kind for kind in (datetime.date, datetime.datetime, datetime.time)}
 
 
@@ -53,8 +55,9 @@ def review_of_table(
         labels = Labels(person.type or None, person.senses) if person else None
         found = _found_earlier(entry, [c for c in table.columns if c in earlier], gap, model)
         is_due = not found or row.text("pred_model") in ("", model.name)
-        stored = _row([row.cells.get(column) for column in own], gap)
-        items.append(Item(str(number), found, labels, row=stored, due=is_due))
+        stored = {"cells": _typed(own, row.cells), "gap": vars(gap), "language": language}
+        doubt = {CORRECTION: entry.cells[CORRECTION] or "?"} if entry.unsure else None
+        items.append(Item(str(number), found, labels, row=stored, due=is_due, notes=doubt))
     head = {"columns": own, "arg1": first, "arg2": second}
     return Review(name, "table", head, items, language)
 
@@ -64,21 +67,66 @@ def empty_table(name: str) -> Review:
     return Review(name, "table", {"columns": columns, "arg1": "arg1", "arg2": "arg2"})
 
 
+def gap_of(item: Item) -> Gap:
+    """What the model is given of a row."""
+    row = item.row or {}
+    return Gap(**row["gap"] | {"language": row["gap"]["language"] or row.get("language")})
+
+
 def new_pair(review: Review, gap: Gap, replaced: Item | None) -> Item:
-    """An edited pair keeps the other cells, the context and the language of the `replaced` one."""
-    columns, old = review.head["columns"], replaced and replaced.row
-    cells = dict(zip(columns, map(_cell, old["cells"]))) if old else {}
-    cells |= {review.head["arg1"]: gap.arg1, review.head["arg2"]: gap.arg2}
-    cells |= {"language": gap.language} if gap.language else {}
-    gap = Gap(**old["gap"] | {k: v for k, v in vars(gap).items() if v}) if old else gap
-    row = _row([*map(cells.get, columns)], gap)
-    return Item(f"added-{secrets.token_hex(4)}", deleted=bool(old), row=row, due=True)
+    """An edited pair keeps the other cells and the context of the `replaced` one."""
+    old = gap_of(replaced) if replaced else Gap("", "")
+    cells = _cells(review, replaced) | {review.head[a]: vars(gap)[a] for a in ("arg1", "arg2")}
+    if gap.language != old.language:
+        cells["language"] = gap.language
+    gap = replace(gap, before=old.before, after=old.after)
+    row = {"cells": _typed(review.head["columns"], cells), "gap": vars(gap)}
+    return Item(_new_id(), deleted=bool(replaced), row=row, due=True)
 
 
-def answers_for(items: Sequence[Item], model: Model, language: str | None) -> list[Record]:
+def pair_of(item: Item) -> tuple[str, ...]:
+    """What a row is known by. A spreadsheet may have changed its white space."""
+    return tuple("".join(text.split()) for text in gap_of(item).pair)
+
+
+def due_again(item: Item, language: str | None) -> Item:
+    row = {**(item.row or {}), "language": language} if language else item.row
+    return replace(item, found=None, due=True, row=row)
+
+
+def merged(review: Review, file: Review, *, overrule: bool) -> tuple[Review, dict[str, Change]]:
+    """A table's rows that a file has too, or adds, with the file's filled cells; and its labels."""
+    columns = [*dict.fromkeys(review.head["columns"] + file.head["columns"])]
+    here = defaultdict(list)
+    for item in review.items:
+        here[pair_of(item)].append(item)
+    items, changes = [], {}
+    for given in file.items:
+        cells = _cells(file, given)
+        if twins := here[pair_of(given)]:
+            # Of rows that repeat a pair, it is the one most like the file's.
+            item = min(twins[:_REPEATS], key=lambda t: (len(_news(cells, review, t)), t.deleted))
+            twins.remove(item)
+            cells = _cells(review, item) | _news(cells, review, item)
+        else:
+            item = replace(given, id=_new_id())
+        row = {**(item.row or {}), "cells": _typed(columns, cells)}
+        item = replace(item, row=row, notes=given.notes or item.notes)
+        items.append(due_again(item, file.language) if file.language else item)
+        if given.labels and _label(given) != _label(item):
+            changes[item.id] = Change(given.labels, overrules=overrule)
+    return replace(review, head=review.head | {"columns": columns}, items=items), changes
+
+
+def _news(cells: Record, review: Review, item: Item) -> Record:
+    """Those that are filled, and say something else than a row does."""
+    old = _cells(review, item)
+    return {c: cell for c, cell in cells.items() if as_text(cell) not in ("", as_text(old.get(c)))}
+
+
+def answers_for(items: Sequence[Item], model: Model) -> list[Record]:
     """Where a row has an earlier answer, ours only adds the alternatives that a table lacks."""
-    given = (item.row["gap"] for item in items if item.row)
-    gaps = [Gap(**gap | {"language": gap["language"] or language}) for gap in given]
+    gaps = [*map(gap_of, items)]
     answers = []
     for item, gap, prediction in zip(items, gaps, model.stream(gaps), strict=True):
         found = _found(prediction, prediction_row(prediction, model.classes, model.name), gap)
@@ -93,7 +141,7 @@ def answers_for(items: Sequence[Item], model: Model, language: str | None) -> li
 
 def table_bytes(review: Review, format: str, model: Model, senses: Sequence[str]) -> bytes:
     items = [item for item in review.items if not item.deleted]
-    answers: list[dict[str, Any]] = [item.found["cells"] if item.found else {} for item in items]
+    answers: list[Record] = [item.found["cells"] if item.found else {} for item in items]
     names = [name for answer in answers for name in answer] or prediction_row(
         Prediction(), model.classes, model.name
     )
@@ -101,11 +149,10 @@ def table_bytes(review: Review, format: str, model: Model, senses: Sequence[str]
     own = unique_names(review.head["columns"], taken=added)
     rows = []
     for line, (item, answer) in enumerate(zip(items, answers), 2):
-        person = Label(item.labels.type or "", item.labels.senses) if item.labels else None
-        cells = dict(zip(own, map(_cell, item.row["cells"] if item.row else ())))
+        person, cells = _label(item), dict(zip(own, _cells(review, item).values()))
         arguments = {c: as_text(cells.get(c)) for c in (review.head["arg1"], review.head["arg2"])}
         cells[STORED] = stored_cell(line, arguments, answer.get("pred_sense"), person)
-        cells[CORRECTION] = person.as_correction() if person else None
+        cells[CORRECTION] = person.as_correction() if person else (item.notes or {}).get(CORRECTION)
         rows.append(Row(line, dict.fromkeys([*own, *added]) | cells | answer))
     table = survey(
         rows.__iter__, name=review.name, format=format, headings=[*own, *added], required=()
@@ -155,11 +202,20 @@ def _found_earlier(entry: Entry, columns: list[str], gap: Gap, model: Model) -> 
     return found | {"confidence": cells["pred_confidence"], "status": row.text("pred_status")}
 
 
-def _row(cells: Sequence[object], gap: Gap) -> Record:
+def _new_id() -> str:
+    return f"added-{secrets.token_hex(4)}"
+
+
+def _label(item: Item) -> Label | None:
+    return Label(item.labels.type or "", item.labels.senses) if item.labels else None
+
+
+def _typed(columns: Sequence[str], cells: Mapping[str, object]) -> list[tuple[str, object]]:
     """JSON has no dates, so each cell is stored with the name of its type."""
-    return {"cells": [(type(cell).__name__, as_json(cell)) for cell in cells], "gap": vars(gap)}
+    return [(type(cell).__name__, as_json(cell)) for cell in map(cells.get, columns)]
 
 
-def _cell(stored: Sequence[str]) -> object:
-    kind, value = stored
-    return _TIMES[kind].fromisoformat(value) if kind in _TIMES else value
+def _cells(review: Review, item: Item | None) -> Record:
+    stored = item.row["cells"] if item and item.row else ()
+    cells = (_TIMES[kind].fromisoformat(cell) if kind in _TIMES else cell for kind, cell in stored)
+    return dict(zip(review.head["columns"], cells))

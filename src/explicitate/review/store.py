@@ -22,6 +22,7 @@ from explicitate.io.tables.table import without_surrogates
 MAX_BYTES = 4 * 10**9
 #: So many earlier states of a text are kept, besides those that still hold a correction.
 MAX_EARLIER = 10
+DAMAGED = "is damaged in the file of reviews. Use a backup, or remove it."
 
 Record = dict[str, Any]
 
@@ -58,7 +59,7 @@ class Change(Verdict):
     """
 
     seen: tuple[Verdict, ...] = (Verdict(),)
-    #: The person has been told of any other verdict, and has chosen this one.
+    #: It is known to be the person's last word.
     overrules: bool = False
 
     def may_replace(self, verdict: Verdict) -> bool:
@@ -70,8 +71,8 @@ class Item:
     """A relation of a text, or a row of a table.
 
     `found` is the model's answer, in the fields of `parse`'s JSON, and None for a relation that
-    a person added. A table's `row` has its `cells` and its `gap`, and is `due` while the model has
-    yet to see it. A relation's `notes` are from the columns that a person added to a download.
+    a person added. A table's `row` has its `cells`, its `gap` and the `language` to take if that
+    has none, and is `due` while the model has yet to see it. `notes` are from an uploaded download.
     """
 
     id: str
@@ -81,6 +82,10 @@ class Item:
     row: Record | None = None
     due: bool = False
     notes: Record | None = None
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict(self.labels, self.deleted)
 
 
 @dataclass(frozen=True)
@@ -105,11 +110,13 @@ class Review:
     revision: int = 0
     id: str = field(default_factory=lambda: secrets.token_hex(8))
 
-    @property
-    def corrections(self) -> dict[str, Change]:
+    def corrections(self, *, overrule: bool = False) -> dict[str, Change]:
         """What would bring a person's work to another state, first on the model's relations."""
         made = (i for i in self.items if (i.found if i.deleted else i.labels or i.notes))
-        return {i.id: Change(i.labels, i.deleted) for i in sorted(made, key=lambda i: not i.found)}
+        return {
+            item.id: Change(item.labels, item.deleted, overrules=overrule)
+            for item in sorted(made, key=lambda item: not item.found)
+        }
 
 
 _APPLICATION = int.from_bytes(b"expl")
@@ -203,30 +210,38 @@ class Transaction:
         )
         return [*map(dict, rows)]
 
+    def kept(self) -> dict[str, str]:
+        """The names of those that are not removed, by their ids."""
+        mine = "SELECT id, name FROM reviews WHERE owner = ? AND NOT removed ORDER BY rowid"
+        return dict(self._run(mine, [self._owner]).fetchall())
+
     def texts(self) -> Iterator[tuple[str, str, str]]:
-        """The id, name and text of each text that is not removed, then of their earlier states."""
-        mine = "owner = :owner AND kind = 'text' AND NOT removed"
+        """The id, name and text of every state of every text that is not removed."""
         return self._run(
-            "SELECT id, name, json_extract(head, '$.text') FROM reviews "
-            f"WHERE {mine} AND json_valid(head) UNION ALL "
-            f"SELECT id, name, text FROM reviews JOIN earlier ON review = id WHERE {mine}",
-            {"owner": self._owner},
+            """WITH mine AS (SELECT * FROM reviews WHERE (owner, kind, removed) = (?, 'text', 0))
+            SELECT id, name, json_extract(head, '$.text') FROM mine WHERE json_valid(head) UNION ALL
+            SELECT id, name, json_extract(edit, '$.head.text') FROM mine WHERE json_valid(edit)
+            UNION ALL SELECT id, name, text FROM mine JOIN earlier ON review = id""",
+            [self._owner],
         )
 
-    def get(self, id: str, *, items: bool = True) -> Review:
+    def entry(self, id: str) -> Review:
+        """A review without its items. Its head is empty if that is damaged."""
         found = self._run("SELECT * FROM reviews WHERE id = ? AND owner = ?", [id, self._owner])
         if not (row := found.fetchone()):
             raise InputError("This server does not have that text or table.")
-        if not (head := _load(row["head"], _Text if row["kind"] == "text" else _Columns)):
-            raise InputError(f"“{row['name']}” is damaged in the file of reviews. Use a backup.")
         return Review(
             **{name: row[name] for name in ("name", "kind", "language", "state", "revision", "id")},
-            head=head,
-            items=[*self.items(id)] if items else [],
+            head=_load(row["head"], _Text if row["kind"] == "text" else _Columns) or {},
             due=bool(row["due"]),
             notices=_load(row["notices"], list[str]) or [],
             edit=_load(row["edit"], Review),
         )
+
+    def get(self, id: str, *, items: bool = True) -> Review:
+        if not (review := self.entry(id)).head:
+            raise InputError(f"“{review.name}” {DAMAGED}")
+        return replace(review, items=[*self.items(id)]) if items else review
 
     def items(
         self, review: str, *, id: str | None = None, due: bool = False, since: int = -1
@@ -287,7 +302,7 @@ class Transaction:
         whole, text = _dump(replace(review, edit=None)), _dump(review.head["text"])
         self._run(
             "REPLACE INTO earlier VALUES (?, ?, ?, ?, ?)",
-            [review.id, review.state, len(review.corrections), text, whole],
+            [review.id, review.state, len(review.corrections()), text, whole],
         )
         self._run(
             """DELETE FROM earlier WHERE rowid IN (SELECT rowid FROM earlier

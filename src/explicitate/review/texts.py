@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 from difflib import SequenceMatcher
@@ -25,7 +25,6 @@ MAX_CHARACTERS = 1_000_000
 # Of two versions of an argument: the letters that mending a typo takes out and puts in, difflib's
 # ratio where one is still the other reworded, and how many letters are compared.
 _TYPO, _ALIKE, _COMPARED = 2, 0.6, 1000
-_NAMED = 5
 
 
 def review_of(document: Document) -> Review:
@@ -136,13 +135,6 @@ class _Differences:
         moved = _Place(*(self._shifted(spans, shift) for spans in _place(labels)))
         return replace(labels, **moved._asdict()) if moved.arg1_spans and moved.arg2_spans else None
 
-    def moved_start(self, offset: int) -> int | None:
-        """Where the word that starts here now does, if its sentence is unchanged."""
-        stretch = _with_sentences((offset, offset + 1), self._sentences)
-        shift = self._shift(stretch)
-        moved = () if shift is None else self._shifted([(offset, stretch[1])], shift)
-        return moved[0][0] if moved else None
-
     def moved_segments(self) -> tuple[Sentence, ...]:
         """Those that are unchanged, such as a subtitle's cues with their times."""
         moved = [
@@ -186,16 +178,18 @@ class Carrier:
     """Says what a change to one state of a text means in another. Each relation takes one."""
 
     def __init__(self, old: Review, new: Review) -> None:
-        (self._old, self._answers), (document, self._free) = model_answers(old), model_answers(new)
-        self._differences = _Differences(self._old, document.text)
+        (document, self._answers), (self._new, self._free) = model_answers(old), model_answers(new)
+        self._differences = _Differences(document, self._new.text)
         self._taken_ids = {*self._answers, *self._free}
         self._old_arguments = {arg for answer in self._answers.values() for arg in answer.pair}
-        known = {_words(answer) for answer in self._answers.values()}
-        # The new relations by their spans; those drawn anew also by anchor, and by each argument.
+        self._old_words = Counter(map(_words, self._answers.values()))
+        # The new relations by spans and by words; those drawn anew also by anchor, and by argument.
         self._index: dict[object, list[str]] = defaultdict(list)
         for id, answer in self._free.items():
-            anew = () if _words(answer) in known else (_anchor(answer, document), *_halves(answer))
-            for key in (_place(answer), *anew):
+            keys: list[object] = [_place(answer), _words(answer)]
+            if _words(answer) not in self._old_words:
+                keys += [_anchor(answer, self._new), *_halves(answer)]
+            for key in keys:
                 self._index[key].append(id)
 
     def is_unchanged(self, id: str, change: Change) -> bool:
@@ -236,12 +230,12 @@ class Carrier:
         versions = [labels for labels in (old and labels_of(old), change.labels) if labels]
         for moved in filter(None, map(self._moved, versions)):
             yield from self._index[_place(moved)]
-        if self.is_unchanged(id, change):
             # A person may add a second relation at a gap, but a connective has only one.
-            for labels in (each for each in versions if old or each.connective_spans):
-                start, is_written = _anchor(labels, self._old)
-                yield from self._index[self._differences.moved_start(start), is_written]
-        elif old:
+            if old or moved.connective_spans:
+                yield from self._index[_anchor(moved, self._new)]
+        if old and self._old_words[_words(old)] == 1:
+            yield from self._index[_words(old)]
+        if old and not self.is_unchanged(id, change):
             for other in (each for half in _halves(old) for each in self._index[half]):
                 if other in self._free and self._is_rewritten(old, self._free[other], change):
                     yield other
@@ -256,13 +250,10 @@ class Carrier:
         return len(was) + len(now) - 2 * shared <= _TYPO and now not in self._old_arguments
 
 
-def passages(review: Review, ids: Sequence[str]) -> str:
-    """The words by which a person knows the first few of these relations."""
-    items = [item for item in review.items if item.id in ids[:_NAMED]]
+def second_arguments(review: Review, ids: Sequence[str]) -> list[str]:
+    items = [item for item in review.items if item.id in ids]
     document, answers = model_answers(replace(review, items=items))
-    spans = ((item.labels or answers[item.id]).arg2_spans for item in items)
-    quoted = ", ".join(f"“{text_of(document.text, each):.40}”" for each in spans)
-    return quoted + " and more" * (len(ids) > _NAMED)
+    return [text_of(document.text, (i.labels or answers[i.id]).arg2_spans) for i in items]
 
 
 class _Place(NamedTuple):

@@ -21,10 +21,11 @@ from explicitate.review.store import Change, Item, Record, Review, Store, Transa
 
 DOWNLOADS = {"text": FORMATS, "table": formats.FORMATS}
 
-#: For a text that is here already: whose corrections count where they differ, or to add a copy.
+#: For what is here already: whose corrections count where they differ, or to add a copy.
 Known = Literal["ask", "page", "file", "copy"]
 
 _ROWS_AT_ONCE = 32
+_NAMED = 5
 
 
 def senses_of(model: Model) -> list[str]:
@@ -52,12 +53,13 @@ class Workspace:
             return stored.get(id, items=items)
 
     def add(self, reviews: Sequence[Review], known: Known = "ask") -> list[str]:
-        """Returns their ids. A text that is here already is joined, and a name gets a number."""
+        """Returns their ids. What is here already is joined, and a name gets a number."""
         with self.opened() as stored:
             stored.check_room()
             twins = {} if known == "copy" else _twins(stored, reviews)
             new = [review for review in reviews if review.id not in twins]
-            for review, name in zip(new, unique_names([r.name for r in new], _names(stored))):
+            names = unique_names([review.name for review in new], stored.kept().values())
+            for review, name in zip(new, names):
                 if name != review.name and review is new[0]:
                     notify(f"“{review.name}” is here already, so the new one is “{name}”.")
                 stored.enter(replace(review, name=name))
@@ -74,26 +76,30 @@ class Workspace:
         return self.add([texts.review_of(Document(name, text, language=language))])[0]
 
     def add_pair(self, id: str | None, gap: Gap, replaces: str | None) -> tuple[str, Item]:
-        """Add a pair to a table, or without an `id` to a new one. It is still to be labelled.
+        """Add a pair to a table, or to a new one if that is not kept. It is still to be labelled.
 
         One that `replaces` a row comes in deleted, and an ordinary change exchanges the two.
         """
-        id = id or self.add([pairs.empty_table("Pairs")])[0]
         with self.opened() as stored:
-            review = stored.get(id, items=False)
-            if review.kind != "table":
+            stored.check_room()
+            if not id or not (replaces or id in stored.kept()):
+                stored.enter(table := pairs.empty_table("Pairs"))
+                _revise(stored, id := table.id, None, removed=False)
+            if (review := stored.get(id)).kind != "table":
                 raise InputError("A pair can be added only to a table.")
-            old = next(stored.items(id, id=replaces or ""), None)
+            for item in () if replaces else review.items:
+                here = pairs.gap_of(item)
+                if not item.deleted and gap in (here, replace(here, language=None)):
+                    notify("This pair is here already.")
+                    return id, item
+            old = next((item for item in review.items if item.id == replaces), None)
             stored.put(id, [item := pairs.new_pair(review, gap, old)], beside=replaces)
             stored.update(id, due=True)
         return id, item
 
     def revise(self, id: str, name: str | None, removed: bool) -> None:
-        """Rename, remove or restore. A name that is taken gets a number."""
         with self.opened() as stored:
-            wanted = name or stored.get(id, items=False).name
-            [name] = unique_names([wanted], _names(stored, but=id))
-            stored.update(id, name=name, removed=removed)
+            _revise(stored, id, name, removed)
 
     def edit(self, id: str, seen: int, text: str, language: str | None) -> int:
         """Returns the number that the state will have. `seen` is that of the text it replaces."""
@@ -110,8 +116,10 @@ class Workspace:
             review = stored.get(id)
             latest = review.edit or review
             if review.kind == "table":
-                stored.put(id, [replace(item, found=None, due=True) for item in review.items])
-                stored.update(id, due=True, language=language or review.language)
+                stored.put(id, items := [pairs.due_again(item, language) for item in review.items])
+                stored.update(id, due=True)
+                if own := sum(language not in (None, pairs.gap_of(i).language) for i in items):
+                    notify(f"Pairs with a language of their own keep it: {own:,}. Edit changes it.")
             elif language or not latest.due:
                 edit = texts.edited(latest, None, language or latest.language)
                 return _plan(stored, review, edit)
@@ -121,7 +129,7 @@ class Workspace:
         """Label a text or its edit, or a table's next rows. Returns whether more is due."""
         review = self.get(id, items=False)
         if review.kind == "table":
-            return self._label_rows(review)
+            return self._label_rows(id)
         if not (draft := review.edit or review).due:
             return False
         with noticing(draft.notices.append):
@@ -136,16 +144,16 @@ class Workspace:
             _enter(stored, review, labelled)
         return False
 
-    def _label_rows(self, review: Review) -> bool:
+    def _label_rows(self, id: str) -> bool:
         with self.opened() as stored:
-            due = [*islice(stored.items(review.id, due=True), _ROWS_AT_ONCE)]
-        answers = pairs.answers_for(due, self._model, review.language)
+            due = [*islice(stored.items(id, due=True), _ROWS_AT_ONCE)]
+        answers = pairs.answers_for(due, self._model)
         with self.opened() as stored:
-            # Read again, for the corrections that were made meanwhile.
-            now = [each for item in due for each in stored.items(review.id, id=item.id)]
-            rows = [replace(item, found=found, due=False) for item, found in zip(now, answers)]
-            stored.put(review.id, rows)
-            stored.update(review.id, due=(more := any(stored.items(review.id, due=True))))
+            for item, found in zip(due, answers):
+                # Meanwhile it may have been corrected, or been given another language.
+                if (now := next(stored.items(id, id=item.id), None)) and now.row == item.row:
+                    stored.put(id, [replace(now, found=found, due=False)])
+            stored.update(id, due=(more := any(stored.items(id, due=True))))
         return more
 
     def go_back(self, id: str, seen: int, state: int) -> None:
@@ -169,7 +177,7 @@ class Workspace:
             for change in changes.values():
                 if review.kind == "text" and change.labels:
                     texts.check_labels(change.labels, changed)
-            stored.update(id, removed=False)
+            _revise(stored, id, None, removed=False)
             if changed is review:
                 return [name for name, c in changes.items() if not _take(stored, review, name, c)]
             unfit, clashing = _carry(stored, changed, stored.get(id), changes)
@@ -188,8 +196,11 @@ class Workspace:
         return export_bytes(map(texts.document_of, reviews), format, senses=senses)
 
 
-def _names(stored: Transaction, but: str = "") -> list[str]:
-    return [each["name"] for each in stored.listing() if not each["removed"] and each["id"] != but]
+def _revise(stored: Transaction, id: str, name: str | None, removed: bool) -> None:
+    """Rename, remove or restore. A name that is taken gets a number."""
+    taken = [each for other, each in stored.kept().items() if other != id]
+    [name] = unique_names([name or stored.entry(id).name], taken)
+    stored.update(id, name=name, removed=removed)
 
 
 def _check_seen(review: Review, seen: int) -> None:
@@ -209,97 +220,126 @@ def _take(
 ) -> bool:
     """The only way in for a verdict. It is refused if it would undo one that was not seen."""
     item = next(stored.items(review.id, id=id), Item(id))
-    if is_taken := change.may_replace(Verdict(item.labels, item.deleted)):
+    is_for_notes = notes and not (change.labels or change.deleted)
+    if is_taken := not is_for_notes and change.may_replace(item.verdict):
         item = replace(item, labels=change.labels, deleted=change.deleted)
     if notes:
         item = replace(item, notes=(item.notes or {}) | notes)
-        is_taken |= not (change.labels or change.deleted)  # It came for the notes alone.
     if item.row or (review.kind == "text" and (item.found or item.labels)):
         # Also after a refusal, so that every window that showed the change reads the item again.
         stored.put(review.id, [item])
-    return is_taken
+    return bool(is_taken or is_for_notes)
 
 
 def _carry(
     stored: Transaction, old: Review, new: Review, changes: Mapping[str, Change]
 ) -> tuple[list[str], list[str]]:
-    """Bring changes from one state to the present one, and set that state aside with the rest.
+    """Bring changes from one state to the present one, and set that state aside.
 
-    Returns the ids of those whose sentences have changed, and of those that meet another verdict.
+    Returns the ids of those that have no place now and stay there, and of those that are refused.
     """
     carrier, items = texts.Carrier(old, new), {item.id: item for item in old.items}
-    unfit, clashing = [], []
+    unfit, refused = [], []
     for id, change in changes.items():
-        carried = carrier.carried(id, change)
         item = items.get(id, Item(id))
-        if carried and _take(stored, new, *carried, notes=item.notes):
+        if item.verdict != Verdict() and not change.may_replace(item.verdict):
+            refused.append(id)
+        elif carried := carrier.carried(id, change):
             items[id] = Item(id, item.found)
-            continue
-        items[id] = replace(item, labels=change.labels, deleted=change.deleted)
-        if carried:
-            clashing.append(id)
-        # No one misses the deletion of a relation that the model no longer finds.
-        elif not (change.deleted and carrier.is_unchanged(id, change)):
-            unfit.append(id)
+            if not _take(stored, new, *carried, notes=item.notes):
+                refused.append(id)
+        else:
+            items[id] = replace(item, labels=change.labels, deleted=change.deleted)
+            # No one misses the deletion of a relation that the model no longer finds.
+            if not (change.deleted and carrier.is_unchanged(id, change)):
+                unfit.append(id)
     stored.set_aside(replace(old, items=[i for i in items.values() if i.found or i.labels]))
-    return unfit, clashing
+    return unfit, refused
 
 
 def _enter(stored: Transaction, old: Review, new: Review) -> None:
     """Make `new` the present state, with every correction of the other states that fits it."""
     stored.enter(new)
     others = [each["state"] for each in stored.earlier(old.id) if each["corrections"]]
-    unfit, clashing = ([], []) if old.due else _carry(stored, old, new, old.corrections)
+    if not old.due:
+        unfit, _ = _carry(stored, old, new, old.corrections(overrule=True))
+        stored.update(old.id, notices=new.notices + _set_aside(old, unfit))
     for earlier in filter(None, (stored.in_state(old.id, state) for state in others)):
-        _carry(stored, earlier, new, earlier.corrections)
-    if left := unfit + clashing:
-        stored.update(old.id, notices=[*new.notices, _set_aside(old, left)])
+        _carry(stored, earlier, new, earlier.corrections())
 
 
-def _set_aside(review: Review, ids: Sequence[str]) -> str:
-    return (
+def _set_aside(review: Review, ids: Sequence[str]) -> list[str]:
+    notice = (
         f"Set aside: {counted(len(ids), 'correction')} with no place in this version of the text, "
-        f"at {texts.passages(review, ids)}. See “Earlier versions”."
+        f"at {_passages(review, ids)}. See “Earlier versions”."
     )
+    return [notice] if ids else []
+
+
+def _passages(review: Review, ids: Sequence[str]) -> str:
+    """The words by which a person knows the first few of these items."""
+    if review.kind == "text":
+        words = texts.second_arguments(review, ids[:_NAMED])
+    else:
+        words = [pairs.gap_of(item).arg2 for item in review.items if item.id in ids[:_NAMED]]
+    return ", ".join(f"“{each:.40}”" for each in words) + " and more" * (len(ids) > _NAMED)
 
 
 def _twins(stored: Transaction, reviews: Sequence[Review]) -> dict[str, str]:
     """For each that is here already, the id that it has here. Of several, its name decides."""
-    wanted = {r.id: without_surrogates(r.head["text"]) for r in reviews if r.kind == "text"}
+    if reviews[0].kind == "table":
+        return _twin_of_table(stored, *reviews)
+    wanted = {review.id: without_surrogates(review.head["text"]) for review in reviews}
     sought, here = {*wanted.values()}, defaultdict[str, dict[str, str]](dict)
     for id, name, text in stored.texts():
         if text in sought:
             here[text][name] = id
     twins: dict[str, str] = {}
-    for review in sorted(reviews, key=lambda r: r.name not in here[wanted.get(r.id, "")]):
-        if review.id in wanted and (named := here[wanted[review.id]]):
+    for review in sorted(reviews, key=lambda r: r.name not in here[wanted[r.id]]):
+        if named := here[wanted[review.id]]:
             twins[review.id] = named.pop(review.name if review.name in named else next(iter(named)))
     return twins
 
 
+def _twin_of_table(stored: Transaction, new: Review) -> dict[str, str]:
+    """It has half of the pairs or more. Only a labelled file may have another name."""
+    wanted, is_labelled = {*map(pairs.pair_of, new.items)}, any(item.found for item in new.items)
+    for id, name in sorted(stored.kept().items(), key=lambda each: each[1] != new.name):
+        head = stored.entry(id).head
+        has_columns = all(head.get(role) == new.head[role] for role in ("arg1", "arg2"))
+        if has_columns and (is_labelled or name == new.name):
+            shared = wanted.intersection(map(pairs.pair_of, stored.items(id)))
+            if shared and 2 * len(shared) >= len(wanted):
+                return {new.id: id}
+    return {}
+
+
 def _join(stored: Transaction, id: str, new: Review, known: Known) -> str:
-    """Give a text what has come in for it, and never revert an edit. Returns what to tell."""
+    """Give a review what has come in for it, and never revert an edit. Returns what to tell."""
     review = stored.get(id)
-    latest, here = review.edit or review, f"This text is here already as “{review.name}”"
-    if new.due and latest.head["text"] != new.head["text"]:
+    latest, here = review.edit or review, f"This {review.kind} is here already as “{review.name}”"
+    if review.kind == "table":
+        file, changes = pairs.merged(review, new, overrule=known == "file")
+        stored.put(id, file.items)
+        stored.update(id, head=file.head, due=any(stored.items(id, due=True)), notices=new.notices)
+        refused = [name for name, c in changes.items() if not _take(stored, review, name, c)]
+    elif new.due and latest.head["text"] != new.head["text"]:
         return f"{here}, and has been edited since. See “Earlier versions”."
-    if new.due:
+    elif new.due:
         edit = texts.edited(texts.with_meta(new, review), None, new.language or latest.language)
         _plan(stored, review, replace(edit, notices=new.notices))
         return f"{here}. It is labelled again, and keeps its corrections."
-    new = replace(new, id=id, state=review.revision + 1)
-    if review.due:
-        stored.enter(new)
+    elif review.due:
+        stored.enter(replace(new, id=id, state=review.revision + 1))
         return f"{here}, and now has the labels of the file."
-    changes = new.corrections
-    if known == "file":
-        changes = {name: replace(c, overrules=bool(c.labels)) for name, c in changes.items()}
-    unfit, clashing = _carry(stored, new, review, changes)
-    if clashing and known == "ask":
+    else:
+        file = replace(new, id=id, state=review.revision + 1)
+        unfit, refused = _carry(stored, file, review, file.corrections(overrule=known == "file"))
+        head = texts.with_meta(review, file).head
+        stored.update(id, head=head, notices=file.notices + _set_aside(file, unfit))
+    if refused and known == "ask":
         raise InputError(
             f"“{review.name}” is here already, with other corrections than the file has at "
-            f"{texts.passages(new, clashing)}. Choose in {option('known')}."
+            f"{_passages(file, refused)}. Choose in {option('known')}."
         )
-    notices = [*new.notices, *([_set_aside(new, unfit)] if unfit else [])]
-    stored.update(id, head=texts.with_meta(review, new).head, notices=notices)
     return f"{here}, and has taken the file's corrections. For a copy, see {option('known')}."

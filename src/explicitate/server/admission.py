@@ -19,6 +19,8 @@ BODY_TIMEOUT_SECONDS = 60
 # The status that nginx logs for a client that left. Only the metrics see it.
 _CLIENT_LEFT = 499
 
+Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+
 
 @dataclass
 class Admission:
@@ -71,7 +73,7 @@ def _check_token(request: Request, token: str) -> None:
 class Admitted(APIRoute):
     """A route that checks a request before it reads the body, which a dependency cannot do."""
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+    def get_route_handler(self) -> Handler:
         handle = super().get_route_handler()
 
         async def admit(request: Request) -> Response:
@@ -97,9 +99,7 @@ async def _read_body(request: Request) -> None:
         raise HTTPException(408, f"The body took over {BODY_TIMEOUT_SECONDS} s to come.") from None
 
 
-async def _until_the_client_leaves(
-    request: Request, handle: Callable[[Request], Coroutine[Any, Any, Response]]
-) -> Response:
+async def _until_the_client_leaves(request: Request, handle: Handler) -> Response:
     """The work stops at its next report of progress."""
     # After the body, all that can be received is the news that the client has gone.
     gone = asyncio.ensure_future(request.receive())

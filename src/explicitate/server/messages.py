@@ -81,7 +81,7 @@ FIELDS = {
     "arg2": "Column of Arg2",
     "encoding": "Encoding",
     "id_field": "Column of names",
-    "known": "A text that is here already",
+    "known": "If it is here already",
     "language": "Language",
     "sentence_per_line": "One sentence a line",
     "sheet": "Sheet",

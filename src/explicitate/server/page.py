@@ -1,8 +1,6 @@
 """The page's files, and the routes that only it calls. They may change in any release."""
 
 import mimetypes
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from threading import Lock
@@ -15,11 +13,12 @@ from pydantic import Field
 from explicitate.api.sharing import SharedLabeller
 from explicitate.core.messages import noticing
 from explicitate.core.relations import RELATION_TYPES, Gap
-from explicitate.review.store import Change, Item, Store
+from explicitate.review.pairs import gap_of
+from explicitate.review.store import DAMAGED, Change, Item, Store
 from explicitate.review.uploads import Upload
 from explicitate.review.workspace import DOWNLOADS, Known, Workspace, senses_of
-from explicitate.server.admission import Admitted
-from explicitate.server.messages import Answer, Language, Message, for_page
+from explicitate.server.admission import Admitted, Handler
+from explicitate.server.messages import Answer, Language, for_page
 
 MAX_UPLOAD_BYTES = 50_000_000
 MAX_NOTICES = 20
@@ -29,35 +28,29 @@ _STATIC = Path(__file__).parent / "static"
 _MEDIA_TYPES = mimetypes.MimeTypes()
 
 Id = Annotated[str, Field(pattern="^[ -~]{1,80}$")]
+# Fields of a request's JSON object.
+Text = Annotated[str, Body()]
+Argument = Annotated[str, Body(max_length=100_000)]
+State = Annotated[int, Body()]
+Stated = Annotated[Language, Body(embed=True)]
+OptionalId = Annotated[Id | None, Body()]
 
 
-class InLanguage(Message):
-    language: Language = None
+class _Telling(Admitted):
+    """A route whose notices go into a header, which the page shows."""
 
+    def get_route_handler(self) -> Handler:
+        handle = super().get_route_handler()
 
-class NewText(InLanguage):
-    text: str
+        async def tell(request: Request) -> Response:
+            notices: list[str] = []
+            with noticing(notices.append):
+                response = await handle(request)
+            told = for_page(" ".join(dict.fromkeys(notices)))["detail"][:600]
+            response.headers["X-Notice"] = quote(told, errors="replace")
+            return response
 
-
-class Edit(NewText):
-    seen: int
-
-
-class Return(Message):
-    seen: int
-    state: int
-
-
-class NewPair(InLanguage):
-    first: str = Field(max_length=100_000)
-    second: str = Field(max_length=100_000)
-    review: Id | None = None
-    replaces: Id | None = None
-
-
-class Entry(Message):
-    name: str | None = Field(None, min_length=1, max_length=200)
-    removed: bool = False
+        return tell
 
 
 def page_routes(model: SharedLabeller, store: Store, is_public: bool) -> APIRouter:
@@ -80,7 +73,7 @@ def page_routes(model: SharedLabeller, store: Store, is_public: bool) -> APIRout
 
 
 def _review_routes(model: SharedLabeller, store: Store, is_public: bool) -> APIRouter:
-    router = APIRouter(prefix="/page", route_class=Admitted)
+    router = APIRouter(prefix="/page", route_class=_Telling)
     # A small file can unpack to a large one, so they are handled one at a time.
     one_file = Lock()
 
@@ -113,16 +106,20 @@ def _review_routes(model: SharedLabeller, store: Store, is_public: bool) -> APIR
         return Answer(workspace.listing())
 
     @router.post("/texts")
-    def add_text(new: NewText, workspace: Workspace = mine) -> Answer:
-        with _telling() as told:
-            return Answer(workspace.add_text(new.text, new.language), headers=told())
+    def add_text(text: Text, language: Stated = None, workspace: Workspace = mine) -> str:
+        return workspace.add_text(text, language)
 
     @router.post("/pairs")
-    def add_pair(new: NewPair, workspace: Workspace = mine) -> Answer:
-        gap = Gap(new.first, new.second, language=new.language)
-        with _telling() as told:
-            review, item = workspace.add_pair(new.review, gap, new.replaces)
-            return Answer({"review": review, "item": item.id}, headers=told())
+    def add_pair(
+        first: Argument,
+        second: Argument,
+        language: Stated = None,
+        review: OptionalId = None,
+        replaces: OptionalId = None,
+        workspace: Workspace = mine,
+    ) -> dict[str, str]:
+        review, item = workspace.add_pair(review, Gap(first, second, language=language), replaces)
+        return {"review": review, "item": item.id}
 
     @router.post("/files", max_body_size=MAX_UPLOAD_BYTES)
     def add_file(
@@ -131,26 +128,33 @@ def _review_routes(model: SharedLabeller, store: Store, is_public: bool) -> APIR
         language: Language = None,
         known: Known = "ask",
         workspace: Workspace = mine,
-    ) -> Answer:
-        with one_file, _telling() as told:
+    ) -> list[str]:
+        with one_file:
             reviews = replace(upload, language=language).reviews(data, model.model)
-            return Answer(workspace.add(reviews, known), headers=told())
+            return workspace.add(reviews, known)
 
     @router.get("/reviews/{id}")
     def get(id: str, since: int = -1, workspace: Workspace = mine) -> Answer:
         """All of it, or only the items that have changed `since` a revision, and no head."""
         with workspace.opened() as stored:
-            review, earlier = stored.get(id, items=False), stored.earlier(id)
+            review, earlier = stored.entry(id), stored.earlier(id)
             with noticing(review.notices.append):
-                items = [*map(_shown, stored.items(id, since=since))]
+                items = [*map(_shown, stored.items(id, since=since))] if review.head else []
+        if not review.head:  # It is shown empty, so that it can be removed.
+            review = replace(review, head={"sentences": []}, notices=[f"This one {DAMAGED}"])
         notices = [*map(for_page, review.notices[:MAX_NOTICES])]
         shown = vars(review) | {"items": items, "earlier": earlier, "notices": notices}
         shown["edit"] = review.edit and vars(review.edit)
         return Answer({name: each for name, each in shown.items() if name != "head" or since < 0})
 
     @router.post("/reviews/{id}")
-    def revise(id: str, entry: Entry, workspace: Workspace = mine) -> None:
-        workspace.revise(id, entry.name, entry.removed)
+    def revise(
+        id: str,
+        name: Annotated[str | None, Body(max_length=200)] = None,
+        removed: Annotated[bool, Body()] = False,
+        workspace: Workspace = mine,
+    ) -> None:
+        workspace.revise(id, name, removed)
 
     @router.post("/delete")
     def delete(revisions: dict[str, int], workspace: Workspace = mine) -> None:
@@ -159,20 +163,22 @@ def _review_routes(model: SharedLabeller, store: Store, is_public: bool) -> APIR
                 stored.delete(id, revision)
 
     @router.post("/reviews/{id}/edit")
-    def edit(id: str, new: Edit, workspace: Workspace = mine) -> int:
-        return workspace.edit(id, new.seen, new.text, new.language)
+    def edit(
+        id: str, seen: State, text: Text, language: Stated = None, workspace: Workspace = mine
+    ) -> int:
+        return workspace.edit(id, seen, text, language)
 
     @router.post("/reviews/{id}/again")
-    def again(id: str, new: InLanguage, workspace: Workspace = mine) -> int:
-        return workspace.again(id, new.language)
+    def again(id: str, language: Stated = None, workspace: Workspace = mine) -> int:
+        return workspace.again(id, language)
 
     @router.post("/reviews/{id}/label")
     def label(id: str, workspace: Workspace = mine) -> bool:
         return workspace.label(id)
 
     @router.post("/reviews/{id}/back")
-    def go_back(id: str, to: Return, workspace: Workspace = mine) -> None:
-        workspace.go_back(id, to.seen, to.state)
+    def go_back(id: str, seen: State, state: State, workspace: Workspace = mine) -> None:
+        workspace.go_back(id, seen, state)
 
     @router.post("/reviews/{id}/changes/{state}")
     def change(
@@ -184,28 +190,16 @@ def _review_routes(model: SharedLabeller, store: Store, is_public: bool) -> APIR
     def download(
         format: str, ids: Annotated[list[Id], Body()], workspace: Workspace = mine
     ) -> Response:
-        with one_file, _telling() as told:
+        with one_file:
             data = workspace.download(ids, format)
         # The page names the file, so no text reaches a header as it is.
-        headers = {"Content-Disposition": "attachment", **told()}
+        headers = {"Content-Disposition": "attachment"}
         return Response(data, media_type="application/octet-stream", headers=headers)
 
     return router
 
 
-@contextmanager
-def _telling() -> Iterator[Callable[[], dict[str, str]]]:
-    """Yield what gives the notices so far, as a header that the page shows."""
-    notices: list[str] = []
-
-    def header() -> dict[str, str]:
-        return {"X-Notice": quote(for_page(" ".join(notices))["detail"][:600], errors="replace")}
-
-    with noticing(notices.append):
-        yield header
-
-
 def _shown(item: Item) -> dict[str, object]:
     """A row's other cells stay on the server."""
-    labels, gap = item.labels and vars(item.labels), item.row and item.row["gap"]
+    labels, gap = item.labels and vars(item.labels), item.row and vars(gap_of(item))
     return vars(item) | {"labels": labels, "row": gap}

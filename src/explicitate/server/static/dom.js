@@ -53,11 +53,15 @@ export async function attempt(action) {
 
 $("dismiss").addEventListener("click", () => say());
 $("seen").addEventListener("click", () => $("news").replaceChildren());
-// By the second click of a double one, another text or button may be under the pointer.
+// By the second click of a double one, another text, relation or button may be under the pointer.
+let clicked = null;
 addEventListener(
   "click",
   (event) => {
-    if (event.detail < 2 || !event.target.closest("button:not([data-repeats])")) return;
+    const control = event.target.closest("button, a");
+    const isRepeated = control === clicked && control?.matches("[data-repeats]");
+    clicked = control;
+    if (event.detail < 2 || !control || isRepeated) return;
     event.preventDefault();
     event.stopPropagation();
   },

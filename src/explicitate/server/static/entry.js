@@ -4,7 +4,8 @@ import { $, attempt, pointAt } from "./dom.js";
 import { label } from "./labelling.js";
 import { focusSelected } from "./passage.js";
 import { Refusal, about, ask } from "./server.js";
-import { kept, refresh, visit, waiting } from "./listing.js";
+import { afterSaving } from "./saving.js";
+import { refresh, visit, waiting } from "./listing.js";
 import { itemWith, select, work } from "./work.js";
 
 const TYPED = ["mode", "text", "first", "second"];
@@ -23,8 +24,8 @@ const form = $("input");
 const fields = form.elements;
 const options = [...$("options").querySelectorAll("input, select")];
 const language = () => fields.language.value.trim() || null;
-/** The fields whose values have served, and have not been typed in since. */
-const used = new Set();
+/** Whether the options have served for a file, and have not been touched since. */
+let haveServed = false;
 
 /** Send something in the language of the field, which then does not stick to the next thing. */
 export async function inStatedLanguage(send) {
@@ -62,10 +63,14 @@ const submit = {
   // Pairs add up in one table, so that they can be downloaded together.
   async pair() {
     const [first, second] = [fields.first.value, fields.second.value];
-    const table = kept().find(({ id }) => id === localStorage.pairs)?.id;
-    const { review, item } = await ask("pairs", { first, second, language: language(), review: table });
-    localStorage.pairs = review;
-    used.add(fields.language);
+    // In its turn, or a second press would start a second table.
+    const add = (language) =>
+      afterSaving(async () => {
+        const added = await ask("pairs", { first, second, language, review: localStorage.pairs });
+        localStorage.pairs = added.review;
+        return added;
+      });
+    const { review, item } = await inStatedLanguage(add);
     await refresh();
     await visit(review);
     select(itemWith(item));
@@ -88,7 +93,7 @@ const submit = {
       fields.file.files = unread.files;
     } else {
       fields.language.value = "";
-      for (const field of options) used.add(field);
+      haveServed = true;
     }
     if (ids.length) {
       await refresh();
@@ -117,11 +122,10 @@ function showMode() {
 }
 
 form.addEventListener("input", ({ target }) => {
-  used.delete(target);
-  // What was set for one file, or for pairs, does not stick to the next.
-  if (["file", "mode"].includes(target.name)) {
-    for (const field of used) Object.assign(field, { value: "", checked: false, ariaInvalid: null });
-    used.clear();
+  if (options.includes(target)) haveServed = false;
+  // What was set for one file does not stick to the next.
+  for (const field of target.name === "file" && haveServed ? options : []) {
+    Object.assign(field, { value: "", checked: false, ariaInvalid: null });
   }
   const typed = TYPED.map((name) => [name, fields[name].value.slice(0, LONGEST_DRAFT)]);
   localStorage.draft = JSON.stringify(Object.fromEntries(typed));

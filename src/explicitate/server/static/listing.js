@@ -56,7 +56,13 @@ export async function followAddress() {
 
 const revise = (id, entry) => afterSaving(() => call(`reviews/${id}`, entry));
 
-export const remove = () => revise(work.review.id, { removed: true }).then(followAddress);
+/** No other text opens in its place, where a second press would remove that too. */
+export async function remove() {
+  await revise(work.review.id, { removed: true });
+  await visit(null, { replace: true });
+  await readList();
+  $("bin").querySelector("summary").focus();
+}
 
 export async function rename() {
   const { id, name: old } = work.review;

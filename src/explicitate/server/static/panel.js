@@ -29,13 +29,15 @@ function remarks(item) {
   const [answer, now, { found }] = [label.answerOf(item), label.labelsOf(item), item];
   const differs = !label.same([answer.type, answer.senses], [now.type, now.senses]);
   const type = answer.type && answer.senses.length ? `${answer.type}, ` : "";
+  // A doubt that was marked in a file's column of corrections is over once there is a label.
+  const notes = Object.entries(item.notes ?? {}).filter(([column]) => !item.labels || column !== "correction");
   return [
     differs && label.inWords(answer) && `The model said: ${type}${label.inWords(answer)}.`,
     found?.status === "truncated" && "Too long: the model read only the words near the gap.",
     ["Explicit", "AltLex"].includes(now.type) &&
       !now.connective_spans.length &&
       "Its connective is not marked yet.",
-    ...Object.entries(item.notes ?? {}).map(([column, note]) => `${column}: ${note}`),
+    ...notes.map(([column, note]) => `${column}: ${note}`),
   ];
 }
 

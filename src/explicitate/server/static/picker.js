@@ -24,7 +24,7 @@ function choose(choice) {
 }
 
 function narrow(current) {
-  const words = $("wanted").value.toLowerCase().split(/[\s.›]+/).filter(Boolean);
+  const words = $("wanted").value.toLowerCase().split(/[\s.›>]+/).filter(Boolean);
   const having = (before, after = "") =>
     offered.filter((choice) => words.every((word) => `.${choice}.`.toLowerCase().includes(before + word + after)));
   // A whole level comes first and then its start, or "syn" would choose Asynchronous.

@@ -12,8 +12,10 @@ const NAMED = 3;
 let turns = Promise.resolve();
 /** Why the server is taking no changes, and why it is not heard from at all. */
 let [fault, silence] = ["", ""];
-/** The changes that the server has no review for, and how many were given up since the last one. */
-let [homeless, lost] = [[], 0];
+/** The changes that the server has no review for. */
+let homeless = [];
+/** How many were given up since the last change. Every tab knows, since any may have sent them. */
+const lost = () => Number(localStorage.lost ?? 0);
 
 /** The change that an entry of the storage holds, if it is one. */
 export function changeIn(key, written) {
@@ -31,7 +33,7 @@ export function save(review, state, { id, from, to }) {
   const key = `change-1 ${review}/${state} ${id}`;
   const seen = [...(changeIn(key, localStorage[key])?.seen ?? []), from];
   localStorage[key] = JSON.stringify({ ...to, seen });
-  lost = 0;
+  delete localStorage.lost;
   report();
 }
 
@@ -79,7 +81,7 @@ async function sendBatch(route, changes) {
   const refused = settled.filter(({ item }) => refusedIds.has(item));
   if (!refused.length) return;
   dispatchEvent(new Event("refusal"));
-  lost += refused.length;
+  localStorage.lost = lost() + refused.length;
   const names = refused.slice(0, NAMED).map(nameOfChange).join(", ");
   tell(
     `Not saved: ${counted(refused.length, "change")} (${names}), ` +
@@ -91,13 +93,13 @@ async function sendBatch(route, changes) {
 function report() {
   const [left, reason] = [unsent().length, silence || fault];
   const kept = left ? ` This browser keeps ${counted(left, "change")} for the server.` : "";
-  const atRest = lost ? `${counted(lost, "change")} could not be saved.` : "Everything is saved.";
+  const atRest = lost() ? `${counted(lost(), "change")} could not be saved.` : "Everything is saved.";
   const message = reason ? reason + kept : left ? "Saving…" : atRest;
-  const banner = silence || (fault && !homeless.length) ? message : "";
+  const banner = reason ? message : "";
   // A screen reader would read out the same words again.
   if ($("saving").textContent !== message) $("saving").textContent = message;
   if ($("silence").textContent !== banner) $("silence").textContent = banner;
-  $("saving").className = reason || lost ? "fault" : "";
+  $("saving").className = reason || lost() ? "fault" : "";
   $("discard").hidden = !homeless.length;
   return message;
 }
@@ -107,9 +109,10 @@ export function reportSilence(reason) {
   report();
 }
 
-addEventListener("storage", ({ key }) => KEY.test(key) && report());
+addEventListener("storage", ({ key }) => (key === "lost" || KEY.test(key)) && report());
 $("discard").addEventListener("click", () => {
   for (const { key } of homeless) delete localStorage[key];
-  [fault, homeless, lost] = ["", [], lost + homeless.length];
+  localStorage.lost = lost() + homeless.length;
+  [fault, homeless] = ["", []];
   report();
 });

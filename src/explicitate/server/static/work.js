@@ -51,7 +51,7 @@ function show(review) {
   select(kept ?? shown.find((item) => !item.labels) ?? shown[0] ?? null);
 }
 
-export const open = async (id) => (id ? afterSaving(async () => show(await ask(`reviews/${id}`))) : show(null));
+export const open = (id) => afterSaving(async () => show(id ? await ask(`reviews/${id}`) : null));
 
 /** Show what the server has and this window has not. Only a new state is drawn anew. */
 export const catchUp = () =>
@@ -66,7 +66,7 @@ export const catchUp = () =>
     Object.assign(work.review, now, { notices: [...notices, ...added] });
     announce("revise");
     const waiting = new Map(unsentHere());
-    const facts = (item = {}) => [verdictOf(item), item.found, item.due, item.notes];
+    const facts = (item = {}) => [verdictOf(item), item.found, item.due, item.notes, item.row];
     const changed = items
       .map((item) => ({ ...item, ...waiting.get(item.id) }))
       .filter((item) => !same(facts(item), facts(byId.get(item.id))));
