@@ -38,6 +38,22 @@ def test_columns_are_read_one_by_one_however_they_were_drawn(drawn, count, turn)
     assert text_of([*drawn(columns), title], turn=turn) == f"{title[3]}\n\n{STORY}"
 
 
+def test_a_last_column_of_one_line_may_be_drawn_first():
+    assert text_of(column(LINES[-1:], x=254) + column(LINES[:-1])) == STORY
+
+
+def test_words_that_are_stretched_over_a_narrow_column_are_no_table():
+    first, second = column(["It rained and we all", "", "", "and we all went home"])
+    words = [(50, 688, "because"), (152, 688, "the"), (50, 676, "clouds"), (146, 676, "came")]
+    page = [first, *((x, y, 10, word) for x, y, word in words), second]
+    assert text_of(page) == "It rained and we all because the clouds came and we all went home"
+
+
+def test_a_small_head_that_stands_close_to_the_text_is_left_out():
+    pages = [[(50, 711, 8, "Town news"), *column(lines)] for lines in (LINES[:6], LINES[6:])]
+    assert text_and_note("a.pdf", pdf(*pages)) == (STORY, "4 words of page headers and footers")
+
+
 def test_one_column_is_read_from_the_top():
     assert text_of(column(LINES)[::-1]) == STORY
 

@@ -145,7 +145,7 @@ def count(text):
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_the_same_words_come_back_in_the_same_order_and_the_others_are_counted(name):
-    for seed in range(30):
+    for seed in range(100 if name == "a.pdf" else 30):
         rng = Random(seed)
         paragraphs = (
             paragraphs_of(rng, LATIN.split(), 12) if name == "a.pdf" else paragraphs_of(rng)

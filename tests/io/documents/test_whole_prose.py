@@ -49,6 +49,7 @@ STYLES = (
 )
 BOX = f"<txbxContent><p>{run('A box.')}</p></txbxContent>"
 PLAIN = inside("")
+PAGE_OF_HEADING = f"<hyperlink><r><instrText> PAGEREF _Toc1 </instrText></r>{run(3)}</hyperlink>"
 CONTENTS = '<sdtPr><docPartObj><docPartGallery val="Table of Contents"/></docPartObj></sdtPr>'
 
 
@@ -63,6 +64,8 @@ CONTENTS = '<sdtPr><docPartObj><docPartGallery val="Table of Contents"/></docPar
         (styled("a1", "print(x)") + PLAIN, "", "2 words of code"),
         (styled("Verzeichnis1", "Why 3") + PLAIN, "", "2 words of tables of contents and indexes"),
         (f"<sdt>{CONTENTS}{PLAIN}</sdt>{PLAIN}", "", "5 words of tables of contents and indexes"),
+        (f"<p>{PAGE_OF_HEADING}</p>{PLAIN}", "", "1 word of tables of contents and indexes"),
+        (inside(f"<r><txBody><p>{run('A box.')}</p></txBody></r>"), "\n\nA box.", ""),
         (styled("Answer", "No") + PLAIN, "", "1 word of hidden text"),
         (inside(run("not ", '<rStyle val="Answer"/>')), "", "1 word of hidden text"),
         ("<p>" + run(LEFT, '<rStyle val="Secret"/><vanish val="0"/>') + "</p>", "", ""),
@@ -174,6 +177,8 @@ def test_open_document(body, more, note):
         ("a.html", f"{LEFT}<pre><code>make test</code></pre>", "2 words of code"),
         ("a.html", "<li><dl><dd><ruby><rt></ruby></dl>" * 6000 + LEFT, ""),
         ("a.html", "<div/>" * 60_000 + LEFT, ""),
+        ("a.html", f"<script>{'for(;i<n;);' * 6000}</script>{'<source>' * 6000}{LEFT}", ""),
+        ("a.xhtml", f'<script src="a?b=>" />{LEFT}', ""),
         (
             "a.xhtml",
             "<title/>We left<textarea/> <![CDATA[because]]><script src='a'/> it rained.",
@@ -208,6 +213,11 @@ def test_html_and_markdown(name, content, note):
             "Go.\n\nWe left.\n\nYes.\n\nRain.",
         ),
         ("a.md", "---\nAnn: Why?\n\nIt rained.\n\n---\nOh.", "Ann: Why?\n\nIt rained.\n\nOh."),
+        ("a.md", "---\nQ: Why?\nA: Rain.\n---\nOh.", "Q: Why? A: Rain.\n\nOh."),
+        ("a.md", "A <script> is <b>run</b> <laughs>.\n\nOh.", "A <script> is run <laughs>.\n\nOh."),
+        ("a.md", "Go. <!-- So. -->\n\n<!-- Oh.", "Go.\n\n<!-- Oh."),
+        ("a.md", "\tDear Mr McDonald, it cost $5,", "Dear Mr McDonald, it cost $5,"),
+        ("a.html", "<pre>We left\n=======</pre>", "We left ======="),
         ("a.md", "[Ann]: Kodėl?\n\nIt rained.", "Ann: Kodėl?\n\nIt rained."),
     ],
 )
@@ -239,6 +249,10 @@ def test_nesting_past_the_limit_is_refused(name, content):
         ("<meta charset=us-ascii>", "cp1252", "café’s"),
         ("<meta charset=iso-2022-jp>", "iso2022_jp", "雨が"),
         ("<?xml version='1.0' encoding='tis-620'?>", "cp874", "ฝน…"),
+        ("<meta charset=euc-jp>", "euc_jis_2004", "①雨"),
+        ("<meta charset=big5>", "cp950", "雨€"),
+        ("<meta charset=latin1>\x81", "latin-1", "café"),
+        ("<!-- <meta charset=koi8-r> --><meta charset=cp1251>", "cp1251", "дождь"),
         ("<meta charset=utf-16>", "utf-8", "Todėl"),
     ],
 )
@@ -268,6 +282,19 @@ def captions(name, *cues, order=None):
             LEFT,
             "5 words of repeated captions",
         ),
+        (["We left because", "left because it rained."], LEFT, "2 words of repeated captions"),
+        (
+            ["雨が", "雨が\n降った", "降った\nので"],
+            "雨が降ったので",
+            "5 words of repeated captions",
+        ),
+        (
+            [*"ABCDEFGH", "We", "We\nleft", "left\nbecause", "because\nit rained."],
+            f"A B C D E F G H {LEFT}",
+            "3 words of repeated captions",
+        ),
+        (["[door\nslams]", LEFT], LEFT, "2 words of sounds"),
+        (["<RUBY>雨<RT><c.red>あめ</c></RT></RUBY>が"], "雨が", "2 words of ruby readings"),
         (["Go on, go on.", "Go on, go on.", "No."], "Go on, go on. Go on, go on. No.", ""),
         (["No.", "No.\nI stay."], "No. No. I stay.", ""),
         (["In\n1984", "not in\n1985"], "In 1984 not in 1985", ""),
@@ -302,18 +329,43 @@ def test_a_meetings_speakers_may_call_themselves_anything(name):
         "Piet van der Dam",
         "maria",
         "李明",
+        'Robert "Bob" Smith',
+        "jan van der berg",
+        "María José de la Cruz y Fernández - Universidad Nacional Autónoma de México",
         "Dr. O'Neil, PhD",
     ]
     cues = [*(f"{each}: It rained." for each in names), "Here is the thing: we left."]
     [document] = read(name, captions(name, *cues))
-    assert document.text == "It rained. " * 6 + cues[-1]
+    assert document.text == "It rained. " * len(names) + cues[-1]
     assert [line.meta["speaker"] for line in document.segments] == [*names, names[-1]]
 
 
-def test_speakers_may_be_named_only_where_they_change():
-    cues = ["Ann: We left", "because", "it rained.", "Bo: Oh,", "I see", "that now."] * 2
+@pytest.mark.parametrize(("one", "other"), [("Ann", "Bo"), ("ann", "李明")])
+def test_speakers_may_be_named_only_where_they_change(one, other):
+    cues = [f"{one}: We left", "because", "it rained.", f"{other} : Oh,", "I see", "that now."] * 2
     [document] = read("a.srt", captions("a.srt", *cues))
-    assert [line.meta["speaker"] for line in document.segments] == (["Ann"] * 3 + ["Bo"] * 3) * 2
+    assert [line.meta["speaker"] for line in document.segments] == ([one] * 3 + [other] * 3) * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.vtt", "a-1\n0:0:1.0 --> 0:0:2.0\nWe left\n \na-2\n0:0:2.0 --> 0:0:3.0\nearly."),
+        ("a.sbv", "0:00:01.000,0:00:02.000\nWe left\n\n0:00:02.000,0:00:03.000\nearly."),
+        (
+            "a.docx",
+            docx(
+                f"<p>{run('0:0:1.0 --> 0:0:2.0')}<br/>{run('Ann')}<br/>{run('We left')}</p>"
+                f"<p>{run('0:0:2.0 --> 0:0:3.0')}</p><p>{run('Ann')}</p><p>{run('early.')}</p>"
+            ),
+        ),
+    ],
+    ids=["no header", "YouTube", "Teams"],
+)
+def test_no_time_and_no_name_of_a_cue_enters_the_prose(name, content):
+    [document] = read(name, content)
+    assert document.text == "We left early."
+    assert [line.meta["start"] for line in document.segments] == [1, 2]
 
 
 @pytest.mark.parametrize(
@@ -328,7 +380,7 @@ def test_times_may_be_short(name, opening, times):
 def test_substation_events_are_read_in_the_order_of_their_times_and_once():
     rows = [
         ("Dialogue", 3, r"because{\i1} it{check this}\Nrained."),
-        ("Dialogue", 1, r"{\blur3}We left"),
+        ("Dialogue", 1, r"{\blur3\p1}m 0 0 l 1 1{\p0}We left"),
         ("Dialogue", 1, "We left"),
         ("Comment", 2, "Timing"),
     ]
@@ -351,12 +403,17 @@ def memory(segment, *tags):
     [
         'We left<ph type="lb"/>because it rained<ph x="1">{1}</ph>.',
         "We left<ph>&lt;x id=1/></ph>because it<ut>\\line </ut>rained.",
+        'We left&#xB;because<it>&lt;w:br/></it>it<bpt type="x-lb"/>rained.',
         "We left<it>&lt;br></it>because it&lt;br/>rained.",
         "We <bpt>&lt;b></bpt>l<ept>&lt;/b></ept>eft be<ph>&amp;shy;</ph>cause it rained.",
     ],
 )
 def test_a_code_in_a_translation_memory_parts_words_only_if_it_stood_between_them(segment):
     assert text_and_note("m.tmx", memory(segment, "en")) == (LEFT, "")
+
+
+def test_a_code_parts_words_that_end_in_a_vowel_sign_or_a_bracket():
+    assert read("m.tmx", memory("क्योंकि<ph/>बारिश (a)<ph/>b", "hi"))[0].text == "क्योंकि बारिश (a) b"
 
 
 def test_a_tools_own_language_codes_are_read():

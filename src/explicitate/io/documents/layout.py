@@ -9,14 +9,22 @@ from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 from explicitate.core.text import is_broken_word
-from explicitate.io.documents.prose import BLOCK_END, Account, Omitted, looks_like_code, plain
+from explicitate.io.documents.prose import (
+    BLOCK_END,
+    Account,
+    Omitted,
+    ends_a_sentence,
+    looks_like_code,
+    plain,
+)
 
 # A gap of more than this many sizes of the type lies between two cells of a table.
 _CELL_GAP, _CELL = 3, "\t"
 # Sizes of type, against that of most of the text.
 _SMALL, _LARGE = 0.92, 2.2
-_ENDS_A_SENTENCE = re.compile(r"[.!?:。！？؟।][\"'”’»)]?$")
 _A_STOP = re.compile(r"\w[.!?](?!\w)")
+# French sets a space after an opening quotation mark.
+_FIRST_WORD = re.compile(r"(?:« )?[^ ]+(?= )")
 _BULLET = re.compile("^[•◦▪●■‣\uf0a7\uf0b7] ?")
 _NOTE_MARK = re.compile(r"(?:\d{1,3}[.)]?|[*∗†‡]+)\s*(?=[^\d\s.,])")
 _CAPTION = re.compile(r"[^\W\d]+\.? \d[\d.]*[.:] ")
@@ -45,7 +53,7 @@ class Line(NamedTuple):
 
     @property
     def has_stop(self) -> bool:
-        return bool(_ENDS_A_SENTENCE.search(self.text[-3:]))
+        return ends_a_sentence(self.text) or self.text.endswith(":")
 
     def is_over(self, other: "Line") -> bool:
         """Whether the two share some of the page's width, at whatever height."""
@@ -133,7 +141,7 @@ def _in_order(pages: Iterable[list[Line]]) -> Iterator[list[Line]]:
         long = [piece for piece in pieces if piece.width > 8 * piece.size]
         is_one_column = not pairs and all(piece.is_over(long[0]) for piece in long)
         rows = _by_column(downwards, gutters) if gutters or is_one_column else _rows(pieces)
-        yield [*map(_joined, rows)]
+        yield _unstretched([*map(_joined, rows)])
 
 
 def _misdrawn_gutters(pieces: list[Line], pairs: list[tuple[Line, Line]]) -> list[int]:
@@ -145,16 +153,18 @@ def _misdrawn_gutters(pieces: list[Line], pairs: list[tuple[Line, Line]]) -> lis
             beside[round(b.left) - 2].append((a, b))
     place = {piece: number for number, piece in enumerate(pieces)}
     # Arabic is often set in columns that begin on the left, so there only row by row is wrong.
-    earliest = -1 if _runs_leftwards(pieces) else -len(pieces)
+    from_either_side = _runs_leftwards(pieces)
     gutters, is_misdrawn = [], False
     for x, own in sorted(beside.items(), key=lambda each: -len(each[1]))[:8]:
+        from_the_last = not from_either_side and all(place[b] < place[a] - 1 for a, b in own)
         # Wide spaces in one column may lie in a line, but other lines then cross it.
         level = [piece for piece in pieces if own[-1][1].y <= piece.y <= own[0][0].y]
-        if len(_crossing(level, [x])) < len(own) - 1:
+        if len(_crossing(level, [x])) < (len(own) if from_the_last else len(own) - 1):
             gutters.append(x)
             # A wide table's lines do not run on, or are drawn cell by cell.
+            earliest = -1 if from_either_side else -len(pieces)
             signs = sum(earliest <= place[b] - place[a] <= 1 and not a.has_stop for a, b in own)
-            is_misdrawn |= signs > 1 + len(own) // 3
+            is_misdrawn |= from_the_last or signs > 1 + len(own) // 3
     return gutters if is_misdrawn else []
 
 
@@ -196,32 +206,45 @@ def _joined(row: list[Line]) -> Line:
     )
 
 
+def _unstretched(lines: list[Line]) -> list[Line]:
+    """Single words that are spread over a narrow column, from edge to edge, are no table's row."""
+    full = {(round(x.left), round(x.right)) for x in lines if _CELL not in x.text}
+
+    def is_stretched(line: Line) -> bool:
+        is_narrow = line.width < 25 * line.size
+        return is_narrow and " " not in line.text and (round(line.left), round(line.right)) in full
+
+    return [x._replace(text=x.text.replace(_CELL, " ")) if is_stretched(x) else x for x in lines]
+
+
 def _without_heads(
     pages: list[list[Line]], usual: float, leading: float, account: Account
 ) -> Iterator[list[Line]]:
     def shape(line: Line) -> str:
         return re.sub(r"[\d\W]", "", line.text)
 
-    margins = [{x for x in _set_apart(page, leading) if x.size < 1.2 * usual} for page in pages]
+    def is_apart(line: Line, page: list[Line]) -> bool:
+        return not any(1 <= abs(x.y - line.y) < 1.4 * leading * line.size for x in page)
+
+    edges = [[x for x in _top_and_bottom(page) if x.size < 1.2 * usual] for page in pages]
     # A running head may change with the chapter, and between left and right pages.
     enough = 2 if len(pages) <= 6 else 3
-    repeats = Counter(each for margin in margins for each in {*map(shape, margin)})
-    for page, margin in zip(pages, margins):
+    repeats = Counter(each for edge in edges for each in {*map(shape, edge)})
+    for page, edge in zip(pages, edges):
+        apart = [x for x in edge if is_apart(x, page)]
         numbered = {
-            x.y for x in margin if not shape(x) or any(map(str.isdigit, x.text.split(_CELL)))
+            x.y for x in apart if not shape(x) or any(map(str.isdigit, x.text.split(_CELL)))
         }
-        heads = {x for x in margin if repeats[shape(x)] >= enough or x.y in numbered}
+        # A browser prints its heads close to the text.
+        small = [x for x in edge if x.size < _SMALL * usual and shape(x)]
+        heads = {x for x in apart + small if repeats[shape(x)] >= enough or x.y in numbered}
         account.add(Omitted.HEADS, " ".join(line.text for line in heads))
         yield [line for line in page if line not in heads]
 
 
-def _set_apart(page: list[Line], leading: float) -> Iterator[Line]:
-    """The top and the bottom row of a page, if a space parts them from the rest."""
-    for edge in (min, max) if page else ():
-        y = edge(line.y for line in page)
-        row = [line for line in page if abs(line.y - y) < 1]
-        if all(not 1 <= abs(line.y - y) < 1.4 * leading * row[0].size for line in page):
-            yield from row
+def _top_and_bottom(page: list[Line]) -> list[Line]:
+    heights = sorted(line.y for line in page)
+    return [line for line in page if min(line.y - heights[0], heights[-1] - line.y) < 1]
 
 
 def _without_notes(page: list[Line], usual: float, notes: list[list[Line]]) -> Iterator[Line]:
@@ -256,8 +279,8 @@ def _paragraphs(lines: list[Line], leading: float) -> Iterator[list[Line]]:
     for before, line, after in zip([*lines[:1], *lines], lines, [*lines[1:], *lines[-1:]]):
         step = line.y - after.y
         # The next line's first word would have fitted, even after an indent.
-        first, space, _ = after.text.partition(" ")
-        word = after.width * len(first if space else first[:20]) / len(after.text)
+        first = _FIRST_WORD.match(after.text)
+        word = after.width * len(first[0] if first else after.text[:20]) / len(after.text)
         room = max(before.width, after.width, 0.35 * widest) - line.width
         is_short = room > word + 4 * line.size
         is_indented = step > 0 and 0.8 * line.size < after.left - line.left

@@ -40,7 +40,9 @@ _MOST_TAGS = 6_000_000
 Look = dict[str, str]
 
 # A style's id is in the language of the word processor. Only its name is the same everywhere.
-_CONTENTS_STYLE = re.compile(r"(?i)(toc|contents|index) ?(\d+|heading)|table ?of ?figures")
+_CONTENTS_STYLE = re.compile(
+    r"(?i)(toc|contents|index|(inhalts)?verzeichnis) ?(\d+|heading)|table ?of ?figures"
+)
 _CODE_STYLE = re.compile(r"(?i)source ?code|code ?(block|listing)")
 _PREFORMATTED_STYLE = re.compile(r"(?i)\bcode\b|preformatted|verbatim")
 _OFF = ("0", "false", "off", "none")
@@ -55,26 +57,42 @@ _WORD_PARTS: dict[str, Omitted | None] = {
     r"word/comments\d*\.xml": Omitted.COMMENTS,
 }
 _WORD: dict[str, Fate] = {
-    **{"tc": Role.BLOCK, "txbxContent": Role.ASIDE, "br": LINE_END, "cr": LINE_END},
-    **{"tab": " ", "ptab": " ", "noBreakHyphen": "-", "pPr": "", "rPr": ""},
-    **{"del": Omitted.DELETED, "moveFrom": Omitted.DELETED, "rt": Omitted.READINGS},
+    "tc": Role.BLOCK,
+    **dict.fromkeys(("txbxContent", "txBody"), Role.ASIDE),
+    **dict.fromkeys(("br", "cr"), LINE_END),
+    **dict.fromkeys(("tab", "ptab"), " "),
+    **dict.fromkeys(("pPr", "rPr"), ""),
+    **dict.fromkeys(("del", "moveFrom"), Omitted.DELETED),
+    "noBreakHyphen": "-",
+    "rt": Omitted.READINGS,
 }
+_INDEXES = ("illustration", "table", "object", "alphabetical", "user")
 _OPEN_DOCUMENT: dict[str, Fate] = {
-    **{"p": Role.BLOCK, "h": Role.BLOCK, "note-body": Role.ASIDE},
-    **{"line-break": LINE_END, "tab": " ", "s": " "},
-    **{"annotation": Omitted.COMMENTS, "tracked-changes": Omitted.DELETED},
-    **{"ruby-text": Omitted.READINGS, "table-of-content": Omitted.CONTENTS},
-    **{f"{of}-index": Omitted.CONTENTS for of in ("illustration", "table", "alphabetical", "user")},
-    **dict.fromkeys(("note-citation", "number", "binary-data", "index-title-template"), ""),
+    **dict.fromkeys(("p", "h"), Role.BLOCK),
+    **dict.fromkeys(("tab", "s"), " "),
+    **dict.fromkeys(("note-citation", "number", "binary-data", "script"), ""),
+    "index-title-template": "",
+    **dict.fromkeys(["table-of-content", *(f"{of}-index" for of in _INDEXES)], Omitted.CONTENTS),
+    "note-body": Role.ASIDE,
+    "line-break": LINE_END,
+    "annotation": Omitted.COMMENTS,
+    "tracked-changes": Omitted.DELETED,
+    "ruby-text": Omitted.READINGS,
 }
 # The namespaces of a picture's description, and of a comment's author and date.
 _NOT_SHOWN = re.compile(r"svg|purl\.org/dc|:meta:")
 
 # What a translation tool keeps of the original's markup.
 _TMX_CODES = ("bpt", "ept", "it", "ph", "ut")
-_BREAKING_CODE = re.compile(r"(?i)<\W?(br|p|li|div|t[dh])\b|\\(n|line|par|tab)\b|^\s+$")
+_BREAKING_CODE = re.compile(
+    r"(?i)\b(br|lb|line-?break)\b|<\W?(p|li|div|t[dh])\b|[\\:](n|line|par|tab)\b(?!-)|^\s+$"
+)
 _PLACEHOLDER = "\ufffc"
-_BETWEEN_WORDS = re.compile(rf"(?<=[\w.,;:!?]){_PLACEHOLDER}++(?=\w)|<br ?/?>")
+_BETWEEN_WORDS = re.compile(
+    rf"(?<=[^\s(\[„«¿¡'’/{_PLACEHOLDER}-]){_PLACEHOLDER}++(?=[\w„«¿¡])|<br ?/?>"
+)
+# Trados writes Word's line break and its other control characters so, which XML forbids.
+_CONTROL = re.compile(rb"(?i)&#x0*(?:[1-8bcef]|1[\da-f]);")
 _HAS_A_MARK = re.compile(r"[.!?…,;:。！？，；：؟،۔।։።]\W*$")
 
 
@@ -91,6 +109,8 @@ def docx_text(data: bytes, account: Account) -> str:
 
     def fate(node: Any) -> Fate:
         match name := _name(node):
+            case "p" if _is_line_of_contents(node):
+                return Omitted.CONTENTS
             case "p":
                 return _omitted(look_of(_value(node, "pPr/{*}pStyle")), node) or Role.INLINE
             case "r":
@@ -115,6 +135,12 @@ def docx_text(data: bytes, account: Account) -> str:
         else:
             prose += text
     return plain(prose)
+
+
+def _is_line_of_contents(paragraph: Any) -> bool:
+    """Whatever its style, it gives the page of a heading's hidden bookmark."""
+    fields = paragraph.iterfind("{*}hyperlink/{*}r/{*}instrText")
+    return any("PAGEREF _Toc" in (field.text or "") for field in fields)
 
 
 def _word_content(node: Any) -> Iterator[Any]:
@@ -191,7 +217,7 @@ def _omitted(look: Look, paragraph: Any = None) -> Omitted | None:
 
 def tmx_documents(data: bytes, name: str, account: Account) -> list[Document]:
     """One document for each language, the source first. Segments of one `unit` correspond."""
-    [root] = _parsed([data])
+    [root] = _parsed([_CONTROL.sub(b" ", data)])
     sides: dict[str, list[Unit]] = defaultdict(list)
     for number, unit in enumerate(root.iter("{*}tu"), 1):
         for segment in unit.iterfind("{*}tuv/{*}seg"):
@@ -231,14 +257,11 @@ def _language_of(tag: str) -> str | None:
 def _fate_in_segment(node: Any) -> Fate:
     if (name := _name(node)) not in _TMX_CODES:
         return Role.INLINE
-    if _attribute(node, "type") == "lb" or _BREAKING_CODE.search(node.text or ""):
+    if any(map(_BREAKING_CODE.search, (_attribute(node, "type"), node.text or ""))):
         return "\n"
     # What stands alone between two words parts them. A pair of tags may lie inside one.
-    return (
-        _PLACEHOLDER
-        if name == "ph" and not re.search("shy|\xad|</?[biu]>", node.text or "")
-        else ""
-    )
+    may_be_inside = name != "ph" or re.search("shy|\xad|</?[biu]>", node.text or "")
+    return "" if may_be_inside else _PLACEHOLDER
 
 
 def _parts(data: bytes, *patterns: str) -> list[list[Any]]:

@@ -19,8 +19,10 @@ _WRAP = re.compile(rf"(?<={_UNSPACED})[ \t\r]*+\n\s*+(?={_UNSPACED})")
 _SPACES = re.compile(r"[ \t\r\n\f]+")
 _BLOCK_ENDS = re.compile(rf"{BLOCK_END}|{LINE_END} ?{LINE_END}")
 _SIGN_OF_CODE = re.compile(
-    r"[{}=|\\$#]|^--?[a-z]|\);|</|[a-z][A-Z]|[a-zA-Z\d](?:[(\[]|[_./][a-z]{2})"
+    r"[{}=|\\]|[$#](?!\d)|^--?[a-z]|\);|</|^[a-z]+[A-Z]|[a-zA-Z][(\[]|[a-zA-Z\d][_./][a-z]{2}"
 )
+_RULE = re.compile(r"[-=_*#~]{3,}")
+_LAST_MARK = re.compile(r"[.!?…。！？؟।][\"'”’»」)]?$")
 
 
 class Role(Enum):
@@ -101,10 +103,14 @@ def marked_text(
     return "".join(parts[None])
 
 
+def ends_a_sentence(text: str) -> bool:
+    return bool(_LAST_MARK.search(text[-3:]))
+
+
 def looks_like_code(text: str) -> bool:
     """For text that is only said to be preformatted, as letters, poems and e-mails often are."""
-    words = text.split()
-    share = 0.5 if text.rstrip().endswith((".", "!", "?")) else 0.2
+    words = _RULE.sub("", text).split()
+    share = 0.5 if ends_a_sentence(text.rstrip()) else 0.2
     return sum(bool(_SIGN_OF_CODE.search(word)) for word in words) > share * len(words)
 
 

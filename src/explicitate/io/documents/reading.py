@@ -28,15 +28,18 @@ from explicitate.io.files import AnyPath
 OnError = Callable[[InputError], None]
 
 _NOT_READ = {
-    **dict.fromkeys((".doc", ".rtf", ".pages", ".epub"), "Save it as .docx or as plain text."),
-    **dict.fromkeys((".xml", ".xmi"), "Save what it says as plain text (.txt)."),
+    ".doc .rtf .pages .epub .fodt .mht .mhtml": "Save it as .docx or as plain text.",
+    ".xml .xmi": "Save what it says as plain text (.txt).",
+    ".ttml .dfxp .smi": "Save the subtitles as .srt or .vtt.",
+    ".xlf .xliff .sdlxliff": "Export it as TMX.",
     ".rels": "It holds pairs of arguments, and no running text.",
 }
 _WEB = ("selectolax", "markdown_it", "mdit_py_plugins", "webencodings")
 _LIBRARIES = {
-    **dict.fromkeys(("docx", "odt", "tmx"), ("lxml",)),
-    **{"html": _WEB, "markdown": _WEB, "pdf": ("pypdfium2",)},
-    **{"subtitles": ("pysubs2",), "conllu": ("conllu",)},
+    **dict.fromkeys(("docx", "odt", "tmx", "subtitles"), ("lxml", "pysubs2")),
+    **dict.fromkeys(("html", "markdown"), _WEB),
+    "pdf": ("pypdfium2",),
+    "conllu": ("conllu",),
 }
 _WITH_PICTURES = ("docx", "odt", "pdf")
 # With a wrong field name, each of a million rows would be reported.
@@ -116,8 +119,9 @@ def _documents_and_errors(source: Source, how: Reading) -> Iterator[Document | I
 
 def entries_in(source: Source, how: Reading) -> Iterator[Entry]:
     """One for each document or row, readable or not. A fault of the whole file is raised."""
-    if not how.input_format and (advice := _NOT_READ.get(source.path.suffix.lower())):
-        raise InputError(f"{source.name} is in a format that is not read. {advice}")
+    for suffixes, advice in _NOT_READ.items():
+        if not how.input_format and source.path.suffix.lower() in suffixes.split():
+            raise InputError(f"{source.name} is in a format that is not read. {advice}")
     if source.data is None and not source.copy and (texts := texts_of_part(source.path)):
         yield from map(entry_of, documents_of_part(source.path, texts))
         return
@@ -153,9 +157,9 @@ def _documents_of(
         )
     require_extra("documents", *_LIBRARIES.get(format, ()), purpose=f"Reading {source.name}")
     if format == "html" and not encoding:
-        from explicitate.io.documents.web import declared_encoding
+        from explicitate.io.documents.web import as_declared
 
-        encoding = declared_encoding(data)
+        data, encoding = as_declared(data)
     is_binary = format in (*_WITH_PICTURES, "tmx")
     text = "" if is_binary else decode(data, encoding=encoding, name=source.name)
     if format == "text":
@@ -196,8 +200,11 @@ def _extracted(
             prose = pdf_text(data, source.name, account)
         case "docx" | "odt":
             from explicitate.io.documents.office import docx_text, odt_text
+            from explicitate.io.documents.subtitles import is_transcript, transcript_document
 
             prose = (docx_text if format == "docx" else odt_text)(data, account)
+            if is_transcript(prose):
+                return [transcript_document(prose, source.id, account)]
         case _:
             from explicitate.io.documents.web import html_text, markdown_text
 

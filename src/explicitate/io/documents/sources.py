@@ -26,7 +26,7 @@ INPUT_FORMATS = {
     "markdown": (".md", ".markdown"),
     "html": (".html", ".htm", ".xhtml"),
     "pdf": (".pdf",),
-    "subtitles": (".srt", ".vtt", ".ass", ".ssa"),
+    "subtitles": (".srt", ".vtt", ".sbv", ".ass", ".ssa"),
     "tmx": (".tmx",),
     "conllu": (".conllu",),
     "jsonl": (".jsonl", ".ndjson"),

@@ -46,36 +46,57 @@ _FATES: dict[str, Fate] = {
 }
 _UNSEEN = re.compile(r"(?i)(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)")
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
-_DECLARED = re.compile(rb"(?i)<(?:meta[^<>]+charset|\?xml[^<>]+encoding)\W+([\w:.-]+)")
+_DECLARED = re.compile(r"(?i)<(?:meta[^<>]+charset|\?xml[^<>]+encoding)\W+([\w:.-]+)", re.ASCII)
+# A browser also knows the characters that only these have.
+_WIDER = {"euc_jp": "euc_jis_2004", "big5hkscs": "cp950"}
+# What looks like a tag in these is none.
+_NOT_MARKUP = re.compile(r"(?is)<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1|\Z)")
 
 # XHTML has these two, and HTML's parser would lose what follows the one and is inside the other.
-_SELF_CLOSED = re.compile(r"(?i)<(?!br\b)([a-z][\w:-]*+)([^<>]*+)(?<=/)>")
+_SELF_CLOSED = re.compile(r"(?i)<(?!br\b)([a-z][\w:-]*+)((?:\"[^\"<]*+\"|[^<>])*+)(?<=/)>")
 _CDATA = re.compile(r"<!\[CDATA\[((?:(?!<!\[CDATA\[|\]\]>).)*+)\]\]>", re.DOTALL)
 # The parser's time grows with the square of the depth.
 _DEEPEST = 5_000
 _TAG = re.compile(r"<(/?)([a-zA-Z][\w:-]*+)")
 # Elements that are empty, or that the next of their kind closes.
-_FLAT = re.compile("a|area|br|col|d[dt]|hr|img|input|li|link|meta|option|p|r[pt]|t[dhr]|wbr")
+_FLAT = re.compile(
+    "a|area|br|col|d[dt]|embed|hr|img|input|li|link|meta|option|p|param|r[pt]|source|t[dhr]|wbr"
+)
 
 # A list takes two levels. The library would drop the rest of a text that nests deeper.
 _MARKDOWN_LEVELS = 100
 _TARGET = re.compile(r"\]\([^()\s]*\)")
-# Between two rules there may be prose, so each line has to be one of YAML or TOML.
+# Between two rules there may be prose. So each line has to be one of YAML or TOML, and some key
+# has to be unlike a speaker's name.
+_KEY = r"\"?[\w-]++(?: [\w-]++)?\"? *[:=]"
 _FRONT_MATTER = re.compile(
-    r"(---|\+\+\+)\s*\n(?:#.*\n)*+[\w-]+ *[:=].*\n"
-    r"(?:(?:[\w-]+ *[:=]|[ \t#\[\]]|- ).*\n|\n)*+(?:\1|\.\.\.) *$",
+    rf"(---|\+\+\+)\s*\n(?:#.*\n)*+{_KEY}.*\n(?:(?:{_KEY}|[ \t#\[\]]|- ).*\n|\n)*+(?:\1|\.\.\.) *$",
     re.MULTILINE,
 )
+_USUAL_KEY = re.compile(rf"^(?=\"?[a-z]|Title|Author|Date){_KEY}", re.MULTILINE)
+_BARE_TAG = re.compile(r"<([a-zA-Z][\w:-]*+)[^<>=/]*+>")
 
 
-def declared_encoding(page: bytes) -> str | None:
-    """As a browser reads the name. A page that was saved again as UTF-8 may keep its old one."""
-    label = _DECLARED.search(page[: 2**16])
-    found = label and webencodings.lookup(label[1].decode())
+def as_declared(page: bytes) -> tuple[bytes, str | None]:
+    """The page, and the encoding that it names as a browser reads that name.
+
+    A page that was saved again as UTF-8 may keep its old one.
+    """
+    start = re.sub(r"(?s)<!--.*?(-->|\Z)", "", page[: 2**16].decode("latin-1"))
+    found = (label := _DECLARED.search(start)) and webencodings.lookup(label[1])
     if not found or found.name.startswith(("utf", "x-user", "replacement")):
-        return None
-    is_utf8 = not page.isascii() and "\ufffd" not in page.decode(errors="replace")
-    return None if is_utf8 else found.codec_info.name.replace("gbk", "gb18030")
+        return page, None
+    if not page.isascii() and _is_in("utf-8", page):
+        return page, None
+    encoding = found.codec_info.name.replace("gbk", "gb18030")
+    if found.name.startswith("windows"):  # A browser shows nothing for a byte that has no letter.
+        unused = bytes(byte for byte in range(0x80, 0xA0) if not _is_in(encoding, bytes([byte])))
+        page = page.translate(None, unused)
+    return page, encoding if _is_in(encoding, page) else _WIDER.get(encoding, encoding)
+
+
+def _is_in(encoding: str, data: bytes) -> bool:
+    return "\ufffd" not in data.decode(encoding, "replace")
 
 
 def html_text(html: str, account: Account) -> str:
@@ -105,7 +126,7 @@ def html_text(html: str, account: Account) -> str:
 def _check_depth(html: str) -> None:
     opened: Counter[str] = Counter()
     depth, previous = 0, ""
-    for tag in _TAG.finditer(html):
+    for tag in _TAG.finditer(_NOT_MARKUP.sub("", html)):
         name = tag[2].lower()
         # Out of their places, a list's item and a ruby's reading are not closed by the next.
         is_astray = (name == "li" and previous in ("dd", "dt")) or (
@@ -121,13 +142,25 @@ def _check_depth(html: str) -> None:
 
 def markdown_text(markdown: str, account: Account) -> str:
     markdown = re.sub("\r\n?", "\n", markdown)
-    if matter := _FRONT_MATTER.match(markdown):
+    if (matter := _FRONT_MATTER.match(markdown)) and _USUAL_KEY.search(matter[0]):
         account.add(Omitted.FRONT_MATTER, matter[0])
         markdown = markdown[matter.end() :]
     options = {"maxNesting": _MARKDOWN_LEVELS, "inline_definitions": True}
     reader = MarkdownIt(options_update=options).enable(["table", "strikethrough"])
     reader.use(footnote_plugin).core.ruler.after("block", "prose", _keep_prose)
-    return html_text(reader.render(markdown), account)
+    return html_text(_with_brackets_as_text(reader.render(markdown)), account)
+
+
+def _with_brackets_as_text(html: str) -> str:
+    """What is never closed is no markup: `<laughs>`, or a `<script>` that a sentence speaks of."""
+    closed = {name.lower() for slash, name in _TAG.findall(html) if slash}
+
+    def shown(tag: re.Match[str]) -> str:
+        name = tag[1].lower()
+        return tag[0] if name in closed or _FLAT.fullmatch(name) else escape(tag[0])
+
+    before, end, after = _BARE_TAG.sub(shown, html).rpartition("-->")
+    return before + end + after.replace("<!--", "&lt;!--")
 
 
 def _keep_prose(state: StateCore) -> None:
