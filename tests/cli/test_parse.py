@@ -189,6 +189,15 @@ def test_a_corrected_workbook_trains_with_its_connective_and_order(cli, parser):
     ]
 
 
+def test_a_corrected_result_among_the_texts_is_not_parsed_again(cli, tiny_model, tmp_path):
+    (tmp_path / "a.txt").write_text("It rained. We left.")
+    cli("parse", tmp_path / "a.txt", "-o", (result := tmp_path / "result.csv"), "-m", tiny_model)
+    result.write_bytes(result.read_bytes().replace(b",Implicit,", b",NoRel,", 1))
+    outcome = cli("parse", tmp_path, "-m", tiny_model, "--format", "jsonl")
+    assert "result.csv is an earlier result" in outcome.err
+    assert len(outcome.out.splitlines()) == 1
+
+
 def test_a_users_file_is_read_where_a_result_once_had_its_name(cli, tiny_model, tmp_path):
     (tmp_path / "a.txt").write_text("It rained. We left.")
     cli("parse", tmp_path / "a.txt", "-o", tmp_path / "data.csv", "-m", tiny_model)

@@ -10,21 +10,23 @@ from pathlib import Path
 
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
-from explicitate.core.messages import noticing, notify, task
+from explicitate.core.messages import notify, task
 from explicitate.core.relations import Relation
 from explicitate.core.spans import Sentence
 from explicitate.evaluation.parser_scoring import gold_documents
 from explicitate.io.corpora.catalogue import OPEN_CORPORA, locate
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.formats import find_files, read_corpus
-from explicitate.io.documents.bulk_output import with_bulk_outputs
+from explicitate.io.documents.bulk_output import texts_of_part, with_bulk_outputs
 from explicitate.io.documents.listed import first_record
 from explicitate.io.documents.metadata import Metadata
 from explicitate.io.documents.reading import OnError, documents_in, refuse, skip
 from explicitate.io.documents.sources import Reading, Source, sources_of
 from explicitate.io.files import AnyPath
 from explicitate.io.results.columns import WRITTEN_BY
+from explicitate.io.results.corrections import Corrections
 from explicitate.io.results.pairs import open_pairs
+from explicitate.io.results.relation_table import RESULT_COLUMNS, documents_of
 from explicitate.io.tables.table import MissingColumnsError
 from explicitate.models import parsing
 
@@ -101,15 +103,26 @@ def read_any(
             sources = with_bulk_outputs(sources_of(each, leaving_out=leaving_out))
             on_error = skip if lenient and sources[1:] else refuse
             for source in sources:
-                yield from _in_file(source, reading, on_error)
+                for document in _in_file(source, reading, on_error):
+                    yield replace(document, meta={"file": source.id, **document.meta})
 
 
 def _in_file(source: Source, reading: Reading, on_error: OnError) -> Iterator[Document]:
-    if _holds_pairs(source, reading.encoding):
-        corpus = read_corpus(source.path, encoding=reading.encoding, accept_predictions=True)
-        return corpus_documents(corpus)
-    documents = documents_in([source], reading, on_error)
-    return (replace(d, meta={"file": source.id, **d.meta}) for d in documents)
+    """A table of pairs without their texts, such as `predict` and `sample` write, is a corpus."""
+    path = source.path
+    if (source.format == "table" and not texts_of_part(path)) or "pred_sense" in first_record(path):
+        with (
+            suppress(MissingColumnsError),
+            open_pairs(path, {}, encoding=reading.encoding) as table,
+        ):
+            if table.find(WRITTEN_BY) or not table.find("arg1_start"):
+                corpus = read_corpus(table, accept_predictions=True)
+                yield from corpus_documents(replace(corpus, name=path.name))
+                return
+            if all(map(table.find, RESULT_COLUMNS)):
+                yield from documents_of(Corrections(table))
+                return
+    yield from documents_in([source], reading, on_error)
 
 
 def is_raw(document: Document) -> bool:
@@ -121,19 +134,6 @@ def _is_corpus(path: AnyPath) -> bool:
     found = locate(path) if is_name else None  # It says how to get one that is not downloaded.
     with suppress(InputError, OSError):
         return find_files(found or locate(path), None)[0] != "table"
-    return False
-
-
-def _holds_pairs(source: Source, encoding: str | None) -> bool:
-    """Whether it is a table of pairs without their texts, such as `predict` and `sample` write."""
-    if source.format != "table":
-        return "pred_sense" in first_record(source.path)
-    with (
-        suppress(MissingColumnsError),
-        noticing(lambda _: None),
-        open_pairs(source.path, {}, encoding=encoding) as table,
-    ):
-        return not table.find("arg1_start") or bool(table.find(WRITTEN_BY))
     return False
 
 

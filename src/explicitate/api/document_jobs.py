@@ -13,6 +13,7 @@ from explicitate.core import __version__
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.messages import notify, option
+from explicitate.io.documents.listed import holds_results
 from explicitate.io.documents.reading import OnError, documents_in
 from explicitate.io.documents.sources import Reading, Source, sources_of
 from explicitate.io.files import sha256_of
@@ -59,7 +60,6 @@ def label_files(
     destination = Destination(target, format, sort=sort, force=force, inputs=inputs)
     summary = Summary(len(sources))
     documents = _read(sources, how, summary, on_error)
-    documents = chain([next(documents)], documents)
     model = load()
     find = partial(model.parse_many, lexicon=lexicon, lexicon_only=lexicon_only)
 
@@ -81,7 +81,7 @@ def _is_result(source: Source, named: set[Path]) -> bool:
     """Whether it is an earlier result that lies in a folder of documents."""
     # The raw texts of an export are ours too, but they are there to be read.
     may_be = source.path not in named and source.format in ("jsonl", "table", "html")
-    if found := may_be and is_untouched(source.path):
+    if found := may_be and (is_untouched(source.path) or holds_results(source)):
         notify(f"{source.name} is an earlier result, and is not read as a document.")
     return found
 
@@ -89,27 +89,26 @@ def _is_result(source: Source, named: set[Path]) -> bool:
 def _read(
     sources: list[Source], how: Reading, summary: Summary, on_error: OnError
 ) -> Iterator[Document]:
-    """The documents. Where one error is all that there is to say, it is raised and not reported."""
-    held: list[InputError] = []
-
-    def report_held() -> None:
-        while held:
-            on_error(held.pop())
+    """Reads the first at once. If one error is all there is to say, it is raised, not reported."""
+    early: list[InputError] = []
 
     def skip(error: InputError) -> None:
-        report_held()
-        held.append(error)
         summary.skipped += 1
+        (on_error if summary.documents else early.append)(error)
 
-    for document in documents_in(sources, how, skip):
-        report_held()
-        summary.documents += 1
-        yield document
-    if not summary.documents and summary.skipped == 1:
-        raise held[0]
-    report_held()
-    if not summary.documents:
+    def counted() -> Iterator[Document]:
+        for document in documents_in(sources, how, skip):
+            summary.documents += 1
+            yield document
+
+    first = next(documents := counted(), None)
+    if not first and len(early) == 1:
+        raise early[0]
+    for error in early:
+        on_error(error)
+    if not first:
         raise InputError("There is no document that could be read.")
+    return chain([first], documents)
 
 
 def _remarking(documents: Iterable[Document]) -> Iterator[Document]:

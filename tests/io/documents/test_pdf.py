@@ -38,8 +38,8 @@ def test_columns_are_read_one_by_one_however_they_were_drawn(drawn, count, turn)
     assert text_of([*drawn(columns), title], turn=turn) == f"{title[3]}\n\n{STORY}"
 
 
-def test_a_last_column_of_one_line_may_be_drawn_first():
-    assert text_of(column(LINES[-1:], x=254) + column(LINES[:-1])) == STORY
+def test_a_short_last_column_may_be_drawn_first():
+    assert text_of(column(["walls were safe", "again."], x=254) + column(LINES[:-1])) == STORY
 
 
 def test_words_that_are_stretched_over_a_narrow_column_are_no_table():

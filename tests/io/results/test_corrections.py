@@ -78,9 +78,10 @@ def counted(file):
     [
         ({"correction": " cause > REASON"}, REASON),
         ({"correction": f"Implicit {REASON}"}, REASON),
-        *(({"correction": mark}, RESULT) for mark in ("ok", "Yes.", "✔️", "TRUE")),
+        *(({"correction": mark}, RESULT) for mark in ("ok", "Yes.", "✔️", "TRUE", "WAHR")),
         ({"pred_sense": "Reason"}, REASON),
         ({"pred_sense": "entrel"}, "EntRel"),
+        ({"correction": "No relation"}, "NoRel"),
         ({"pred_level1": "temporal"}, "Temporal"),
         ({"pred_level2": "Purpose"}, "Contingency.Purpose"),
         ({"pred_level1": "Comparison", "pred_sense": CONTRAST}, CONTRAST),
@@ -151,6 +152,45 @@ def test_a_row_pasted_twice_counts_once_unless_its_copies_differ(rows, tmp_path)
     rows[1]["correction"] = "ok"
     with pytest.raises(InputError, match=r"line 6: .* at 3 with another label"):
         counted(saved(tmp_path / "edited.csv", rows))
+
+
+@pytest.mark.parametrize("place", [0, 4])
+def test_a_copy_of_only_the_cells_that_one_can_see_counts_once(rows, tmp_path, place):
+    rows.insert(place, rows[1] | {"correction": "Reason", "stored": ""})
+    file = saved(tmp_path / "edited.csv", rows)
+    assert +counted(file) == {RESULT: 3, REASON: 1}
+    assert trained_on(file) == on_the_page(file) == {REASON: 1}
+
+
+def test_a_table_may_come_back_from_r(rows, tmp_path):
+    rows[1]["correction"] = "Reason"
+    rows = [{name: cell or "NA" for name, cell in row.items()} for row in rows]
+    file = saved(tmp_path / "edited.csv", rows)
+    assert trained_on(file) == on_the_page(file) == {REASON: 1}
+
+
+def test_a_column_of_corrections_may_stand_before_all_others(rows, tmp_path):
+    rows = [{"Anna": cell} | row for cell, row in zip(["OK", "Reason", "", ""], rows)]
+    assert trained_on(saved(tmp_path / "edited.csv", rows)) == {RESULT: 1, REASON: 1}
+
+
+def test_predictions_in_json_lines_are_counted(tmp_path):
+    written("predict", tmp_path)
+    MODEL.predict_table(tmp_path / "pairs.jsonl", tmp_path / "out.jsonl")
+    assert +counted(tmp_path / "out.jsonl") == {RESULT: 4}
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+def test_a_doubt_survives_the_page(tmp_path, format):
+    rows = written("parse", tmp_path)
+    rows[1]["correction"] = "Reason?"
+    file = saved(tmp_path / "doubted.csv", rows)
+    [review] = Upload(file.name).reviews(file.read_bytes(), SharedLabeller(MODEL))
+    (again := tmp_path / f"again.{format}").write_bytes(export_bytes([document_of(review)], format))
+    assert len(read_corpus(again, accept_predictions=True).relations) == 3
+    write_documents(read_documents(again), last := tmp_path / "last.csv")
+    assert [row["correction"] for row in rows_of(last)] == ["", "Reason?", "", ""]
+    assert "meta_correction" not in rows_of(last)[0]
 
 
 def test_rows_sorted_without_the_hidden_column_are_refused(rows, tmp_path):

@@ -8,6 +8,7 @@ from explicitate.core.errors import InputError
 from explicitate.core.relations import Relation
 from explicitate.io.corpora.corpus import Collector, Corpus
 from explicitate.io.corpora.labelled_table import corpus_in
+from explicitate.io.results.columns import doubt_in
 from explicitate.io.results.pairs import open_pairs
 from explicitate.io.tables.formats import is_frame
 from explicitate.io.tables.table import Table, table_of
@@ -35,7 +36,7 @@ def corpus_of(source: object, columns: Mapping[str, str], accept_predictions: bo
         name = item.id if item.id and item.id not in collector.texts else f"{item.id}#{number}"
         collector.texts[name] = item.text
         for r in item.relations:
-            if r.checked or accept_predictions or not item.made_by:
+            if r.checked or (accept_predictions and not doubt_in(r)) or not item.made_by:
                 # The model's probabilities would pass for the votes of a crowd.
                 votes = None if item.made_by else r.distribution
                 collector.add(replace(r, id=f"{name}:{r.id}", document=name, distribution=votes))

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError, unworded
-from explicitate.core.messages import option
+from explicitate.core.messages import noticing, option
 from explicitate.core.text import MAX_CHARACTERS, normalise_language
 from explicitate.io.decoding import choose_encoding
 from explicitate.io.documents.prose import within_limit
@@ -144,6 +144,15 @@ def first_record(path: Path) -> Record:
             if isinstance(first := json.loads(next(filter(bytes.strip, file), b"")), dict):
                 return first
     return {}
+
+
+def holds_results(source: Source) -> bool:
+    """Whether `parse` or `annotate` wrote it, even if it has since been corrected or copied."""
+    if source.format == "table":
+        opened = open_table(source.path, required=RESULT_COLUMNS)
+        with suppress(InputError), noticing(lambda _: None), opened:
+            return True
+    return is_result(first_record(source.path))
 
 
 def in_table(file: IO[bytes], source: Source, how: Reading) -> Iterator[Entry]:

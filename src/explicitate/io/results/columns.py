@@ -13,6 +13,7 @@ import msgspec
 from explicitate.core import labels
 from explicitate.core.errors import InputError, located_at
 from explicitate.core.messages import notify
+from explicitate.core.relations import Relation
 from explicitate.core.senses import CLASSES, PDTB2, PDTB3, canonical
 from explicitate.io.results.schema import STORED_VERSION, Stored
 from explicitate.io.tables.table import Table, fold
@@ -23,12 +24,13 @@ CORRECTION, STORED = "correction", "stored"
 WRITTEN_BY = "written_by"
 LEVELS = ("pred_sense", "pred_level1", "pred_level2")
 #: What a column may hold. Each is also the column's usual heading.
-ROLES = (
-    *("arg1", "arg2", "label", CORRECTION, "type", "connective", "before", "after"),
-    *("id", "split", "language", "arg2_first", *LEVELS, "pred_type", "pred_connective"),
-    *("pred_confidence", "document", "document_number", "relation", "arg1_start", "arg2_start"),
-    *("connective_spans", "arg1_spans", "arg2_spans", "model", WRITTEN_BY, STORED),
+ROLES = tuple(
+    """arg1 arg2 label correction type connective before after id split language arg2_first
+    pred_sense pred_level1 pred_level2 pred_type pred_connective pred_confidence pred_existence
+    pred_status pred_model document document_number relation words model written_by stored
+    arg1_start arg1_end arg2_start arg2_end arg1_spans arg2_spans connective_spans""".split()  # noqa: SIM905
 )
+_ONLY_OURS = ("pred_sense", "pred_type", "pred_status", WRITTEN_BY, "arg1_spans")
 _OTHER_HEADINGS = {
     "label": ("sense", "label"),
     "document": ("document", "doc"),
@@ -39,14 +41,15 @@ _NEVER_LABELS = re.compile(r"pred_|p_|by_|meta_|sentence_|arg[12]_role|missed$|s
 _OWN = re.compile(r"own\s*:\s*", re.I)
 
 Mark = Literal["right", "wrong", "unsure"]
-_MARKS: dict[str, Mark] = {
-    **dict.fromkeys(("ok", "okay", "o.k", "yes", "y", "true", "right", "correct"), "right"),
-    **dict.fromkeys(("good", "fine", "same", "agree", "confirmed", *"+=✓✔☑✅√👍"), "right"),
-    **dict.fromkeys(("ja", "oui", "sí", "sì", "tak", "taip", "evet", "да", "是"), "right"),
-    **dict.fromkeys(("no", "n", "x", "wrong", "incorrect", "bad", *"×✗✘❌👎"), "wrong"),
+_WORDS_OF_MARKS: dict[Mark, str] = {
+    "right": "ok okay o.k yes y true right correct good fine same agree confirmed + = ✓ ✔ ☑ ✅ √ "
+    "👍 ja oui sí sì sim tak taip evet да 是 richtig wahr waar vrai vero verdadero verdadeiro",
+    "wrong": "no n x wrong incorrect bad × ✗ ✘ ❌ 👎 nein non falsch faux",
     # A box that is not ticked is saved as FALSE.
-    **dict.fromkeys(("--", "n/a", "false", "unsure", "skip", *"-–—☐"), "unsure"),
+    "unsure": "- -- – — ☐ n/a none false unsure skip",
 }
+_MARKS = {word: mark for mark, words in _WORDS_OF_MARKS.items() for word in words.split()}
+_TYPE_BY_LETTERS = {fold(name): name for name in labels.TYPES} | {"norelation": "NoRel"}
 
 _SENSE_BY_NAME = {**labels.SHORT_NAMES, **{sense.lower(): sense for sense in (*PDTB2, *PDTB3)}}
 _SENSE_BY_LETTERS = {fold(name): sense for name, sense in _SENSE_BY_NAME.items()}
@@ -76,6 +79,12 @@ def mark_in(cell: str) -> Mark | None:
     return "unsure" if mark.endswith(("?", "？")) else _MARKS.get(mark)
 
 
+def doubt_in(relation: Relation) -> str | None:
+    """The `?` or the like with which a person has left it open. It is kept among its notes."""
+    cell = str(relation.notes.get(CORRECTION, ""))
+    return cell if mark_in(cell) == "unsure" else None
+
+
 def labels_in(cell: str) -> list[str]:
     """`Result; Conjunction` has two. A type may stand before a sense, as `agree` shows it."""
     found = []
@@ -102,7 +111,7 @@ def stored_in(cell: str) -> Stored | None:
 
 def is_ours(table: Table) -> bool:
     """Whether we wrote it. Any other table is a user's own, whose labels correct nothing."""
-    return any(map(table.find, ("pred_sense", "pred_type", WRITTEN_BY, "arg1_spans")))
+    return any(map(table.find, _ONLY_OURS))
 
 
 def _stored_cells(table: Table) -> Iterator[Stored]:
@@ -183,9 +192,8 @@ class Inventory:
 
 def _type_named(label: str, any_type: bool) -> str | None:
     """In a user's own table `Explicit` may be a class, and only types with no sense are types."""
-    if any_type and labels.is_relation_type(label):
-        return labels.relation_type(label)
-    return labels.type_in_place_of_sense(label)
+    named = _TYPE_BY_LETTERS.get(fold(label[:20])) if any_type else None
+    return named or labels.type_in_place_of_sense(label)
 
 
 def _is_sense(label: str, any_type: bool) -> bool:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
+from typing import NamedTuple
 
 from explicitate.core import labels
 from explicitate.core.errors import InputError, located_at
@@ -36,7 +37,7 @@ from explicitate.io.tables.formats import format_of, open_table
 from explicitate.io.tables.table import Row, Table, counted, fold, without_surrogates
 
 _LETTERS = re.compile(r"[^\W_]+")
-# Rows that agree in these, in their arguments and in `stored` are copies of one.
+# Rows that agree in these, in their arguments and in `stored` if they have it, are copies of one.
 _PLACE = ("document", "document_number", "id", "arg1_start", "arg2_start", "connective_spans")
 
 
@@ -45,6 +46,8 @@ class Entry:
     """A row, with its cells by role, the label that we wrote, and a person's if it is checked."""
 
     row: Row
+    #: The file and the line, for a message.
+    place: str
     cells: Cells
     stored: Stored | None
     #: None also where the arguments are `edited`, since the model never saw these.
@@ -64,6 +67,23 @@ class Entry:
         if not (self.model and self.person) or self.model.type != self.person.type:
             return False
         return is_under("".join(self.model.senses[:1]), "".join(self.person.senses[:1]))
+
+
+class Share(NamedTuple):
+    """The part of a document's text that a row stores."""
+
+    #: Its number, name and length, which tell it from others also where tables have been joined.
+    document: tuple[int, str, int | None]
+    start: int = 0
+    size: int = 0
+    is_last: bool = False
+
+
+def _share_in(cells: Cells, stored: Stored | None) -> Share:
+    if not stored or stored.length is None:
+        return Share((0, cells["document"], None))
+    document = (stored.number, cells["document"], stored.length)
+    return Share(document, stored.at, len(stored.text), stored.is_last or stored.version == 1)
 
 
 def letters_of(text: str) -> str:
@@ -110,6 +130,32 @@ class _Edits:
     was_checked: bool
 
 
+class _Copies:
+    """Finds rows that are there again. A copy of the cells that one can see lacks `stored`."""
+
+    def __init__(self) -> None:
+        self._first: dict[int, int] = {}
+        self._again: dict[int, list[int]] = defaultdict(list)
+        self._bare: dict[int, int] = {}
+
+    def add(self, line: int, key: int, stored: Stored | None) -> None:
+        if stored:
+            self._first.setdefault(key, line)
+            self._note(line, hash((key, stored.number, stored.length, stored.row)))
+        else:
+            self._bare[line] = key
+
+    def _note(self, line: int, key: int) -> None:
+        if (first := self._first.setdefault(key, line)) != line:
+            self._again[first].append(line)
+
+    def lines(self) -> list[list[int]]:
+        """Each begins with one that has `stored`, if any has."""
+        for line, key in self._bare.items():
+            self._note(line, key)
+        return [[first, *others] for first, others in self._again.items()]
+
+
 class Corrections:
     """A table's relations, each once, with what a person made of them.
 
@@ -131,6 +177,8 @@ class Corrections:
         self.columns = columns_by_role(table, named or {}, others, set(known))
         #: A person's labels by their lines, which may be those of repeated rows.
         self.checked: dict[int, Label] = {}
+        #: In a table of documents, the share of each row that counts, by its line.
+        self.shares: dict[int, Share] = {}
         self._skipped: set[int] = set()
         self._unsure: set[int] = set()
         self._edited: set[int] = set()
@@ -156,50 +204,50 @@ class Corrections:
                 stored, is_edited = stored_in(cells[STORED]), line in self._edited
                 model = None if is_edited else self._as_written(cells, stored)[0]
                 person, is_unsure = self.checked.get(line), line in self._unsure
-                yield Entry(row, cells, stored, model, person, is_edited, is_unsure)
+                place = self.table.where(line)
+                yield Entry(row, place, cells, stored, model, person, is_edited, is_unsure)
 
     def _cells(self, row: Row) -> Cells:
         found = {role: row.text(column).strip() for role, column in self.columns.items()}
+        if self._is_ours:  # R writes NA for an empty cell.
+            found = {r: cell for r, cell in found.items() if cell != "NA" or r == "document"}
         if found.get("arg1_spans") and found.get("relation"):
             found["id"] = f"{found.get('document', '')}:{found['relation']}"
         return dict.fromkeys(ROLES, "") | found
 
     def _survey(self) -> tuple[dict[int, _Edits], list[list[int]]]:
         """The rows that a person has touched, and the lines of each row that is there again."""
-        edits, checks, changed = {}, set(), {}
+        edits, checks, changed, copies = {}, set(), {}, _Copies()
         is_placed, has_arguments = "arg1_start" in self.columns, "arg1" in self.columns
-        first: dict[int, int] = {}
-        repeats: dict[int, list[int]] = defaultdict(list)
         for row in self.table:
             cells = self._cells(row)
             if is_placed and not any(map(cells.get, ("arg1", "arg2", "type", "model", STORED))):
                 self._skipped.add(row.line)
                 notify(f"{self.table.where(row.line)} holds no relation, and is not read.")
                 continue
+            # A mark that is filled down a column also reaches rows that hold no pair.
+            is_pair = not has_arguments or (cells["arg1"] and cells["arg2"])
+            if not is_pair and self._is_ours and mark_in(cells[CORRECTION]):
+                cells[CORRECTION] = ""
             with located_at(self.table.where(row.line)):
                 stored = stored_in(cells[STORED])
                 if stored and _has_another_confidence(stored, cells):
                     raise InputError(_SORTED_APART)
-                # A mark that is filled down a column also reaches rows that hold no pair.
-                is_pair = not has_arguments or (cells["arg1"] and cells["arg2"])
-                if not is_pair and self._is_ours and mark_in(cells[CORRECTION]):
-                    cells[CORRECTION] = ""
                 if found := self._edits(cells, stored):
                     edits[row.line] = found
-            if stored or is_placed:
+            if is_placed:
+                self.shares[row.line] = _share_in(cells, stored)
+            if is_placed or STORED in self.columns:
                 check = checksum(cells["arg1"], cells["arg2"])
+                copies.add(row.line, hash((check, *map(cells.get, _PLACE))), stored)
                 if stored and stored.check is not None and has_arguments:
                     checks.add(stored.check)
                     if check != stored.check:
                         changed[row.line] = check
-                place = stored and (stored.number, stored.length, stored.row)
-                key = hash((check, place, *map(cells.get, _PLACE)))
-                if first.setdefault(key, row.line) != row.line:
-                    repeats[first[key]].append(row.line)
         if strays := [line for line, check in changed.items() if check in checks]:
             raise InputError(f"{self.table.where(strays[0])}: {_SORTED_APART}")
         self._edited = set(changed)
-        return edits, [[line, *again] for line, again in repeats.items()]
+        return edits, copies.lines()
 
     def _as_written(self, cells: Cells, stored: Stored | None) -> tuple[Label | None, str]:
         """The model's label, and the cell `pred_sense` that we wrote for it."""
@@ -256,12 +304,19 @@ class Corrections:
         by_column = {self.columns[role]: cell for role, cell in said.items()}
         return _Edits(by_column, model, kind, bool(found and found.checked)) if said else None
 
+    def _are_gold(self, edits: Iterable[_Edits]) -> bool:
+        """Labels that came with the input are read as they were before we labelled it."""
+        column = self.columns.get("label")
+        cells = {(heading, cell) for each in edits for heading, cell in each.cells.items()}
+        # A person may also put a column of corrections there, next to the arguments.
+        is_confirming = any(cell.casefold() == "ok" for _, cell in cells)
+        is_alone = all(heading == column for heading, _ in cells)
+        return is_alone and not is_confirming and came_with_input(self.table, column)
+
     def _judge(self, edits: Mapping[int, _Edits]) -> None:
         levels = (at_level(x, n + 1) for x in sorted(self._known) for n in range(depth(x)))
         known = {label.casefold(): label for label in levels}
-        # Gold labels that came with the input are read as they were before we labelled it.
-        gold = {c for c in [self.columns.get("label")] if came_with_input(self.table, c)}
-        are_corrections = self._is_ours and any(e.cells.keys() != gold for e in edits.values())
+        are_corrections = self._is_ours and not self._are_gold(edits.values())
 
         def mark_of(cell: str) -> Mark | None:
             return mark_in(cell) if are_corrections and cell.casefold() not in known else None
@@ -283,21 +338,22 @@ class Corrections:
                     self._unsure.add(line)
 
     def _drop(self, repeats: Iterable[list[int]]) -> None:
-        """Of a row's copies the one that is checked stays, or else the first."""
+        """Of a row's copies the first stays, with what a person has said in any of them."""
         dropped = set()
-        for lines in repeats:
-            kept, *others = sorted(
-                lines, key=lambda n: (n not in self.checked, n not in self._unsure)
-            )
-            dropped.update(others)
+        for kept, *others in repeats:
             for line in others:
-                if self.checked.get(line) not in (None, self.checked.get(kept)):
+                label = self.checked.get(line)
+                if label and self.checked.setdefault(kept, label) != label:
                     raise InputError(
                         f"{self.table.where(line)}: this relation is also at {kept} with another "
                         "label. Delete one of the two rows."
                     )
+                if line in self._unsure:
+                    self._unsure.add(kept)
+                self.shares.pop(line, None)
+            dropped.update(others)
         self._skipped |= dropped
-        self._unsure -= dropped
+        self._unsure -= dropped | self.checked.keys()
         if dropped:
             notify(
                 f"{self.table.where(min(dropped))} is there twice, and counts once. "

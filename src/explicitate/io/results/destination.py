@@ -20,13 +20,17 @@ from explicitate.core.messages import notify, option
 from explicitate.core.senses import PDTB3
 from explicitate.io.files import UNFINISHED, AnyPath, exclusive, real
 from explicitate.io.outputs import SafeFile, SafeFolder
-from explicitate.io.results import schema as records
 from explicitate.io.results.corrections import corrections_guard
 from explicitate.io.results.exports import readable, shared_tasks, standoff
 from explicitate.io.results.exports.vertical import vertical_lines
 from explicitate.io.results.pairs import for_review, uncertain_first
 from explicitate.io.results.relation_table import relation_table
-from explicitate.io.results.schema import document_from_record, document_record, json_line
+from explicitate.io.results.schema import (
+    document_from_record,
+    document_record,
+    json_line,
+    json_lines,
+)
 from explicitate.io.tables.formats import write_table
 from explicitate.io.tables.table import counted
 
@@ -34,7 +38,7 @@ Target = AnyPath | IO[bytes]
 
 _LINES = {
     "text": readable.readable_lines,
-    "jsonl": records.json_lines,
+    "jsonl": json_lines,
     "html": readable.page_lines,
     "rels": shared_tasks.rels_lines,
     "vertical": vertical_lines,
@@ -79,12 +83,7 @@ class Destination:
         elif self.format in FOLDERS:
             self.place = SafeFolder(target, inputs=inputs, force=force)
         else:
-            self.place = SafeFile(
-                target,
-                inputs=inputs,
-                force=force,
-                objection=corrections_guard(),
-            )
+            self.place = SafeFile(target, inputs=inputs, force=force, objection=corrections_guard())
 
     def write(
         self, documents: Iterable[Document], *, senses: Sequence[str] = (), exact: bool = False
@@ -150,11 +149,11 @@ def _counted(documents: Iterable[Document], types: Counter[str]) -> Iterator[Doc
         yield document
 
 
-Label = Callable[[Iterator[Document]], Iterator[Document]]
+Labelling = Callable[[Iterator[Document]], Iterator[Document]]
 
 
 def write_resumably(
-    documents: Iterator[Document], label: Label, output: SafeFile, settings: object
+    documents: Iterator[Document], label: Labelling, output: SafeFile, settings: object
 ) -> Counter[str]:
     """Label the documents that an earlier run with the same `settings` has not, and count all."""
     place = real(output.path)

@@ -52,9 +52,16 @@ def prediction_row(
     """The cells that a prediction adds to a row, by column."""
     p = prediction
     record = PairRecord(
-        *(p.sense, p.level1, p.level2, rounded(p.confidence), p.connective, p.status),
-        *(p.written_connective, p.answered_by or version, *roles(p.sense)),
+        pred_sense=p.sense,
+        pred_level1=p.level1,
+        pred_level2=p.level2,
+        pred_confidence=rounded(p.confidence),
+        pred_connective=p.connective,
+        pred_status=p.status,
+        pred_written_connective=p.written_connective,
+        pred_model=p.answered_by or version,
     )
+    record.arg1_role, record.arg2_role = roles(p.sense)
     shares = (rounded(p.probabilities.get(name, 0)) if p.sense else None for name in classes)
     return dict.fromkeys(LABEL_COLUMNS) | dict(zip(share_columns(classes), shares)) | asdict(record)
 

@@ -265,7 +265,10 @@ def _relation_record(relation: Relation, text: str, listed: bool) -> RelationRec
 
     def labels(r: Relation) -> Record:
         return {
-            **{"type": r.type, "sense": r.sense, "level1": r.level1, "connective": r.connective},
+            "type": r.type,
+            "sense": r.sense,
+            "level1": r.level1,
+            "connective": r.connective,
             "connective_span": stretch(r.connective_spans) if r.connective_spans else None,
             "senses": [*r.senses] if r.senses[1:] else UNSET,
             "connectives": [*r.connectives] if r.connectives[1:] else UNSET,
@@ -393,8 +396,12 @@ def _relation(record: RelationRecord, document: DocumentRecord, text: str, numbe
     def fields(answer: Answer) -> Record:
         arg1, arg2 = spans(answer.first or record.first), spans(answer.second or record.second)
         return {
-            **{"arg1": text_of(text, arg1), "arg2": text_of(text, arg2), "type": answer.type},
-            **{"arg1_spans": arg1, "arg2_spans": arg2, "arg2_first": starts_before(arg2, arg1)},
+            "arg1": text_of(text, arg1),
+            "arg2": text_of(text, arg2),
+            "arg1_spans": arg1,
+            "arg2_spans": arg2,
+            "arg2_first": starts_before(arg2, arg1),
+            "type": answer.type,
             "senses": listed(answer.sense, answer.senses),
             "connectives": listed(answer.connective, answer.connectives),
             "connective_spans": spans(answer.connective_span),
