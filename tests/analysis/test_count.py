@@ -156,6 +156,19 @@ def test_what_grammar_decides_is_remarked_on_where_languages_are_compared(cli, t
     assert "Contingency_Cause_count" in ex.count(result, sense="Cause", wide=True).columns
 
 
+def test_a_purpose_enters_no_explicit_share_across_languages():
+    def texts(language, kind):
+        plain = [text_of(f"{language}{n}", [CAUSE, "Contingency.Purpose"]) for n in range(6)]
+        for text in plain:
+            cause, purpose = (replace(r, language=language) for r in text.relations)
+            relations = replace(cause, type="Implicit"), replace(purpose, type=kind)
+            yield replace(text, language=language, relations=relations)
+
+    both = [*texts("en", "Implicit"), *texts("fr", "Explicit")]
+    assert [row["explicit_share"] for row in ex.count(both, by="language")] == [0, 0]
+    assert [row["explicit_share"] for row in ex.count(both[6:])] == [0.5]
+
+
 def test_three_groups_are_tested_for_their_rates_and_their_explicit_share(cli, tmp_path):
     def text(n, explicit):
         made = text_of(f"t{n}", [CAUSE] * 10 + [AND] * (1 + 5 * (n % 3)), part=n % 3)

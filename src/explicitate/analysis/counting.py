@@ -195,12 +195,13 @@ class _Table:
         only = labels.selection.types or labels.selection.connectives
         self._has_explicit_share = not only and {*labels.of}.isdisjoint(("type", "connective"))
         self._is_relation = np.array(["NoRel" not in label for label in labels.all], bool)
+        self._across_languages = tally.has_several_languages()
+        self.measure = "per_100_sentences" if self._across_languages else "per_1000"
         self._marked = self._marks(tally.kinds)
         strata = [tally.counts @ correction.strata] if correction else []
         # Side by side, so that all are summed over the same draws of documents.
         columns = [tally.counts @ self._marked, *strata, tally.sizes]
         self._columns = sparse.hstack(columns, format="csr")
-        self.measure = "per_100_sentences" if tally.has_several_languages() else "per_1000"
         by_document = "document" in map(fold, tally.by)
         self._groups = list(tally.groups) if by_document else sorted(tally.groups, key=_natural)
         if by_document and (shared := sum(len(rows) > 1 for rows in tally.groups.values())):
@@ -211,7 +212,7 @@ class _Table:
         if correction:
             correction.remark((group, tally.kinds_in(group)) for group in self._groups)
         compared = self._groups if self._groups[1:] and not by_document else []
-        if self.measure == "per_100_sentences":
+        if self._across_languages:
             _remark_on_languages(filter(labels.selection.has, tally.kinds if compared else ()))
         self._compared = {group: self._estimate(group) for group in compared}
         self._tests = self._test() if compared else {}
@@ -226,6 +227,8 @@ class _Table:
         blocks = [marks, (marks @ self._is_relation)[:, None]]
         if self._has_explicit_share:
             explicit = np.array([kind.type == "Explicit" for kind in kinds], bool)[:, None]
+            if self._across_languages:
+                marks = marks * np.array([not _GRAMMATICAL.has(k) for k in kinds], bool)[:, None]
             blocks += [marks * explicit, marks * ~explicit]
         return sparse.hstack(blocks, format="csr")
 
@@ -319,9 +322,8 @@ def _remark_on_languages(compared: Iterable[Kind]) -> None:
     if any(map(_GRAMMATICAL.has, compared)):
         notify(
             "Grammar differs too: a purpose is Implicit with English 'to' and Explicit with French "
-            "'pour', and so is a manner. That alone can make types and explicit shares differ. "
-            f"Narrow the question, as with {option('sense', 'Cause')}, or for translations use "
-            "`compare`, which sets such cases apart."
+            "'pour', and so is a manner. So explicit shares leave these senses out. Rates by type "
+            f"hold them, unless you narrow the question, as with {option('sense', 'Cause')}."
         )
 
 

@@ -80,7 +80,7 @@ class _Tokenizer:
         ids, places = [], []
         encoded = self._tokenizer.encode(text, add_special_tokens=False)
         for piece, place in zip(encoded.ids, encoded.offsets):
-            token = self._tokenizer.id_to_token(piece)
+            token = str(self._tokenizer.id_to_token(piece))
             # The vocabulary itself holds these, so a user's "<mask>" is spelt in two parts.
             special = token in _SPECIAL
             spelt = self.ids(token[:-1]) + self.ids(token[-1]) if special else [piece]

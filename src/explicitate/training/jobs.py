@@ -54,6 +54,6 @@ def has_bf16(device: str) -> bool:
     """Whether the device multiplies in 16 bits, which trains twice as fast."""
     import torch
 
-    return device != "cpu" or bool(
-        getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16")
-    )
+    # Older versions of PyTorch do not say.
+    known = torch.cpu.get_capabilities() if hasattr(torch.cpu, "get_capabilities") else {}
+    return device != "cpu" or bool(known.get("avx512_bf16"))

@@ -129,7 +129,7 @@ class GapModel(Model):
         written, opinions = self._written(gaps, types), []
         for row, gap in enumerate(gaps):
             word, parsed = written.get(row) or (None, {})
-            factors = corrections[row]
+            factors: Weights = corrections[row]
             if word and alone and not are_own_labels(self.classes):
                 factors = self.connective_factors.get(fold(word), {})
             weights = decide(parsed, senses[row], self.parser_share, factors if alone else {})

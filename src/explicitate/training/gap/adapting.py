@@ -190,7 +190,7 @@ def adapt(
             parts, factors = replace(parts, parser_share=0), {}
         name = CORRECTION if shared else "sense"
         by_task[name] = _plus(by_task.get(CORRECTION), Head(labels, move.change))
-        for row, held_out in zip(np.flatnonzero(rows), softmax(move.held_out).tolist()):
+        for row, held_out in zip(np.flatnonzero(rows).tolist(), softmax(move.held_out).tolist()):
             after[row] = dict(zip(labels, held_out))
     # A table of implicit relations alone says nothing about how common the other types are.
     typed = np.array(["type" in example.targets for example in examples])
