@@ -28,7 +28,17 @@ def from_the_last(columns):
     return [line for each in reversed(columns) for line in each]
 
 
-@pytest.mark.parametrize("drawn", [by_row, from_the_last])
+def upwards(columns):
+    return [line for each in columns for line in reversed(each)]
+
+
+@pytest.mark.parametrize("drawn", [by_row, from_the_last, upwards])
+def test_columns_may_stand_far_apart(drawn):
+    columns = [column(LINES[6 * n :][:6], x=50 + 260 * n, font="Helvetica") for n in (0, 1)]
+    assert text_of(drawn(columns)) == STORY
+
+
+@pytest.mark.parametrize("drawn", [by_row, from_the_last, upwards])
 @pytest.mark.parametrize("count", [2, 3])
 @pytest.mark.parametrize("turn", [0, 90, 180, 270])
 def test_columns_are_read_one_by_one_however_they_were_drawn(drawn, count, turn):
@@ -81,6 +91,7 @@ def test_a_table_is_read_row_by_row():
     "mark",
     [
         (60, 620, 50, "DRAFT COPY"),
+        (60, 646, 18, "DRAFT COPY"),
         (60, 560, 12, "DRAFT COPY", "Courier", 45),
         (20, 560, 10, "DRAFT COPY", "Courier", 90),
     ],
@@ -91,11 +102,11 @@ def test_a_watermark_is_left_out(mark):
 
 
 def test_a_small_quotation_stays_where_it_is_and_a_footnote_does_not():
-    quotation = column(["We had no flour", "and no bread."], top=540, size=8)
+    quotation = column(["20 had no flour", "and no bread."], top=540, size=8)
     note = column(["1 See the long report, which", "came out in May."], top=100, size=8)
     assert text_of(column(LINES) + quotation + note, column(["The end."])).split("\n\n") == [
         STORY,
-        "We had no flour and no bread.",
+        "20 had no flour and no bread.",
         "The end.",
         "See the long report, which came out in May.",
     ]
@@ -127,6 +138,13 @@ def test_a_hyphen_at_a_lines_end(first, second, joined):
     assert text_of(column([first, second])) == " ".join(
         [*first.split()[:-1], joined, *second.split()[1:]]
     )
+
+
+def test_a_long_text_shows_what_a_hyphen_at_a_lines_end_is():
+    lines = [f"word{n} and more of it" for n in range(120)]
+    ending = column(["it is the well-", "known story of Frau-", "en and more of it."])
+    text = text_of(column(lines[:40]), column(lines[40:80]), column(lines[80:]), ending)
+    assert text.endswith("the well-known story of Frauen and more of it.")
 
 
 def test_headings_tables_and_code_are_told_by_their_type_and_their_gaps():

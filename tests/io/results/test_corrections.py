@@ -169,6 +169,12 @@ def test_a_table_may_come_back_from_r(rows, tmp_path):
     assert trained_on(file) == on_the_page(file) == {REASON: 1}
 
 
+def test_an_argument_may_be_what_r_writes_for_nothing(tmp_path):
+    odd = document("NA", "Is it? NA", "en", ("Implicit", RESULT, "so", "Is it?", "NA"))
+    write_documents(odd, file := tmp_path / "a.csv")
+    assert list(read_documents(file)) == [odd]
+
+
 def test_a_column_of_corrections_may_stand_before_all_others(rows, tmp_path):
     rows = [{"Anna": cell} | row for cell, row in zip(["OK", "Reason", "", ""], rows)]
     assert trained_on(saved(tmp_path / "edited.csv", rows)) == {RESULT: 1, REASON: 1}

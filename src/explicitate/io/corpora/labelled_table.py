@@ -38,7 +38,7 @@ def corpus_in(table: Table, columns: Mapping[str, str], accept_predictions: bool
         )
     collector = Collector(texts=_texts(corrections))
     for entry, label in zip(entries, given):
-        with located_at(table.where(entry.row.line)):
+        with located_at(entry.place):
             relation = _relation(entry, label or Label())
         cells = entry.cells
         written = replace(relation, arg2=cells["arg2"]).pair
@@ -61,7 +61,7 @@ def read_pairs(file: Path) -> Corpus:
     with open_pairs(file, {}) as table:
         column = table.find("type") or ""
         for entry in Corrections(table, others=False):
-            with located_at(table.where(entry.row.line)):
+            with located_at(entry.place):
                 kind = entry.row.text(column)
                 kind = labels.relation_type(kind) if labels.is_relation_type(kind) else ""
                 relations.append(_relation(entry, Label(kind)))

@@ -21,12 +21,12 @@ from explicitate.io.documents.prose import (
 # A gap of more than this many sizes of the type lies between two cells of a table.
 _CELL_GAP, _CELL = 3, "\t"
 # Sizes of type, against that of most of the text.
-_SMALL, _LARGE = 0.92, 2.2
+_SMALL, _LARGE, _HUGE = 0.92, 1.35, 2.2
 _A_STOP = re.compile(r"\w[.!?](?!\w)")
 # French sets a space after an opening quotation mark.
 _FIRST_WORD = re.compile(r"(?:« )?[^ ]+(?= )")
 _BULLET = re.compile("^[•◦▪●■‣\uf0a7\uf0b7] ?")
-_NOTE_MARK = re.compile(r"(?:\d{1,3}[.)]?|[*∗†‡]+)\s*(?=[^\d\s.,])")
+_NOTE_MARK = re.compile(r"(?:(\d{1,3})[.)]?|[*∗†‡]+)\s*(?=[^\d\s.,])")
 _CAPTION = re.compile(r"[^\W\d]+\.? \d[\d.]*[.:] ")
 # Polish and Portuguese repeat a compound's hyphen on the next line.
 _BROKEN_WORD = re.compile(r"(?<!\w)(\w++)([-‐\xad–—])\n(-?)(\w+)")
@@ -68,9 +68,9 @@ def running_text(drawn: list[list[Line]], account: Account) -> str:
         sizes[round(piece.size, 1)] += len(piece.text)
         typed += len(piece.text) * piece.is_typed
     usual = max(sizes, key=sizes.__getitem__, default=0)
-    # On a page with little text, a watermark lies over nothing.
-    large = Counter((x.text, x.y) for page in drawn for x in page if x.size > _LARGE * usual)
-    pages = [*_in_order(_without_overlays(_from_the_left(page), large, account) for page in drawn)]
+    huge = Counter((x.text, x.y) for page in drawn for x in page if x.size > _HUGE * usual)
+    clear = (_without_overlays(_from_the_left(page), usual, huge, account) for page in drawn)
+    pages = list(_in_order(clear))
     steps = sorted(
         (above.y - below.y) / usual
         for page in pages
@@ -109,19 +109,20 @@ def _from_the_left(page: list[Line]) -> list[Line]:
 
 
 def _without_overlays(
-    page: list[Line], large: Counter[tuple[str, float]], account: Account
+    page: list[Line], usual: float, huge: Counter[tuple[str, float]], account: Account
 ) -> list[Line]:
     """Large type across other lines is a watermark. A large letter beside them begins the first."""
     page = [piece for piece in page if piece.text]
-    for big in [piece for piece in page if (piece.text, piece.y) in large][:20]:
-        others = (x for x in page if (x.text, x.y) not in large)
+    for big in [piece for piece in page if piece.size > _LARGE * usual][:20]:
+        others = (x for x in page if x.size <= _LARGE * usual)
         level = [x for x in others if -x.size / 2 < x.y - big.y < 0.8 * big.size]
         beside = [x for x in level if abs(x.left - big.right) < x.size]
         if beside and len(big.text) < 3:
             first = max(beside, key=lambda line: line.y)
             page[page.index(first)] = first._replace(text=big.text + first.text)
             page.remove(big)
-        elif large[big.text, big.y] > 1 or any(map(big.is_over, level)):
+        # On a page with little text it lies over nothing, but it is on other pages too.
+        elif huge[big.text, big.y] > 1 or any(map(big.is_over, level)):
             account.add(Omitted.WATERMARKS, big.text)
             page.remove(big)
     return page
@@ -145,27 +146,33 @@ def _in_order(pages: Iterable[list[Line]]) -> Iterator[list[Line]]:
 
 
 def _misdrawn_gutters(pieces: list[Line], pairs: list[tuple[Line, Line]]) -> list[int]:
-    """The places between columns, if these were drawn row by row or from the last."""
+    """The places between columns, unless these were drawn in the order of reading."""
     beside = defaultdict(list)
     for a, b in pairs:
         # The cells of a table are narrow, or end far from the next.
-        if min(a.width, b.width) > 8 * a.size and b.left - a.right < a.width / 2:
+        if min(a.width, b.width) > 8 * a.size and b.left - a.right < a.width:
             beside[round(b.left) - 2].append((a, b))
     place = {piece: number for number, piece in enumerate(pieces)}
-    # Arabic is often set in columns that begin on the left, so there only row by row is wrong.
+    # Arabic is often set in columns that begin on the left.
     from_either_side = _runs_leftwards(pieces)
     gutters, is_misdrawn = [], False
     for x, own in sorted(beside.items(), key=lambda each: -len(each[1]))[:8]:
-        from_the_last = not from_either_side and all(place[b] < place[a] - 1 for a, b in own)
+        backwards = sum(place[b] < place[a] - 1 and not from_either_side for a, b in own)
+        upwards = sum(place[below] < place[above] for (above, _), (below, _) in pairwise(own))
+        is_shuffled = 2 * (backwards + upwards) > len(own)
+        by_row = sum(abs(place[b] - place[a]) == 1 and _runs_on(a, b) for a, b in own)
         # Wide spaces in one column may lie in a line, but other lines then cross it.
         level = [piece for piece in pieces if own[-1][1].y <= piece.y <= own[0][0].y]
-        if len(_crossing(level, [x])) < (len(own) if from_the_last else len(own) - 1):
+        if len(_crossing(level, [x])) < (len(own) if is_shuffled else len(own) - 1):
             gutters.append(x)
-            # A wide table's lines do not run on, or are drawn cell by cell.
-            earliest = -1 if from_either_side else -len(pieces)
-            signs = sum(earliest <= place[b] - place[a] <= 1 and not a.has_stop for a, b in own)
-            is_misdrawn |= from_the_last or signs > 1 + len(own) // 3
+            is_misdrawn |= is_shuffled or by_row > 1 + len(own) // 3
     return gutters if is_misdrawn else []
+
+
+def _runs_on(left: Line, right: Line) -> bool:
+    """Whether two lines side by side are from the midst of prose, and not a wide table's cells."""
+    is_close = right.left - left.right < left.width / 2
+    return not left.has_stop and (is_close or left.text[0].islower() or right.text[0].islower())
 
 
 def _by_column(downwards: list[Line], gutters: list[int]) -> Iterator[list[Line]]:
@@ -260,6 +267,9 @@ def _without_notes(page: list[Line], usual: float, notes: list[list[Line]]) -> I
             yield line
             continue
         mark = None if line.is_marked else _NOTE_MARK.match(line.text)
+        # A quotation may open with a number too, but not with that of the next note.
+        if mark and not has_mark and int(mark[1] or 0) > len(notes) + 1:
+            mark = None
         is_first = abs(before.size - line.size) > 0.3
         is_far = has_mark and not in_note and lowest.y - line.y > 4 * line.size and is_first
         is_open = is_first and bool(notes) and not notes[-1][-1].has_stop
@@ -341,6 +351,9 @@ def _text(paragraph: list[Line]) -> str:
 def _with_words_mended(text: str) -> str:
     """A hyphen at the end of a line stays if the rest of the text suggests a compound."""
     known = {*re.findall(r"(?<!\w)\w++(?:-\w+)?", _BROKEN_WORD.sub("", text).lower())}
+    lines = text.count("\n")
+    # Most word processors break a line only at a hyphen that is there anyway.
+    breaks_words = lines < 100 or 50 * len(_BROKEN_WORD.findall(text)) > lines
 
     def between(first: str, dash: str, repeated: str, second: str) -> str:
         one, two = first.lower(), second.lower()
@@ -350,9 +363,12 @@ def _with_words_mended(text: str) -> str:
             return dash
         if one + two in known:
             return ""
+        # The `en` of `Frau-en` is a conjunction only in a text that has that word elsewhere.
+        is_an_ending = len(two) == 2 and len(known) > 100 and two not in known
         if not is_broken_word(one, two):
-            return f"{dash} "
+            return "" if is_an_ending else f"{dash} "
         are_words = all(len(part) > 3 and part in known for part in (one, two))
-        return dash * (are_words or not is_broken_word(first, second))
+        is_compound = are_words or not breaks_words or not is_broken_word(first, second)
+        return dash if is_compound else ""
 
     return _BROKEN_WORD.sub(lambda word: word[1] + between(*word.groups()) + word[4], text)

@@ -145,7 +145,9 @@ def _runs(letters: list[Letter]) -> Iterator[list[Letter]]:
 
 def _is_apart(one: Letter, other: Letter) -> bool:
     small, large = sorted((one.size, other.size))
-    return large > 2.2 * small or abs(one.y - other.y) > 0.7 * large
+    # A watermark may be drawn right after the line that it lies over.
+    is_over = large > 1.35 * small and other.right < one.left - large
+    return is_over or large > 2.2 * small or abs(one.y - other.y) > 0.7 * large
 
 
 def _pieces(run: list[Letter], layer: Any) -> Iterator[Line]:

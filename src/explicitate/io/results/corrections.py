@@ -130,32 +130,6 @@ class _Edits:
     was_checked: bool
 
 
-class _Copies:
-    """Finds rows that are there again. A copy of the cells that one can see lacks `stored`."""
-
-    def __init__(self) -> None:
-        self._first: dict[int, int] = {}
-        self._again: dict[int, list[int]] = defaultdict(list)
-        self._bare: dict[int, int] = {}
-
-    def add(self, line: int, key: int, stored: Stored | None) -> None:
-        if stored:
-            self._first.setdefault(key, line)
-            self._note(line, hash((key, stored.number, stored.length, stored.row)))
-        else:
-            self._bare[line] = key
-
-    def _note(self, line: int, key: int) -> None:
-        if (first := self._first.setdefault(key, line)) != line:
-            self._again[first].append(line)
-
-    def lines(self) -> list[list[int]]:
-        """Each begins with one that has `stored`, if any has."""
-        for line, key in self._bare.items():
-            self._note(line, key)
-        return [[first, *others] for first, others in self._again.items()]
-
-
 class Corrections:
     """A table's relations, each once, with what a person made of them.
 
@@ -210,14 +184,17 @@ class Corrections:
     def _cells(self, row: Row) -> Cells:
         found = {role: row.text(column).strip() for role, column in self.columns.items()}
         if self._is_ours:  # R writes NA for an empty cell.
-            found = {r: cell for r, cell in found.items() if cell != "NA" or r == "document"}
+            has_text = {found.get("arg1"), found.get("arg2")} != {"NA"}
+            kept = ("document", "arg1", "arg2") if has_text else ("document",)
+            found = {role: cell for role, cell in found.items() if cell != "NA" or role in kept}
         if found.get("arg1_spans") and found.get("relation"):
             found["id"] = f"{found.get('document', '')}:{found['relation']}"
         return dict.fromkeys(ROLES, "") | found
 
     def _survey(self) -> tuple[dict[int, _Edits], list[list[int]]]:
         """The rows that a person has touched, and the lines of each row that is there again."""
-        edits, checks, changed, copies = {}, set(), {}, _Copies()
+        edits, checks, changed = {}, set(), {}
+        alike: dict[int, dict[int, int | None]] = defaultdict(dict)
         is_placed, has_arguments = "arg1_start" in self.columns, "arg1" in self.columns
         for row in self.table:
             cells = self._cells(row)
@@ -239,7 +216,8 @@ class Corrections:
                 self.shares[row.line] = _share_in(cells, stored)
             if is_placed or STORED in self.columns:
                 check = checksum(cells["arg1"], cells["arg2"])
-                copies.add(row.line, hash((check, *map(cells.get, _PLACE))), stored)
+                origin = stored and hash((stored.number, stored.length, stored.row))
+                alike[hash((check, *map(cells.get, _PLACE)))][row.line] = origin
                 if stored and stored.check is not None and has_arguments:
                     checks.add(stored.check)
                     if check != stored.check:
@@ -247,7 +225,7 @@ class Corrections:
         if strays := [line for line, check in changed.items() if check in checks]:
             raise InputError(f"{self.table.where(strays[0])}: {_SORTED_APART}")
         self._edited = set(changed)
-        return edits, copies.lines()
+        return edits, [lines for rows in alike.values() for lines in _copies(rows)]
 
     def _as_written(self, cells: Cells, stored: Stored | None) -> tuple[Label | None, str]:
         """The model's label, and the cell `pred_sense` that we wrote for it."""
@@ -365,6 +343,17 @@ _SORTED_APART = (
     f"the hidden cell `{STORED}` belongs to another row, as when only some columns were sorted. "
     "Undo the sort, and sort whole rows. If all other columns moved together, delete that one."
 )
+
+
+def _copies(origins: Mapping[int, int | None]) -> list[list[int]]:
+    """Of rows that look alike, the lines of those that `stored` does not tell apart.
+
+    A copy of only the cells that one can see has no origin, and comes after one that has.
+    """
+    lines: dict[int | None, list[int]] = defaultdict(list)
+    for line in sorted(origins, key=lambda line: origins[line] is None):
+        lines[origins[line] or next(iter(lines), None)].append(line)
+    return [each for each in lines.values() if len(each) > 1]
 
 
 def _has_another_confidence(stored: Stored, cells: Cells) -> bool:

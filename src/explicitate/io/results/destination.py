@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from itertools import chain
+from operator import attrgetter
 from pathlib import Path
 from typing import IO
 
@@ -52,6 +53,7 @@ _TABLES = ("csv", "tsv", "xlsx", "parquet")
 FORMATS = (*_LINES, *_TABLES, *FOLDERS)
 _BY_SUFFIX = {".txt": "text"} | {f".{name}": name for name in ("jsonl", "html", "rels", *_TABLES)}
 _BY_SUFFIX[".vrt"] = "vertical"
+_CONTENT = attrgetter("id", "text", "meta", "segments")
 _TYPES_LEFT_OUT = {"conll": shared_tasks.NOT_IN_CONLL, "rels": shared_tasks.NOT_IN_RELS}
 
 
@@ -209,10 +211,14 @@ def _not_yet_in(
 def _result_of(document: Document, line: bytes) -> Document | None:
     with suppress(ValueError):
         done = document_from_record(json.loads(line))
-        given = ("id", "text", "meta", "segments", *["language"] * bool(document.language))
-        same = all(getattr(done, name) == getattr(document, name) for name in given)
-        spans = [[sentence.span for sentence in each.sentences] for each in (document, done)]
-        if same and line.endswith(b"\n") and spans[0] in ([], spans[1]):
+        # The model adds the language and the sentences, unless the input gives them.
+        spans = [sentence.span for sentence in document.sentences]
+        if (
+            line.endswith(b"\n")
+            and _CONTENT(done) == _CONTENT(document)
+            and document.language in (None, done.language)
+            and spans in ([], [sentence.span for sentence in done.sentences])
+        ):
             return done
     return None
 

@@ -279,7 +279,8 @@ def with_relations(
 _Found = list[tuple[Entry, RelationRecord]]
 
 
-def _share_in(entry: Entry) -> Stored | None:
+def _stored_text(entry: Entry) -> Stored | None:
+    """The cell `stored`, unless it is a sample's, which holds no share of a text."""
     return entry.stored if entry.stored and entry.stored.length is not None else None
 
 
@@ -293,7 +294,7 @@ def _number(entry: Entry, name: str) -> float | None:
 
 def _document(entries: Sequence[Entry], own_columns: Sequence[str]) -> Document:
     found, cells = _relations(entries), entries[0].cells
-    kept = {(share.at, len(share.text)): share for share in map(_share_in, entries) if share}
+    kept = {(share.at, len(share.text)): share for share in map(_stored_text, entries) if share}
     shares = [kept[place] for place in sorted(kept)]
     meta = {name: value for share in shares for name, value in share.meta.items()}
     with located_at(entries[0].place):
@@ -388,13 +389,13 @@ def _relations(entries: Iterable[Entry]) -> _Found:
 
 
 def _first_row(entry: Entry) -> float:
-    if share := _share_in(entry):
+    if share := _stored_text(entry):
         return share.row
     return int(id) if (id := entry.cells["relation"]).isdecimal() else math.inf
 
 
 def _relation(entry: Entry) -> RelationRecord:
-    cells, share = entry.cells, _share_in(entry)
+    cells, share = entry.cells, _stored_text(entry)
     first, second = _argument(entry, "arg1"), _argument(entry, "arg2")
     answer = share.relation if share and not entry.edited else None
     relation = RelationRecord(

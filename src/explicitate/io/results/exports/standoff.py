@@ -33,7 +33,7 @@ def with_file_names(documents: Iterable[Document]) -> Iterator[tuple[str, Docume
     """A name for each document that is valid, and distinct, on every file system."""
     taken = set()
     for document in documents:
-        shortened = document.id.encode()[-_NAME_BYTES:].decode(errors="ignore")
+        shortened = document.id.encode(errors="replace")[-_NAME_BYTES:].decode(errors="ignore")
         stem = _NOT_IN_A_NAME.sub("_", shortened).strip(". ") or "text"
         names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
         name = next(name for name in names if name.casefold() not in taken)
