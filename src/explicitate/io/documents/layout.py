@@ -160,7 +160,9 @@ def _misdrawn_gutters(pieces: list[Line], pairs: list[tuple[Line, Line]]) -> lis
         backwards = sum(place[b] < place[a] - 1 and not from_either_side for a, b in own)
         upwards = sum(place[below] < place[above] for (above, _), (below, _) in pairwise(own))
         is_shuffled = 2 * (backwards + upwards) > len(own)
-        by_row = sum(abs(place[b] - place[a]) == 1 and _runs_on(a, b) for a, b in own)
+        # Amid lines across the page, a wide gap is a table's, or holds a picture.
+        may_be_wide = len(_crossing(pieces, [x])) < len(own)
+        by_row = sum(abs(place[b] - place[a]) == 1 and _runs_on(a, b, may_be_wide) for a, b in own)
         # Wide spaces in one column may lie in a line, but other lines then cross it.
         level = [piece for piece in pieces if own[-1][1].y <= piece.y <= own[0][0].y]
         if len(_crossing(level, [x])) < (len(own) if is_shuffled else len(own) - 1):
@@ -169,10 +171,11 @@ def _misdrawn_gutters(pieces: list[Line], pairs: list[tuple[Line, Line]]) -> lis
     return gutters if is_misdrawn else []
 
 
-def _runs_on(left: Line, right: Line) -> bool:
-    """Whether two lines side by side are from the midst of prose, and not a wide table's cells."""
-    is_close = right.left - left.right < left.width / 2
-    return not left.has_stop and (is_close or left.text[0].islower() or right.text[0].islower())
+def _runs_on(left: Line, right: Line, may_be_wide: bool) -> bool:
+    """Whether two lines side by side are from the midst of prose, and not a table's cells."""
+    if right.left - left.right < left.width / 2:
+        return not left.has_stop
+    return may_be_wide and not left.has_stop and (left.text[0].islower() or right.text[0].islower())
 
 
 def _by_column(downwards: list[Line], gutters: list[int]) -> Iterator[list[Line]]:
