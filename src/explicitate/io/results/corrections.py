@@ -69,11 +69,18 @@ class Entry:
         return is_under("".join(self.model.senses[:1]), "".join(self.person.senses[:1]))
 
 
+class DocumentKey(NamedTuple):
+    """What tells documents apart, also where tables are joined. A row may give only the name."""
+
+    name: str
+    number: int = 0
+    length: int | None = None
+
+
 class Share(NamedTuple):
     """The part of a document's text that a row stores."""
 
-    #: Its number, name and length, which tell it from others also where tables have been joined.
-    document: tuple[int, str, int | None]
+    document: DocumentKey
     start: int = 0
     size: int = 0
     is_last: bool = False
@@ -81,8 +88,8 @@ class Share(NamedTuple):
 
 def _share_in(cells: Cells, stored: Stored | None) -> Share:
     if not stored or stored.length is None:
-        return Share((0, cells["document"], None))
-    document = (stored.number, cells["document"], stored.length)
+        return Share(DocumentKey(cells["document"]))
+    document = DocumentKey(cells["document"], stored.number, stored.length)
     return Share(document, stored.at, len(stored.text), stored.is_last or stored.version == 1)
 
 
@@ -216,7 +223,7 @@ class Corrections:
                 self.shares[row.line] = _share_in(cells, stored)
             if is_placed or STORED in self.columns:
                 check = checksum(cells["arg1"], cells["arg2"])
-                origin = stored and hash((stored.number, stored.length, stored.row))
+                origin = hash((stored.number, stored.length, stored.row)) if stored else None
                 alike[hash((check, *map(cells.get, _PLACE)))][row.line] = origin
                 if stored and stored.check is not None and has_arguments:
                     checks.add(stored.check)

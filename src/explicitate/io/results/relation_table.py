@@ -13,7 +13,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, cycle, pairwise, zip_longest
-from operator import itemgetter
 
 from msgspec import UNSET
 from msgspec.structs import asdict
@@ -26,6 +25,7 @@ from explicitate.core.spans import Spans, hull, parse_spans, span_list, text_of
 from explicitate.io.results.columns import CORRECTION, STORED, Label, doubt_in
 from explicitate.io.results.corrections import (
     Corrections,
+    DocumentKey,
     Entry,
     Share,
     checksum,
@@ -216,14 +216,14 @@ def documents_of(corrections: Corrections, *, whole: bool = True) -> Iterator[Do
     If they must be `whole`, a table is refused that has lost a document or part of a text.
     """
     table, shares = corrections.table, corrections.shares
-    stored = {share for share in shares.values() if share.document[2] is not None}
+    stored = {share for share in shares.values() if share.document.length is not None}
     if whole:
         _require_whole(table, stored)
     # A row that a person has added has no `stored`, and joins the document of its name.
-    homes = {(0, share.document[1], None): share.document for share in sorted(stored)}
+    homes = {DocumentKey(share.document.name): share.document for share in sorted(stored)}
     keys = {line: homes.get(share.document, share.document) for line, share in shares.items()}
     sizes = Counter(keys.values())
-    due = sorted(sizes, key=itemgetter(0))[::-1]
+    due = sorted(sizes, key=lambda key: key.number)[::-1]
     ours = {table.find(name) for name in _OURS}
     own, waiting = [column for column in table.columns if column not in ours], defaultdict(list)
     for entry in corrections.every_row():
@@ -238,9 +238,9 @@ def _require_whole(table: Table, shares: set[Share]) -> None:
         notify(f"{table.name} holds no texts, so each is made up from the arguments, with spaces.")
         return
     names: dict[tuple[int, int | None], str] = {}
-    held = Counter[tuple[int, str, int | None]]()
+    held = Counter[DocumentKey]()
     for share in sorted(shares):
-        number, name, length = share.document
+        name, number, length = share.document
         held[share.document] += share.size
         if (other := names.setdefault((number, length), name)) != name:
             raise InputError(
@@ -248,7 +248,7 @@ def _require_whole(table: Table, shares: set[Share]) -> None:
                 "its rows the same `document`."
             )
     numbers = {number for number, _ in names}
-    if cut := [name for (_, name, length), size in held.items() if size < (length or 0)]:
+    if cut := [key.name for key, size in held.items() if size < (key.length or 0)]:
         lost = f"part of the text of {counted(len(cut), 'document')}, such as '{cut[0]:.80}'"
     elif not any(share.is_last for share in shares) or len(numbers) <= max(numbers):
         lost = "whole documents"
@@ -391,15 +391,17 @@ def _relations(entries: Iterable[Entry]) -> _Found:
 def _first_row(entry: Entry) -> float:
     if share := _stored_text(entry):
         return share.row
-    return int(id) if (id := entry.cells["relation"]).isdecimal() else math.inf
+    number = entry.cells["relation"]
+    return int(number) if number.isdecimal() else math.inf
 
 
 def _relation(entry: Entry) -> RelationRecord:
     cells, share = entry.cells, _stored_text(entry)
     first, second = _argument(entry, "arg1"), _argument(entry, "arg2")
     answer = share.relation if share and not entry.edited else None
+    fields: Record = asdict(answer or _answer(entry)) | {"first": first, "second": second}
     relation = RelationRecord(
-        **asdict(answer or _answer(entry)) | {"first": first, "second": second},
+        **fields,
         id=cells["relation"] if share or cells["relation"] else UNSET,
         language=cells["language"] or None,
         status=cells["pred_status"] or "ok",
