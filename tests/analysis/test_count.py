@@ -165,8 +165,10 @@ def test_a_purpose_enters_no_explicit_share_across_languages():
             yield replace(text, language=language, relations=relations)
 
     both = [*texts("en", "Implicit"), *texts("fr", "Explicit")]
-    assert [row["explicit_share"] for row in ex.count(both, by="language")] == [0, 0]
-    assert [row["explicit_share"] for row in ex.count(both[6:])] == [0.5]
+    with pytest.warns(ex.Notice):
+        french = by_label(ex.count(both, by="language"), language="fr")["Contingency"]
+    assert (french["explicit_share"], french["explicit_share_p"]) == (0, 1)
+    assert by_label(ex.count(both[6:]))["Contingency"]["explicit_share"] == 0.5
 
 
 def test_three_groups_are_tested_for_their_rates_and_their_explicit_share(cli, tmp_path):
