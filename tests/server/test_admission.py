@@ -4,7 +4,7 @@ import pytest
 
 from explicitate.server import admission, app
 from explicitate.server.messages import MAX_BODY_BYTES
-from explicitate.server.page import _review_routes
+from explicitate.server.page import page_routes
 from tests.io.tables.fakes import LengthModel
 from tests.server.running import WITH_KEY, running
 
@@ -52,7 +52,7 @@ def test_only_its_own_page_may_post_from_a_browser(client, route, headers, is_re
 
 def test_without_a_token_the_api_is_open_and_each_route_of_the_page_needs_its_key(client):
     assert client.post("/v1/predict", json=NOTHING).status_code == 200
-    routes = _review_routes(None, client.store, is_public=False).routes
+    routes = page_routes(None, client.store, is_public=False).routes
     assert "/page/about" in [route.path for route in routes]
     for route in routes:
         for headers in ({}, {"Authorization": "Bearer wrong"}):

@@ -305,11 +305,14 @@ def test_an_uploaded_download_joins_its_table_and_asks_where_the_two_differ(tab,
     assert cells(download(tab, "csv").read_bytes())[2]["correction"] == "?"
 
 
-def test_a_column_of_notes_survives_an_upload_and_an_edit(corrected):
+def test_a_column_of_notes_and_a_doubt_survive_an_upload_and_an_edit(corrected):
     workbook = openpyxl.load_workbook(path := download(corrected, "xlsx"))
     column = workbook.active.max_column + 1
     for row, note in {1: "notes", 2: "ask Ona", 4: "odd"}.items():
         workbook.active.cell(row, column, note)
+    workbook.active.cell(
+        5, [cell.value for cell in workbook.active[1]].index("correction") + 1, "?"
+    )
     workbook.save(path)
     upload(corrected, path)
     corrected.mentions("#said", "notes: ask Ona")
@@ -317,6 +320,7 @@ def test_a_column_of_notes_survives_an_upload_and_an_edit(corrected):
     saved(corrected, "1 of 5")
     rows = cells(download(corrected, "csv").read_bytes())
     assert [row["notes"] for row in rows] == ["", "ask Ona", "", "odd", ""]
+    assert rows[-1]["correction"] == "?"
 
 
 def test_a_closed_tabs_correction_is_counted_as_unsent_and_then_sent(corrected, site):
@@ -354,7 +358,11 @@ def test_a_narrow_window_shows_that_the_server_is_down_until_it_is_back(correcte
     corrected.mentions("#silence", "The server does not answer. Is it running? This browser keeps")
     box = corrected.page.locator("#silence").bounding_box()
     assert 0 <= box["y"] <= 400 - box["height"]
+    corrected.run("document.querySelector('[data-action=again]').click()")
+    corrected.mentions("#error", "does not answer")
     site.start(tmp_path)
+    corrected.mentions("#error", "The server is back")
+    corrected.click("#dismiss")
     saved(corrected, "2 of 4")
     corrected.shows("#silence", "")
 

@@ -58,8 +58,7 @@ def review_of_table(
         stored = {"cells": _typed(own, row.cells), "gap": vars(gap), "language": language}
         doubt = {CORRECTION: entry.cells[CORRECTION] or "?"} if entry.unsure else None
         items.append(Item(str(number), found, labels, row=stored, due=is_due, notes=doubt))
-    head = {"columns": own, "arg1": first, "arg2": second}
-    return Review(name, "table", head, items, language)
+    return Review(name, "table", {"columns": own, **named}, items, language)
 
 
 def empty_table(name: str) -> Review:

@@ -83,8 +83,9 @@ class Workspace:
         with self.opened() as stored:
             stored.check_room()
             if not id or not (replaces or id in stored.kept()):
-                stored.enter(table := pairs.empty_table("Pairs"))
-                _revise(stored, id := table.id, None, removed=False)
+                [name] = unique_names(["Pairs"], stored.kept().values())
+                stored.enter(table := pairs.empty_table(name))
+                id = table.id
             if (review := stored.get(id)).kind != "table":
                 raise InputError("A pair can be added only to a table.")
             for item in () if replaces else review.items:
@@ -180,8 +181,8 @@ class Workspace:
             _revise(stored, id, None, removed=False)
             if changed is review:
                 return [name for name, c in changes.items() if not _take(stored, review, name, c)]
-            unfit, clashing = _carry(stored, changed, stored.get(id), changes)
-            return unfit + clashing
+            unfit, refused = _carry(stored, changed, stored.get(id), changes)
+            return unfit + refused
 
     def download(self, ids: Sequence[str], format: str) -> bytes:
         """One table, or any number of texts."""

@@ -22,8 +22,10 @@ from explicitate.core.messages import option
 from explicitate.review.store import Store
 from explicitate.server.admission import MAX_OPEN_REQUESTS, Admission
 from explicitate.server.messages import MAX_BODY_BYTES, add_refusals, with_our_answers
-from explicitate.server.page import page_routes
+from explicitate.server.page import add_page_files, page_routes
 from explicitate.server.routes import Metrics, api_routes, state_routes
+
+IDLE_SECONDS = 10
 
 
 def create_app(
@@ -43,7 +45,8 @@ def create_app(
     shared = SharedLabeller(model, metrics.batches.observe)
     app.include_router(api_routes(shared, metrics))
     app.include_router(state_routes(shared, metrics, admission))
-    app.include_router(page_routes(shared, store, not local_names), include_in_schema=False)
+    app.include_router(page_routes(shared, store, is_public=not local_names))
+    add_page_files(app)
     # Any site can point a name of its own at 127.0.0.1, and so have a browser call us.
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=local_names)
     add_refusals(app)
@@ -55,9 +58,6 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     # Every admitted request gets a thread to wait on, and some are left to serve the page.
     current_default_thread_limiter().total_tokens = MAX_OPEN_REQUESTS + 8
     yield
-
-
-IDLE_SECONDS = 10
 
 
 def open_port(host: str, port: int) -> socket.socket:

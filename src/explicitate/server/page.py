@@ -7,7 +7,9 @@ from threading import Lock
 from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, Body, Depends, Header, HTTPException, Request, Response
+from fastapi import APIRouter, Body, Depends, FastAPI, Header, HTTPException, Request, Response
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
 from pydantic import Field
 
 from explicitate.api.sharing import SharedLabeller
@@ -24,8 +26,6 @@ MAX_UPLOAD_BYTES = 50_000_000
 MAX_NOTICES = 20
 
 _STATIC = Path(__file__).parent / "static"
-# Not the system's table, which on Windows may call a script plain text.
-_MEDIA_TYPES = mimetypes.MimeTypes()
 
 Id = Annotated[str, Field(pattern="^[ -~]{1,80}$")]
 # Fields of a request's JSON object.
@@ -53,27 +53,17 @@ class _Telling(Admitted):
         return tell
 
 
+def add_page_files(app: FastAPI) -> None:
+    # The table of Windows may call these plain text, which a browser would not use.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    app.add_route("/", lambda request: FileResponse(_STATIC / "index.html"))
+
+
 def page_routes(model: SharedLabeller, store: Store, is_public: bool) -> APIRouter:
     """A server that other machines can reach shows each browser only its own work."""
-    router = APIRouter()
-    files = {path.name: path.read_bytes() for path in _STATIC.iterdir()}
-
-    @router.get("/static/{name}")
-    async def static(name: str) -> Response:
-        if name not in files:
-            raise HTTPException(404)
-        return Response(files[name], media_type=_MEDIA_TYPES.guess_type(name)[0])
-
-    @router.api_route("/", methods=["GET", "HEAD"])
-    async def index() -> Response:
-        return await static("index.html")
-
-    router.include_router(_review_routes(model, store, is_public))
-    return router
-
-
-def _review_routes(model: SharedLabeller, store: Store, is_public: bool) -> APIRouter:
-    router = APIRouter(prefix="/page", route_class=_Telling)
+    router = APIRouter(prefix="/page", route_class=_Telling, include_in_schema=False)
     # A small file can unpack to a large one, so they are handled one at a time.
     one_file = Lock()
 
@@ -81,9 +71,6 @@ def _review_routes(model: SharedLabeller, store: Store, is_public: bool) -> APIR
         if is_public and len(x_owner) < 32:
             raise HTTPException(403, "This browser has not said whose work it wants.")
         return Workspace(store, x_owner if is_public else "", model.model, model.read)
-
-    async def content(request: Request) -> bytes:
-        return await request.body()
 
     mine = Depends(workspace_of)
 
@@ -123,8 +110,8 @@ def _review_routes(model: SharedLabeller, store: Store, is_public: bool) -> APIR
 
     @router.post("/files", max_body_size=MAX_UPLOAD_BYTES)
     def add_file(
-        data: Annotated[bytes, Depends(content)],
         upload: Annotated[Upload, Depends()],
+        data: Annotated[bytes, Body()] = b"",
         language: Language = None,
         known: Known = "ask",
         workspace: Workspace = mine,

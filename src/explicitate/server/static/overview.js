@@ -6,7 +6,7 @@ import { history } from "./history.js";
 import { classOf, coloured, connectiveOf, labelsOf, nameOf, readable } from "./labels.js";
 import { languageName } from "./languages.js";
 import { about } from "./server.js";
-import { doubtful, on, setFilter, textOf, work } from "./work.js";
+import { doubtful, on, setFilter, wordsOf, work } from "./work.js";
 
 const QUEUE = 8;
 const LANGUAGES = 4;
@@ -70,7 +70,7 @@ function drawHistory() {
 function drawQueue() {
   const entry = (item) => {
     const labels = labelsOf(item);
-    const words = element("bdi", {}, (item.row?.arg2 ?? textOf(labels.arg2_spans)).slice(0, 80));
+    const words = element("bdi", {}, wordsOf(item).slice(0, 80));
     const name = element("small", {}, readable(nameOf(labels)));
     const link = button({ className: "entry", onclick: () => go(item) }, words, name);
     return element("li", {}, coloured(link, nameOf(labels)));

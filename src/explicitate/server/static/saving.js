@@ -1,8 +1,8 @@
 // Each change is written to the browser's storage at once, and leaves it when the server has it.
 
-import { $, counted, tell } from "./dom.js";
+import { $, counted, say, tell } from "./dom.js";
 import { inWords } from "./labels.js";
-import { Refusal, ask } from "./server.js";
+import { NO_ANSWER, Refusal, ask } from "./server.js";
 
 // A stored format: under `change-1 REVIEW/STATE ITEM` stands `{"labels", "deleted", "seen"}`. The
 // first release wrote no state and no `seen`, which the server takes for "not checked".
@@ -95,7 +95,7 @@ function report() {
   const kept = left ? ` This browser keeps ${counted(left, "change")} for the server.` : "";
   const atRest = lost() ? `${counted(lost(), "change")} could not be saved.` : "Everything is saved.";
   const message = reason ? reason + kept : left ? "Saving…" : atRest;
-  const banner = reason ? message : "";
+  const banner = silence || (fault && !homeless.length) ? message : "";
   // A screen reader would read out the same words again.
   if ($("saving").textContent !== message) $("saving").textContent = message;
   if ($("silence").textContent !== banner) $("silence").textContent = banner;
@@ -106,6 +106,9 @@ function report() {
 
 export function reportSilence(reason) {
   silence = reason;
+  if (!reason && $("error").textContent.includes(NO_ANSWER)) {
+    say("The server is back. What you asked for while it was away is not done yet.");
+  }
   report();
 }
 

@@ -34,7 +34,7 @@ export const verdictOf = ({ labels = null, deleted = false }) => ({ labels, dele
 const isHere = ({ review, state }) => review === work.review?.id && state === work.review.state;
 const unsentHere = () => unsent().filter(isHere).map((change) => [change.item, verdictOf(change)]);
 /** What a relation can be known by in another state, where its id means another. */
-const wordsOf = (item) => item.row?.arg2 ?? textOf(labelsOf(item).arg2_spans);
+export const wordsOf = (item) => item.row?.arg2 ?? textOf(labelsOf(item).arg2_spans);
 
 function show(review) {
   const before = work.review;
