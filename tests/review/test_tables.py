@@ -148,6 +148,13 @@ def test_a_sorted_download_brings_its_labels_doubts_notes_and_new_rows(workspace
     ]
 
 
+def test_a_column_of_gold_labels_that_comes_back_checks_only_the_rows_where_it_changed(workspace):
+    [table] = workspace.uploaded("a.csv", "arg1,arg2,sense\na,b,Contrast\nc,d,Purpose\n")
+    data = workspace.download([table.id], "csv").replace(b"Purpose", b"Synchronous")
+    [again] = workspace.uploaded("a.csv", data, known="ask")
+    assert [item.labels for item in again.items] == [None, Labels(None, ("Temporal.Synchronous",))]
+
+
 def test_an_unlabelled_table_joins_only_one_of_its_name_and_pairs(workspace):
     for name, pair in [("a", "a,b"), ("b", "a,b"), ("a", "c,d")]:
         workspace.uploaded(f"{name}.csv", f"arg1,arg2\n{pair}\n", known="ask")

@@ -55,10 +55,12 @@ def review_of_table(
         labels = Labels(person.type or None, person.senses) if person else None
         found = _found_earlier(entry, [c for c in table.columns if c in earlier], gap, model)
         is_due = not found or row.text("pred_model") in ("", model.name)
-        stored = {"cells": _typed(own, row.cells), "gap": vars(gap), "language": language}
+        stored: Record = {"cells": _typed(own, row.cells), "gap": vars(gap), "language": language}
+        if not entry.cells[CORRECTION]:
+            stored["label_column"] = corrections.columns.get("label")
         doubt = {CORRECTION: entry.cells[CORRECTION] or "?"} if entry.unsure else None
         items.append(Item(str(number), found, labels, row=stored, due=is_due, notes=doubt))
-    return Review(name, "table", {"columns": own, **named}, items, language)
+    return Review(name, "table", {"columns": own, **named}, items)
 
 
 def empty_table(name: str) -> Review:
@@ -75,7 +77,8 @@ def gap_of(item: Item) -> Gap:
 def new_pair(review: Review, gap: Gap, replaced: Item | None) -> Item:
     """An edited pair keeps the other cells and the context of the `replaced` one."""
     old = gap_of(replaced) if replaced else Gap("", "")
-    cells = _cells(review, replaced) | {review.head[a]: vars(gap)[a] for a in ("arg1", "arg2")}
+    cells = _cells(review, replaced)
+    cells |= {review.head["arg1"]: gap.arg1, review.head["arg2"]: gap.arg2}
     if gap.language != old.language:
         cells["language"] = gap.language
     gap = replace(gap, before=old.before, after=old.after)
@@ -101,19 +104,23 @@ def merged(review: Review, file: Review, *, overrule: bool) -> tuple[Review, dic
         here[pair_of(item)].append(item)
     items, changes = [], {}
     for given in file.items:
-        cells = _cells(file, given)
-        if twins := here[pair_of(given)]:
-            # Of rows that repeat a pair, it is the one most like the file's.
-            item = min(twins[:_REPEATS], key=lambda t: (len(_news(cells, review, t)), t.deleted))
-            twins.remove(item)
-            cells = _cells(review, item) | _news(cells, review, item)
-        else:
-            item = replace(given, id=_new_id())
-        row = {**(item.row or {}), "cells": _typed(columns, cells)}
-        item = replace(item, row=row, notes=given.notes or item.notes)
-        items.append(due_again(item, file.language) if file.language else item)
-        if given.labels and _label(given) != _label(item):
+        cells, row = _cells(file, given), given.row or {}
+        if not (twins := here[pair_of(given)]):
+            items.append(replace(given, id=_new_id(), row=row | {"cells": _typed(columns, cells)}))
+            continue
+        # Of rows that repeat a pair, it is the one most like the file's.
+        item = min(twins[:_REPEATS], key=lambda t: (len(_news(cells, review, t)), t.deleted))
+        twins.remove(item)
+        news = _news(cells, review, item)
+        # Gold labels that have merely been out and back again are no one's corrections.
+        is_gold = row.get("label_column") not in (None, *news)
+        if not is_gold and _label(given) not in (None, _label(item)):
             changes[item.id] = Change(given.labels, overrules=overrule)
+        cells = _cells(review, item) | news
+        if gap_of(given).language not in (None, gap_of(item).language):
+            item = replace(item, found=None, due=True, row=row)
+        row = {**(item.row or {}), "cells": _typed(columns, cells)}
+        items.append(replace(item, row=row, notes=given.notes or item.notes))
     return replace(review, head=review.head | {"columns": columns}, items=items), changes
 
 

@@ -93,7 +93,7 @@ class Review:
     """A text or a table in one `state`, of which a table has just one.
 
     `head` is a document as in `parse`'s JSON, without relations, or else a table's columns.
-    `language` is one that a person stated. A state's text never changes, so offsets always mean
+    `language` is one stated for a text. A state's text never changes, so offsets always mean
     what they meant: an `edit` waits until it is labelled, and then becomes the next state. The
     `revision` rises with every change.
     """

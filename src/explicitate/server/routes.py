@@ -130,13 +130,8 @@ def api_routes(model: SharedLabeller, metrics: Metrics) -> APIRouter:
         """Label pairs of texts."""
         pairs = ((pair.arg1, pair.arg2) for pair in request.pairs)
         predictions = model.stream(pairs, language=request.language)
-        return Answer(
-            {
-                "predictions": [
-                    prediction_row(each, model.classes, model.version) for each in predictions
-                ]
-            }
-        )
+        rows = [prediction_row(each, model.classes, model.version) for each in predictions]
+        return Answer({"predictions": rows})
 
     return router
 
