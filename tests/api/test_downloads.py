@@ -13,8 +13,8 @@ from pathlib import Path
 COMMIT = "a" * 40
 START = """
 import pathlib, sys, explicitate
-from explicitate.models import loading
-loading.BUILTIN = pathlib.Path(sys.argv[1])
+from explicitate.models import folder
+folder.BUILTIN = pathlib.Path(sys.argv[1])
 """
 OFFLINE = """
 reached = []

@@ -44,14 +44,11 @@ def test_models_lists_each_one_and_together_they_fit_in_a_wheel(cli):
     assert [name for name in restricted if not restricted[name]] == ["open"]
 
 
-def test_a_users_folder_still_opens_by_a_name_that_is_now_built_in(tmp_path, monkeypatch):
+def test_a_folder_with_a_built_in_name_is_opened_as_a_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("small", "large"):
-        shutil.copytree(BUILTIN / "base@1", name)
-    Path("open").mkdir()
-    assert find_folder("small").path == Path("small")
-    found = [find_folder(name).name for name in ("small@1", "large", "open")]
-    assert found == ["small@1", "large@2", "open@1"]
+    shutil.copytree(BUILTIN / "base@1", "small")
+    assert find_folder("small").name == "small@1"
+    assert find_folder("./small").path == Path("small")
 
 
 @pytest.mark.real_model

@@ -216,14 +216,16 @@ def test_a_correction_outlasts_a_typo_and_is_set_aside_by_a_new_text(corrected, 
 def test_undo_and_redo_reach_across_an_edit(corrected):
     edit(corrected, f"Here is more. {TEXT}")
     saved(corrected, "1 of 5")
-    corrected.click(".chip.written")
-    corrected.press("y")
     states = [
         ["so Cause", "Synchronous ✓", "Concession ✓", *CHIPS[2:]],
         ["so Cause", "Synchronous ✓", *CHIPS[1:]],
         ["Synchronous ✓", *CHIPS[1:]],
         CHIPS,
     ]
+    corrected.shows(".chip", *states[1])
+    corrected.click(".chip.written")
+    corrected.press("y")
+    corrected.shows(".chip", *states[0])
     for key, expected in [("Control+z", states[1:]), ("Control+Shift+z", states[-2::-1])]:
         for chips in expected:
             corrected.press(key)

@@ -157,7 +157,7 @@ def test_a_corrected_connective_outlasts_a_borrowed_parser_and_a_new_one(
     monkeypatch.setattr("explicitate.models.parser.parser.LENDER", str(tiny_model))
     parts = replace(Parts.of(find_folder(tiny_model)), parser=None, parser_share=0)
     parts.save(borrower := tmp_path / "borrower", about={}, card="")
-    texts = [Document(str(n), f"No {n}. {TEXT}", language="en") for n in range(2)]
+    texts = [Document(end, TEXT.replace(".", end), language="en") for end in (".", " too.")]
     wanted = {"Explicit": "Temporal.Synchronous", "Implicit": "Expansion.Conjunction"}
     parsed = list(explicitate.load(borrower).parse_many(texts))
     book = corrected(parsed, tmp_path / "a.xlsx", lambda row: {"correction": wanted[row["type"]]})

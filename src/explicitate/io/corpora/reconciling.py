@@ -7,7 +7,7 @@ from dataclasses import replace
 from explicitate.core.messages import notify
 from explicitate.core.relations import Relation
 from explicitate.core.senses import is_under
-from explicitate.core.text import clean
+from explicitate.core.text import TOKEN, clean
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.gaps import gaps_of
 
@@ -25,7 +25,9 @@ def reconciled(corpora: Sequence[Corpus]) -> list[Corpus]:
         relations = corpus.relations if corpus.format == "table" else ()
         for r, gap in zip(relations, gaps_of(corpus, relations, context=False)):
             # A copy of a text may have another name, but its relations have the same numbers.
-            placed = (r.id.rpartition(":")[2], r.arg1_spans, clean(r.arg1))
+            # Whether Arg2 begins with a connective depends on the type, so only its end counts.
+            ending = *(end for _, end in r.arg2_spans[-1:]), *TOKEN.findall(r.arg2)[-1:]
+            placed = (r.id.rpartition(":")[2], r.arg1_spans, clean(r.arg1), *ending)
             key = placed if r.arg1_spans else tuple(map(clean, gap.pair))
             # A copy in a test split stays, so that training can tell that it would leak.
             copies[key, r.split == "test"].append((index, r))
