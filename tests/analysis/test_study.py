@@ -54,3 +54,25 @@ def test_the_study_finds_what_was_put_into_its_texts(cli, tmp_path, monkeypatch)
         in guide
     )
     assert Path("corrected.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.real_model
+@pytest.mark.parametrize(
+    ("original", "translation", "shift"),
+    [
+        (
+            "We went home because the shop closed.",
+            "Der Laden schloss, also gingen wir heim.",
+            "kept",
+        ),
+        ("If you help me, I will pay you.", "Ich bezahle dich, wenn du mir hilfst.", "kept"),
+        (
+            "If you help me, I will pay you.",
+            "Wenn ich dich bezahle, hilfst du mir.",
+            "sense-shifted",
+        ),
+    ],
+)
+def test_the_words_tell_whether_two_clauses_have_changed_places(original, translation, shift):
+    [row] = ex.compare(ex.Document("a", original), ex.Document("a", translation))
+    assert row["shift"] == shift

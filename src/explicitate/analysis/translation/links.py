@@ -8,6 +8,7 @@ Inside a passage, each word leans to the words that are like it and stand at a l
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -38,8 +39,9 @@ _WORD_WEIGHT, _PLACE_WEIGHT = 20.0, 4.0
 _LEAST_OVERLAP, _LEAST_OF_CONNECTIVES = 0.2, 0.05
 # What it is worth that two relations cross the same end of a sentence, whatever their words.
 _SAME_CROSSING = 0.4
-# Where only one side begins with Arg2, the arguments are so many times likelier to have crossed.
-_ARG2_STAYS = 3.0
+# By how much the arguments' words must be more alike crosswise, for them to have changed places:
+# where both sides begin with the same argument, and where only one begins with Arg2.
+_CROSSING_MARGINS = 0.1, -0.05
 # Beside its overlap, a link gains this for agreeing senses, and again if both sides are of a kind.
 _BONUS = 0.2
 # A weak candidate costs so much, or half as a nearly missed connective, less its probability.
@@ -109,10 +111,8 @@ def _possible_links(
         for j in ending_in[one.passages[1]]:
             if is_weak(one.relation) and is_weak(theirs[j].relation):
                 continue
-            straight, crossed = _overlaps(one, theirs[j], words)
-            is_turned = one.relation.arg2_first != theirs[j].relation.arg2_first
-            is_crossed = crossed * (_ARG2_STAYS if is_turned else 1) > straight
-            link = Link(one, theirs[j], max(straight, crossed), is_crossed)
+            link = Link(one, theirs[j], _overlap(one, theirs[j], words))
+            link = replace(link, crossed=link.overlap > 0 and _has_crossed(one, theirs[j], words))
             if _is_believable(link, words):
                 yield (i, j), link
 
@@ -148,8 +148,20 @@ def _score(link: Link) -> float:
     return score
 
 
-def _overlaps(one: Placed, other: Placed, words: "_Correspondence") -> tuple[float, float]:
-    """With the arguments in the same order, and the other way round."""
+def _has_crossed(one: Placed, other: Placed, words: "_Correspondence") -> bool:
+    """By the words alone, since their places would always speak for the same order."""
+    if len({*one.passages, *other.passages}) > 1:
+        return False
+    [first, second], [third, fourth] = (
+        [words.likeness(one.passages[0], ours, theirs) for theirs in other.arguments]
+        for ours in one.arguments
+    )
+    is_turned = one.relation.arg2_first != other.relation.arg2_first
+    return second + third - first - fourth > _CROSSING_MARGINS[is_turned]
+
+
+def _overlap(one: Placed, other: Placed, words: "_Correspondence") -> float:
+    """With the arguments in the same order, or else the other way round."""
 
     def shared(i: int, j: int) -> float:
         if (passage := one.passages[i]) != other.passages[j]:
@@ -158,8 +170,8 @@ def _overlaps(one: Placed, other: Placed, words: "_Correspondence") -> tuple[flo
 
     if all(first != second for first, second in (one.passages, other.passages)):
         same = _SAME_CROSSING * (one.passages == other.passages)
-        return same + (1 - same) * (shared(0, 0) + shared(1, 1)) / 2, 0.0
-    return (shared(0, 0) * shared(1, 1)) ** 0.5, (shared(0, 1) * shared(1, 0)) ** 0.5
+        return same + (1 - same) * (shared(0, 0) + shared(1, 1)) / 2
+    return float(max(shared(0, 0) * shared(1, 1), shared(0, 1) * shared(1, 0)) ** 0.5)
 
 
 class _Correspondence:
@@ -189,7 +201,7 @@ class _Correspondence:
         """The harmonic mean of how much of each stretch leans to the other."""
         if not self.has_both_sides(passage):
             return 0.0
-        here, there, forth, back = self._links(passage)
+        here, there, _, forth, back = self._links(passage)
         rows, columns = _inside(here, ours), _inside(there, theirs)
         if not (rows.any() and columns.any()):
             return 0.0
@@ -197,11 +209,18 @@ class _Correspondence:
         other = back[rows][:, columns].sum() / columns.sum()
         return float(2 * one * other / max(one + other, 1e-9))
 
-    def _link(self, passage: int) -> tuple[Array, Array, Array, Array]:
+    def likeness(self, passage: int, ours: Spans, theirs: Spans) -> float:
+        """How like a word of either stretch the likest of the other is, on average."""
+        here, there, alike, *_ = self._links(passage)
+        found = alike[_inside(here, ours)][:, _inside(there, theirs)]
+        return float(found.max(axis=0).mean() + found.max(axis=1).mean()) if found.size else 0
+
+    def _link(self, passage: int) -> tuple[Array, ...]:
         (here, ours), (there, theirs) = (self._words(side, passage) for side in (0, 1))
         along = [(np.arange(len(side)) + 0.5) / len(side) for side in (here, there)]
-        scores = _WORD_WEIGHT * ours @ theirs.T - _PLACE_WEIGHT * abs(along[0][:, None] - along[1])
-        return here, there, softmax(scores, axis=1), softmax(scores, axis=0)
+        alike = ours @ theirs.T
+        scores = _WORD_WEIGHT * alike - _PLACE_WEIGHT * abs(along[0][:, None] - along[1])
+        return here, there, alike, softmax(scores, axis=1), softmax(scores, axis=0)
 
     def _words(self, side: int, passage: int) -> tuple[Array, Array]:
         """The offset of each word's last character, and its vector."""
