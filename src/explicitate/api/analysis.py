@@ -61,14 +61,14 @@ def count(
             f"Leave out {option('wide', True)} or {option('checked')}."
         )
     if checked is not None:
-        with _table(checked, sampling.REQUIRED, encoding) as table:
+        with opened_table(checked, sampling.REQUIRED, encoding) as table:
             checked_sample = sampling.CheckedSample(table, accept_predictions)
     documents = read_results(results, encoding, metadata, skimming=True)
     if wide:
         found = counting.wide(documents, names(of), selection)
     else:
         found = counting.count(documents, names(by), names(of), selection, checked_sample, seed)
-    return _made_from(found, results, metadata, checked)
+    return made_from(found, results, metadata, checked)
 
 
 def concordance(
@@ -89,7 +89,7 @@ def concordance(
     selection = Selection(type, sense, connective)
     documents = read_results(results, encoding, skimming=True)
     found = concordancing.concordance(documents, selection, names(sort), width)
-    return _made_from(found, results)
+    return made_from(found, results)
 
 
 def sample(
@@ -111,7 +111,7 @@ def sample(
     """
     wanted, documents = Selection(type, sense), read_results(results, encoding)
     found = sampling.sample(documents, n, wanted, blind=blind, uncertain=uncertain, seed=seed)
-    return _made_from(found, results)
+    return made_from(found, results)
 
 
 def agree(
@@ -126,13 +126,13 @@ def agree(
     given = people[0] if len(people) == 1 and isinstance(people[0], Mapping | list) else people
     if len(given) < 2:
         raise InputError("Agreement needs two people. Give each one's corrected copy of a table.")
-    named = given if isinstance(given, Mapping) else dict(zip(_names_of(given), given))
+    named = given if isinstance(given, Mapping) else dict(zip(names_of(given), given))
     corpora = {}
     for name, each in named.items():
         source = [each] if isinstance(each, Document) else each
         corpus = read_corpus(source, accept_predictions=accept_predictions, encoding=encoding)
         corpora[str(name)] = corpus
-    return _made_from(agreement.agree(corpora, seed), list(named.values()))
+    return made_from(agreement.agree(corpora, seed), list(named.values()))
 
 
 def write_vertical(
@@ -147,16 +147,16 @@ def write_vertical(
     Destination(target, "vertical", force=force, inputs=paths_in(results)).write(documents)
 
 
-def _made_from(rows: _R, *given: object) -> _R:
+def made_from(rows: _R, *given: object) -> _R:
     """Neither the rows nor the tables that come with them can be written over what is given."""
     changed: dict[str, Any] = {"_inputs": paths_in(*given)}
     for name, part in vars(rows).items():
         if isinstance(part, Rows):
-            changed[name] = _made_from(part, *given)
+            changed[name] = made_from(part, *given)
     return replace(rows, **changed)
 
 
-def _table(
+def opened_table(
     given: Any, required: Sequence[str], encoding: str | None
 ) -> AbstractContextManager[Table]:
     if isinstance(given, Rows):
@@ -164,12 +164,12 @@ def _table(
     return open_table(given, required=required, encoding=encoding)
 
 
-def _format_of(given: object) -> str | None:
+def format_of_file(given: object) -> str | None:
     is_file = isinstance(given, str | os.PathLike) and user_path(given).is_file()
     return sources_of(given)[0].format if is_file else None  # type: ignore[arg-type]
 
 
-def _names_of(given: Sequence[Any], kind: str = "person") -> Sequence[str]:
+def names_of(given: Sequence[Any], kind: str = "person") -> Sequence[str]:
     paths = [Path(each) for each in paths_in(list(given))]
     if len(paths) < len(given):
         return [f"{kind}_{number}" for number in range(1, len(given) + 1)]

@@ -14,7 +14,7 @@ from explicitate.analysis.translation import pairing, shifts
 from explicitate.analysis.translation.comparison import Checks, Comparison, comparison
 from explicitate.analysis.translation.links import LEAST_EXISTENCE
 from explicitate.analysis.translation.sentences import word_reader
-from explicitate.api.analysis import _format_of, _made_from, _names_of, _table
+from explicitate.api.analysis import format_of_file, made_from, names_of, opened_table
 from explicitate.api.labeller import Labeller
 from explicitate.api.loading import load
 from explicitate.core.documents import Document
@@ -57,9 +57,7 @@ def compare(
         raise InputError(f"{option('of', of)} is neither class nor level2.")
     wanted, checks = Selection(senses=sense), None
     given = [] if target is None else [target, *others]
-    targets = (
-        target if isinstance(target, Mapping) else dict(zip(_names_of(given, "target"), given))
-    )
+    targets = target if isinstance(target, Mapping) else dict(zip(names_of(given, "target"), given))
     if targets or (rows := _corrected_shifts(source, encoding)) is None:
 
         def read(side: Results, language: str | None) -> list[Document]:
@@ -68,23 +66,23 @@ def compare(
 
         ours = read(source, source_language)
         pairs = {x: pairing.by_name(ours, read(targets[x], target_language)) for x in targets}
-        pairs = pairs or {_names_of([source], "target")[0]: pairing.in_memories(ours)}
+        pairs = pairs or {names_of([source], "target")[0]: pairing.in_memories(ours)}
         model = load(model) if isinstance(model, str | os.PathLike) else model
         labeller = model if isinstance(model, Labeller) else model()
         rows = list(_shifts(pairs, labeller, sentence_per_line))
     if checked is not None:
-        with _table(checked, shifts.REQUIRED, encoding) as table:
+        with opened_table(checked, shifts.REQUIRED, encoding) as table:
             checks = Checks(table, rows, accept_predictions)
     found = comparison(rows, level, wanted, checks, seed)
-    return _made_from(found, source, *targets.values(), checked)
+    return made_from(found, source, *targets.values(), checked)
 
 
 def _corrected_shifts(given: Any, encoding: str | None) -> list[Record] | None:
     is_table = isinstance(given, Rows) or is_frame(given)
-    if is_table or _format_of(given) in ("table", "jsonl"):
+    if is_table or format_of_file(given) in ("table", "jsonl"):
         with (
             suppress(*[] if is_table else [MissingColumnsError]),
-            _table(given, shifts.REQUIRED, encoding) as table,
+            opened_table(given, shifts.REQUIRED, encoding) as table,
         ):
             if table.find(DESIGN):
                 raise InputError(
