@@ -74,7 +74,7 @@ class Checkpoint:
         """DeBERTa's pieces come from its tokenizer.json, which takes far more memory."""
         if name != DEBERTA_PIECES:
             return (self.folder / name).read_bytes()
-        from sentencepiece.sentencepiece_model_pb2 import ModelProto
+        from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 
         stored, model = json.loads((self.folder / TOKENIZER).read_bytes()), ModelProto()
         kinds = ModelProto.SentencePiece
