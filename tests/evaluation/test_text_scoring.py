@@ -1,6 +1,6 @@
 import pytest
 
-from explicitate import InputError, Relation
+from explicitate import InputError, Relation, load
 from explicitate.evaluation.text_scoring import score_from_text
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.formats import read_corpus
@@ -64,9 +64,9 @@ def test_a_corpus_without_texts_is_refused():
 
 
 @pytest.mark.real_corpus
+@pytest.mark.real_model
 @pytest.mark.slow
-def test_splitting_and_the_lexicon_alone_on_gdtb_dev(data):
-    score = score_from_text(FakeModel(), read_corpus(data / "gdtb"), split="dev").score
+def test_a_borrowed_parser_finds_the_connectives_of_gdtb_dev(data):
+    score = score_from_text(load("base@1").model, read_corpus(data / "gdtb"), split="dev").score
     assert score.recall_by_type["EntRel"] > 90
-    assert score.types.labels["Explicit"].precision > 85
-    assert score.types.labels["Explicit"].recall > 65
+    assert score.types.labels["Explicit"].f1 > 80
