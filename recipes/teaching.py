@@ -27,8 +27,8 @@ from recipes.labels import (
     split_of,
 )
 
-#: How many gaps are labelled in each language of a source.
-QUOTAS = {"ntrex": 600, "wikipedia": 400, "novels": 5000, "articles": 3000, "talks": 26_000}
+#: How many gaps are labelled in each language of a source. The articles have labels throughout.
+QUOTAS = {"ntrex": 750, "wikipedia": 400, "novels": 4000, "talks": 32_000}
 _PASSAGE_CHARACTERS, _PASSAGES_AT_ONCE = 2000, 40
 
 
