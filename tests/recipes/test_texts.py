@@ -127,3 +127,17 @@ def test_the_manifest_describes_the_texts_that_the_models_learnt_from(data):
     assert json.loads((labels.DATA / "texts.json").read_bytes()) == texts.manifest_of(
         data / "texts"
     )
+
+
+def test_the_two_teachers_are_averaged_where_both_have_answered(manifest, tmp_path):
+    sentences = [[0, 13], [14, 28]]
+    record = {"document": "DEU001", "checksums": [*map(checksum, NOVEL)], "sentences": sentences}
+    file = tmp_path / "labels" / "large" / "novels-de.jsonl"
+    first = labels.coded({"Contingency.Cause.Result": 0.6, "Expansion.Conjunction": 0.4})
+    for _ in range(2):
+        labels.add_line(file, record | {"taught": [first]})
+    labels.add_line(labels.second_opinions(file), ["and:80 res:20"])
+    [found] = labels.read_taught(tmp_path / "expected")
+    [relation] = found.passage.relations
+    assert (relation.type, relation.arg2) == ("Implicit", "Der Bus stand.")
+    assert relation.sense_weights == {"Expansion.Conjunction": 0.6, "Contingency.Cause.Result": 0.4}
