@@ -18,14 +18,12 @@ from explicitate.core.relations import (
 from explicitate.core.spans import as_written, hull
 from explicitate.core.text import TOKEN, clean, fold
 from explicitate.models.connectives import translations
-from explicitate.training.parser.passages import Passage
 from recipes.labels import DATA, read_labels, read_texts
 from recipes.pair_batches import Lesson
 from recipes.passages import Entry
 
 #: The source of every label that a model gave.
 OURS = "model-labelled"
-_CONTEXT = 240
 
 # Labels of other frameworks whose PDTB class is safe, for units of two adjacent sentences.
 _OTHER_LABELS = {
@@ -54,13 +52,8 @@ def gather_lessons(shared: Path, entries: Sequence[Entry]) -> list[Item]:
     return [item for item in items if all(item.lesson.gap.pair)]
 
 
-def _gap(pair: Sequence[str], language: str | None, before: str = "", after: str = "") -> Gap:
-    return Gap(clean(pair[0]), clean(pair[1]), clean(before), clean(after), language)
-
-
-def _in_context(pair: Sequence[str], passage: Passage, start: int, end: int) -> Gap:
-    before, after = passage.text[max(0, start - _CONTEXT) : start], passage.text[end:][:_CONTEXT]
-    return _gap(pair, passage.language, before, re.sub(r"^\W+", "", after))
+def _gap(pair: Sequence[str], language: str | None) -> Gap:
+    return Gap(clean(pair[0]), clean(pair[1]), language=language)
 
 
 def _senses(relation: Relation) -> dict[str, float]:
@@ -80,8 +73,7 @@ def _of_passage(entry: Entry) -> Iterator[Item]:
     for relation in passage.relations:
         if not (relation.arg1_spans and relation.arg2_spans):
             continue
-        whole = hull([*relation.arg1_spans, *relation.arg2_spans, *relation.connective_spans])
-        gap, kind = _in_context(as_written(text, relation), passage, *whole), relation.type
+        gap, kind = _gap(as_written(text, relation), passage.language), relation.type
         word, sense = (relation.connective or "").lower(), _senses(relation)
         connective = {word: 1.0} if word in translations() else {}
         if kind == "Implicit":
@@ -100,7 +92,7 @@ def _of_passage(entry: Entry) -> Iterator[Item]:
             bare = as_written(text, replace(relation, connective_spans=()))
             # "And" and "but" are the vaguest, and would drown the rest.
             name = "removed, short" if len(word.encode()) <= 3 and word != "so" else "removed"
-            yield item(name, _in_context(bare, passage, *whole), sense=sense, connective=connective)
+            yield item(name, _gap(bare, passage.language), sense=sense, connective=connective)
 
 
 def _tables(shared: Path) -> Iterator[Item]:
@@ -167,16 +159,12 @@ def _projected(shared: Path, entries: Sequence[Entry]) -> Iterator[Item]:
                     _openings(own[place][:80]) & openers[language]
                 ):
                     gap, original = (
-                        _gap(s[place - 1 : place + 1], code, *_around(s, place))
+                        _gap(s[place - 1 : place + 1], code)
                         for s, code in ((own, language), (originals, "en"))
                     )
                     targets = {"sense": _senses(relation), "type": {relation.type: 1.0}}
                     lesson = Lesson(gap, OURS, targets, original)
                     yield Item("projected: implicit", found.split, True, lesson, found.document)
-
-
-def _around(sentences: Sequence[str], second: int) -> tuple[str, str]:
-    return "".join(sentences[: second - 1][-1:]), "".join(sentences[second + 1 :][:1])
 
 
 def _other_frameworks(shared: Path) -> Iterator[Item]:
