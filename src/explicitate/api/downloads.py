@@ -31,6 +31,5 @@ def download(name: str) -> Path:
     # Doing each job once fetches and prepares all that any later run needs.
     model = load(version := builtin_versions()[known])
     model.predict([_SAMPLE])
-    model.annotate(" ".join(_SAMPLE))
     model.parse(" ".join(_SAMPLE))
     return find_folder(version).path

@@ -95,7 +95,7 @@ def in_context(text: str, relation: Relation) -> Gap:
 
 def _with_stop(text: str, spans: Sequence[Span]) -> str:
     stop = _STOPS.match(text, spans[-1][1], spans[-1][1] + 3)
-    return " ".join(text[start:end] for start, end in spans) + (stop[0] if stop else "")
+    return text_of(text, spans) + (stop[0] if stop else "")
 
 
 _SPAN = re.compile(r"\s*(\d{1,12})\.\.(\d{1,12})\s*")
@@ -116,7 +116,7 @@ def starts_before(one: Spans, other: Spans) -> bool:
     return bool(one and other) and one[0] < other[0]
 
 
-def text_of(text: str, spans: Spans) -> str:
+def text_of(text: str, spans: Iterable[Span]) -> str:
     return " ".join(text[start:end] for start, end in spans)
 
 

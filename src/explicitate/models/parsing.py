@@ -9,7 +9,7 @@ from explicitate.core.documents import Document, paragraphs_of
 from explicitate.core.errors import InputError
 from explicitate.core.messages import Advance, option, task
 from explicitate.core.relations import Relation
-from explicitate.core.spans import Sentence
+from explicitate.core.spans import Sentence, text_of
 from explicitate.core.text import MAX_CHARACTERS, Mended, Span, normalise_language
 from explicitate.models.base import Model
 from explicitate.models.languages import detect_language, main_language
@@ -145,7 +145,7 @@ def _as_stored(parsed: Document, text: Mended, given: Document) -> Document:
     def relation(r: Relation) -> Relation:
         parts = r.arg1_spans, r.arg2_spans, r.connective_spans
         first, second, marker = (tuple(map(text.stored, spans)) for spans in parts)
-        arg1, arg2 = (" ".join(given.text[a:b] for a, b in spans) for spans in (first, second))
+        arg1, arg2 = text_of(given.text, first), text_of(given.text, second)
         return replace(
             r, arg1=arg1, arg2=arg2, arg1_spans=first, arg2_spans=second, connective_spans=marker
         )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from explicitate.core.documents import Document, sentence_at
 from explicitate.core.relations import Prediction, Relation, in_text_order, prediction_from
 from explicitate.core.senses import Weights, are_own_labels, look_up
-from explicitate.core.spans import Spans, in_context
+from explicitate.core.spans import in_context, text_of
 from explicitate.core.text import fold
 from explicitate.models.base import Model, Opinion
 from explicitate.models.connectives import connective_for, language_details
@@ -57,16 +57,13 @@ def is_weak(relation: Relation) -> bool:
 
 def drafted(document: Document, chosen: Iterable[Chosen]) -> Document:
     """The document with relations whose `prediction` is the parser's, and which have no sense."""
-
-    def words(spans: Spans) -> str:
-        return " ".join(document.text[start:end] for start, end in spans)
-
+    text = document.text
     relations = (
         Relation(
-            words(found.arg1),
-            words(found.arg2),
+            text_of(text, found.arg1),
+            text_of(text, found.arg2),
             kind,
-            connectives=(words(found.connective),) if found.connective else (),
+            connectives=(text_of(text, found.connective),) if found.connective else (),
             id=str(number),
             document=document.id,
             language=sentence_at(document, found.anchor).language,

@@ -88,19 +88,19 @@ def between_sentences(
     document: Document, candidates: Sequence[Candidate], thresholds: Mapping[str, float]
 ) -> Iterator[Chosen]:
     """One for each two adjacent sentences of a paragraph, which are its arguments."""
-    starts, by_sentence = [sentence.start for sentence in document.sentences], defaultdict(list)
+    by_start = defaultdict(list)
     for candidate in candidates:
-        by_sentence[bisect_right(starts, candidate.anchor) - 1].append(candidate)
-    for number, (first, second) in enumerate(pairwise(document.sentences), 1):
+        by_start[sentence_at(document, candidate.anchor).start].append(candidate)
+    for first, second in pairwise(document.sentences):
         if first.paragraph != second.paragraph:
             continue
         links = [
             replace(c, connective=c.connective[:1])
-            for c in by_sentence[number]
+            for c in by_start[second.start]
             if c.connective and c.existence >= thresholds[c.kind] and c.arg1
             if c.arg1[0][0] < second.start and c.connective[0][1] <= second.end
         ]
-        gaps = [c for c in by_sentence[number] if not c.connective and c.opens_sentence]
+        gaps = [c for c in by_start[second.start] if not c.connective and c.opens_sentence]
         found = next(iter([*links, *map(_unbridged, gaps)]), None) or Candidate(
             second.start, {"NoRel": 1}, {}
         )
