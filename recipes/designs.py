@@ -101,7 +101,7 @@ DESIGNS = {
 ONE_PASS = {
     "base": Design(
         DEBERTA,
-        Adapter((11,), 48, 2, 6e-4, mixtures.LONG_LESSONS),
+        Adapter((10,), 48, 2, 6e-4, mixtures.LONG_LESSONS),
         passages=mixtures.LONG_PASSAGES,
         start=TEACHER,
     ),

@@ -12,6 +12,7 @@ from recipes.passages import Entry
 #: How often each pair of a group is seen.
 LESSONS = {
     "*, taught: *": 0,
+    "written hard*": 0,
     "gdtb: implicit": 2,
     "discogem: implicit": 1.5,
     "pcc: implicit": 1.5,
@@ -32,6 +33,7 @@ LESSONS = {
 #: `large` has it too, as it is half as long.
 FURTHER_LESSONS = {
     "*, taught: *": 0,
+    "written hard*": 0,
     "gdtb: implicit": 1.4,
     "discogem: implicit": 1.3,
     "pcc: implicit": 1.3,
@@ -61,11 +63,13 @@ PASSAGES = {
     "ted-cdb": 0.7,
     "talks, all": 2,
     "written, all": 2.5,
+    "written hard, all": 6,
     "*, all": 1.6,
     "*, gaps": 0.12,
     "ntrex, none": 0.02,
     "short pairs": 2,
     "traps of words": 2,
+    "traps of topics": 0.5,
     "traps": 0.7,
 }
 #: Less than half of GDTB is open, and the parser learns its conventions there.
@@ -73,7 +77,7 @@ OPEN_PASSAGES = PASSAGES | {"gdtb": 1.4, "gdtb, tokenised": 1.2, "traps": 0.55}
 
 #: For the long runs of one network, in which the teachers' labels have their turn.
 LONG_LESSONS = LESSONS | {"*, taught: *": 0.15}
-LONG_PASSAGES = PASSAGES | {"*, gaps": 0.35, "*, taught": 0.25}
+LONG_PASSAGES = PASSAGES | {"*, gaps": 0.35, "*, taught": 0.25, "short pairs": 4}
 
 
 def weight_of(group: str, weights: Mapping[str, float]) -> float:

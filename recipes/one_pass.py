@@ -10,7 +10,6 @@ import json
 import sys
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,10 +26,9 @@ from explicitate.models.folder import BUILTIN
 from explicitate.models.gap.encoder import Encoder, TextTemplate
 from explicitate.models.gap.heads import Head, Heads
 from explicitate.models.gap.model import Parts
-from explicitate.models.parser.parser import UNTUNED, Parser, Settings
 from explicitate.models.parser.readout import SENSES, Readout
 from explicitate.training.parser.batches import ParserBatches, parser_loss
-from explicitate.training.parser.fitting import calibrate_parser, choose_thresholds
+from explicitate.training.parser.fitting import calibrate_parser
 from explicitate.training.parser.network import Batch, Network, fit
 from recipes import dev, mixtures
 from recipes.designs import LABELS, MAX_TOKENS, ONE_PASS, Design
@@ -38,7 +36,7 @@ from recipes.labels import records_of
 from recipes.lessons import Item, gather_lessons
 from recipes.pair_batches import GapBatches, columns_of, gap_loss
 from recipes.passages import Entry, gather_passages
-from recipes.release import calibrated_senses, dev_documents, save, sharpness_of, usual_prior
+from recipes.release import calibrated_senses, save, sharpness_of, tuned_parser, usual_prior
 
 _WINDOWS_A_STEP, _PAIRS_A_STEP, _CALIBRATION_STEPS = 3, 12, 24
 _LEAST_GAIN, _MOST_SECONDS = 0.5, 6 * 3600
@@ -140,11 +138,9 @@ def make_model(
             LABELS[task], Linear(factor * np.diag(scale)[:, own], factor * mean[own])
         )
     no_units = Linear(np.zeros((len(mean), 0)), np.zeros(0))
-    parser = Settings(spec := design.spec(design.gap, calibrated), SENSES, UNTUNED)
-    thresholds, score = choose_thresholds(Parser(parser, Runtime()), dev_documents(entries, design))
-    parts = Parts(
-        spec, Heads(mean, scale, no_units, heads), replace(parser, thresholds=thresholds), 1
-    )
+    parser, score = tuned_parser(design.spec(design.gap, calibrated), entries, design)
+    parts = Parts(parser.encoder, Heads(mean, scale, no_units, heads), parser, 1)
+    spec = parts.spec
     description = f"One network on {spec.source}, which parses a text and labels a pair."
     save(parts, folder, design, description, f"It is read at layer {spec.layers[0]}.", table)
     [implicit] = (row[1] for row in table.rows if row[0] == "mean")

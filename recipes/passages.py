@@ -4,17 +4,19 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 from random import Random
 
+from explicitate.core.relations import Relation
 from explicitate.core.spans import hull
-from explicitate.training.parser.passages import Passage
+from explicitate.training.parser.passages import Passage, edited
 from recipes.labels import DATA, read_labels, read_taught, read_texts, split_of
 
 #: The genres of GDTB whose texts allow commercial use, by its LICENSE.txt.
 OPEN_GENRES = ("academic", "bio", "court", "interview", "news", "voyage")
-_LONGEST = 2500
+_CORPORA = ("gdtb", "pcc", "ted-cdb")
+_LONGEST, _PATCHWORKS = 2500, 800
 _SHORTENED = re.compile(r"\b(?:\w|[A-Z]\w{1,2}|\d\d)\. $")
 
 
@@ -28,10 +30,14 @@ class Entry:
     passage: Passage
     document: str = ""
 
+    @property
+    def by_people(self) -> bool:
+        return self.group in _CORPORA
+
 
 def gather_passages(shared: Path) -> list[Entry]:
     ours = list(_model_labelled(shared))
-    written = [*_sentence_traps(), *_word_traps(ours), *_short_pairs()]
+    written = [*_sentence_traps(), *_word_traps(ours), *_short_pairs(), *_patchwork(ours)]
     return [*_corpora(shared), *ours, *_taught(shared), *_unlabelled(shared), *written]
 
 
@@ -39,7 +45,7 @@ def _corpora(shared: Path) -> Iterator[Entry]:
     from explicitate import read_corpus
     from explicitate.training.parser.passages import detokenised, passages_of
 
-    for name in ("gdtb", "pcc", "ted-cdb"):
+    for name in _CORPORA:
         corpus = read_corpus(shared / name)
         for split in ("train", "dev"):
             for document, passage in passages_of(corpus, split):
@@ -69,7 +75,8 @@ def _doubtful(passage: Passage, start: int) -> bool:
 
 def _model_labelled(shared: Path) -> Iterator[Entry]:
     for found in read_labels(shared / "texts"):
-        group = f"{found.source}, {found.passage.labelled}"
+        hard = " hard" * found.document.startswith("hard-")
+        group = f"{found.source}{hard}, {found.passage.labelled}"
         passage = found.passage if found.source == "written" else _with_inner_starts(found.passage)
         yield Entry(group, found.split, found.source != "talks", passage, found.document)
 
@@ -137,6 +144,46 @@ def _word_traps(entries: Sequence[Entry]) -> Iterator[Entry]:
             unsure = tuple(span for span in host.unsure if span[1] <= cut)
             passage = Passage(text, language, (*starts,), False, (*kept,), "all", unsure)
             yield Entry("traps of words", "train", True, passage)
+
+
+def _patchwork(entries: Sequence[Entry]) -> Iterator[Entry]:
+    """Sentences that have nothing to do with each other, in one language or a line to each."""
+    random, by_language = Random(0), defaultdict(list)
+    for entry in entries:
+        if entry.split == "train" and entry.open and entry.passage.labelled == "all":
+            alone = _standing_alone(entry.passage)
+            by_language[entry.passage.language] += [(entry.document, each) for each in alone]
+    every = [sentence for own in by_language.values() for sentence in own]
+    for _, first in random.sample(every, min(_PATCHWORKS, len(every))):
+        mixed = random.random() < 0.4
+        text, starts, relations = "", [], []
+        by_document = dict(random.choices(every if mixed else by_language[first.language], k=7))
+        for piece in by_document.values():
+            shifted = edited(piece, [((-1, -1), text)])  # Before all of its offsets.
+            if starts:
+                spans = ((starts[-1], len(text) - 1),), ((len(text), len(text + piece.text)),)
+                relations.append(
+                    Relation("", "", "NoRel", arg1_spans=spans[0], arg2_spans=spans[1])
+                )
+            starts.append(len(text))
+            relations += shifted.relations
+            text += piece.text + ("\n" if mixed else " ")
+        passage = Passage(text[:-1], first.language, (*starts,), True, (*relations,), "all")
+        yield Entry("traps of topics", "train", True, passage)
+
+
+def _standing_alone(passage: Passage) -> Iterator[Passage]:
+    """Each whole sentence that no written word links to another, with the relations inside it."""
+    text = passage.text
+    for start, end in pairwise([*passage.starts, len(text)]) if not passage.unsure else ():
+        own = [r for r in passage.relations if start <= r.arg2_spans[0][0] < end]
+        inside = [r for r in own if start <= min(r.arg1_spans)[0] and max(r.arg1_spans)[1] <= end]
+        words = text[start:end].rstrip()
+        if words.endswith((".", "。")) and not any(
+            r.connective_spans for r in own if r not in inside
+        ):
+            cuts = [((0, start), ""), ((start + len(words), len(text)), "")]
+            yield edited(replace(passage, starts=(), relations=(*inside,)), cuts)
 
 
 def _short_pairs() -> Iterator[Entry]:

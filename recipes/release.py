@@ -6,7 +6,7 @@ The prior, the temperatures and the thresholds are chosen here, on dev data alon
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, astuple, replace
+from dataclasses import asdict, astuple
 from itertools import compress
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from explicitate.encoders.cache import VectorCache
 from explicitate.encoders.checkpoint import READOUT, Array, Linear, softmax
 from explicitate.encoders.spec import EncoderSpec
 from explicitate.evaluation.report import Table, render
+from explicitate.evaluation.scores import ParserScore
 from explicitate.models.folder import BUILTIN, unversioned
 from explicitate.models.gap.encoder import Encoder
 from explicitate.models.gap.heads import Head, Heads
@@ -26,7 +27,7 @@ from explicitate.models.gap.model import EQUAL_SHARE, Parts
 from explicitate.models.parser.parser import LENDER, UNTUNED, Parser, Settings
 from explicitate.models.parser.readout import SENSES
 from explicitate.training.gap.targets import flattened, rescaled
-from explicitate.training.parser.fitting import best_scale, choose_thresholds
+from explicitate.training.parser.fitting import best_scale, tuned
 from explicitate.training.sampling import shuffled
 from recipes import dev
 from recipes.designs import DESIGNS, LABELS, Design
@@ -63,7 +64,7 @@ def release(name: str, work: Path, entries: Sequence[Entry], items: Sequence[Ite
     parser: str | Settings = LENDER
     if design.parser:
         encoder = design.spec(design.parser, work / f"{stem}-parser.safetensors")
-        parser = _with_thresholds(encoder, dev_documents(entries, design))
+        parser, _ = tuned_parser(encoder, entries, design)
         description = f"A gap model and a parser on {spec.source}."
         reading += f" Its parser, with another adapter, reads text at layer {encoder.layers[0]}."
     parts = Parts(spec, heads, parser, EQUAL_SHARE)
@@ -90,11 +91,15 @@ def save(
     )
 
 
-def _with_thresholds(encoder: EncoderSpec, gold: Sequence[Document]) -> Settings:
-    parser = Settings(encoder, SENSES, UNTUNED)
-    thresholds, score = choose_thresholds(Parser(parser, Runtime()), gold)
-    print(thresholds, f"dev labelled F1 {score.labelled.f1:.1f}")
-    return replace(parser, thresholds=thresholds)
+def tuned_parser(
+    encoder: EncoderSpec, entries: Sequence[Entry], design: Design
+) -> tuple[Settings, ParserScore]:
+    """People's labels weigh as much in `existence` as the model's, of which there are more."""
+    held = dev_passages(entries, design)
+    gold = [Document("", e.passage.text, e.passage.relations, e.passage.language) for e in held]
+    sizes = Counter(e.by_people for e in held for _ in e.passage.relations)
+    weights = [sizes.total() / 2 / sizes[entry.by_people] for entry in held]
+    return tuned(Parser(Settings(encoder, SENSES, UNTUNED), Runtime()), gold, weights)
 
 
 def gap_model(
@@ -124,7 +129,7 @@ def gap_model(
     return spec, Heads(mean, scale, no_units, by_task), table
 
 
-def dev_documents(entries: Sequence[Entry], design: Design) -> list[Document]:
+def dev_passages(entries: Sequence[Entry], design: Design) -> list[Entry]:
     """Fully labelled text. A score is the mean of languages, so each gets about as much."""
     taken: Counter[tuple[str, str | None]] = Counter()
     found = []
@@ -132,8 +137,7 @@ def dev_documents(entries: Sequence[Entry], design: Design) -> list[Document]:
         passage, key = entry.passage, (entry.group, entry.passage.language)
         usable = passage.labelled == "all" and not entry.group.endswith("tokenised")
         if entry.split == "dev" and usable and design.allows(entry):
-            if taken[key] < _DEV_CHARACTERS:
-                found.append(Document("", passage.text, passage.relations, passage.language))
+            found += [entry] * (taken[key] < _DEV_CHARACTERS * (3 if entry.by_people else 1))
             taken[key] += len(passage.text)
     return found
 

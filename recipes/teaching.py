@@ -1,4 +1,4 @@
-"""Let the teachers label gaps of running text: `python -m recipes.teaching DATA large deberta`.
+"""Let the teachers label running text: `python -m recipes.teaching DATA WORK large deberta`.
 
 `large` chooses the passages, and the DeBERTa of `recipes.teacher` labels those that it has done.
 Each is added to data/labels as it is finished, and a run that was stopped goes on.
@@ -6,13 +6,19 @@ Each is added to data/labels as it is finished, and a run that was stopped goes 
 
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate, compress, pairwise
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, compress, islice, pairwise
 from pathlib import Path
+from typing import Any
 
 import explicitate
 from explicitate import Document, Labeller, Sentence
+from explicitate.core.runtime import Runtime
 from explicitate.core.text import clean
+from explicitate.models.folder import find_folder
+from explicitate.models.parser.parser import Parser, Settings
+from explicitate.models.parser.selecting import between_sentences
+from explicitate.models.parsing import candidates
 from explicitate.training.sampling import shuffled
 from recipes.labels import (
     DATA,
@@ -29,7 +35,9 @@ from recipes.labels import (
 
 #: How many gaps are labelled in each language of a source. The articles have labels throughout.
 QUOTAS = {"ntrex": 750, "wikipedia": 400, "novels": 4000, "talks": 32_000}
-_PASSAGE_CHARACTERS, _PASSAGES_AT_ONCE = 2000, 40
+_PASSAGE_CHARACTERS, _PASSAGES_AT_ONCE = 2000, 16
+
+Record = dict[str, Any]
 
 
 def passages(texts: Path, source: str, language: str, taken: set[str]) -> Iterator[Document]:
@@ -51,26 +59,31 @@ def passages(texts: Path, source: str, language: str, taken: set[str]) -> Iterat
         yield Document(name, "\n".join(run), language=language, sentences=sentences)
 
 
-def taught(passage: Document, finder: Labeller, teacher: Labeller) -> dict[str, object]:
+def taught(some: Sequence[Document], finder: Parser, teacher: Labeller) -> Iterator[Record]:
     """A gap that a written connective bridges is left empty, and so is one between paragraphs."""
-    [read] = finder.annotate_many([passage])
-    bare = {r.arg2_spans[0][0] for r in read.relations if r.type not in ("Explicit", "AltLex")}
-    pairs = {b.start: (a.text, b.text) for a, b in pairwise(read.sentences) if b.start in bare}
-    answers = dict(zip(pairs, teacher.predict(pairs.values(), language=passage.language)))
-    return {
-        "document": passage.id,
-        "checksums": [checksum(block) for block in passage.text.split("\n")],
-        "sentences": [sentence.span for sentence in read.sentences],
-        "taught": [
-            coded({**said.sense_probabilities, **said.type_probabilities})
-            if (said := answers.get(sentence.start))
-            else ""
-            for sentence in read.sentences[1:]
-        ],
-    }
+    read, pairs = [], {}
+    for number, (text, found) in enumerate(candidates(finder, some, None, lambda steps: None)):
+        read.append(text)
+        chosen = between_sentences(text, found, finder.settings.thresholds)
+        bare = {each.arg2[0][0] for each, _ in chosen if not each.connective}
+        both = pairwise(text.sentences)
+        pairs |= {(number, b.start): (a.text, b.text) for a, b in both if b.start in bare}
+    answers = dict(zip(pairs, teacher.predict(pairs.values(), language=some[0].language)))
+    for number, text in enumerate(read):
+        yield {
+            "document": text.id,
+            "checksums": [checksum(block) for block in text.text.split("\n")],
+            "sentences": [sentence.span for sentence in text.sentences],
+            "taught": [
+                coded({**said.sense_probabilities, **said.type_probabilities})
+                if (said := answers.get((number, sentence.start)))
+                else ""
+                for sentence in text.sentences[1:]
+            ],
+        }
 
 
-def count_gaps(records: Sequence[Mapping]) -> int:
+def count_gaps(records: Sequence[Record]) -> int:
     return sum(bool(gap) for record in records for gap in record["taught"])
 
 
@@ -84,21 +97,28 @@ def by_large(data: Path) -> None:
             file = folder / f"{source}-{language}.jsonl"
             waiting[source, file] = passages(texts, source, language, taken)
             done[file] = count_gaps(records_of(file))
-    finder, teacher = explicitate.load("small@1"), explicitate.load("large@2")
+    finder, teacher = (
+        Parser(Settings.of(find_folder("small@1")), Runtime()),
+        explicitate.load("large@2"),
+    )
     # The file that lags most comes next, so that every language has its share at any time.
     while waiting:
         source, file = min(waiting, key=lambda each: done[each[1]] / QUOTAS[each[0]])
-        if done[file] >= QUOTAS[source] or not (passage := next(waiting[source, file], None)):
+        if done[file] >= QUOTAS[source] or not (
+            some := [*islice(waiting[source, file], _PASSAGES_AT_ONCE)]
+        ):
             del waiting[source, file]
-        elif count := count_gaps([record := taught(passage, finder, teacher)]):
-            add_line(file, record)
-            done[file] += count
+            continue
+        for record in taught(some, finder, teacher):
+            if count := count_gaps([record]):
+                add_line(file, record)
+                done[file] += count
 
 
-def by_deberta(data: Path) -> None:
+def by_deberta(data: Path, work: Path) -> None:
     from recipes.teacher import calibrated_teacher
 
-    ask = calibrated_teacher(data)
+    ask = calibrated_teacher(data, work)
     for file in sorted((DATA / "labels" / "large").glob("*.jsonl")):
         first = len(records_of(second := second_opinions(file)))
         waiting = list(zip(read_file(file, data / "texts"), records_of(file)))[first:]
@@ -115,6 +135,6 @@ def by_deberta(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    folder, *teachers = sys.argv[1:]
+    data, work, *teachers = sys.argv[1:]
     for name in teachers:
-        {"large": by_large, "deberta": by_deberta}[name](Path(folder))
+        by_large(Path(data)) if name == "large" else by_deberta(Path(data), Path(work))

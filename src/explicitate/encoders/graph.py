@@ -73,11 +73,13 @@ class _Builder:
         for layer in range(1, max(layers) + 1):
             last = layer == max(layers) and not readout
             states = self._layer(states, layer - 1, last=last)
-            if layer in layers and not readout:
-                kept.append(self._first_token(states))
+            if layer in layers:
+                kept.append(states if readout else self._first_token(states))
             advance(1)
         if readout:
-            product = self._op("MatMul", states, self._constant(readout.weight))
+            product = self._op(
+                "MatMul", self._op("Concat", *kept, axis=2), self._constant(readout.weight)
+            )
             kept = [self._op("Add", product, self._constant(readout.bias))]
         self._nodes.append(helper.make_node("Concat", kept, ["vectors"], axis=1))
         ends = [

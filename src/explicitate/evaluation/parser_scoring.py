@@ -154,6 +154,12 @@ def score_parser(
     return replace(_score([*tallies.values()]), languages=languages)
 
 
+def are_there(annotated: Document, parsed: Document) -> list[bool]:
+    """Whether the annotators have each relation that was found, as `existence` claims."""
+    (tally := _Tally()).add(annotated, parsed, FOUR_WAY)
+    return [true for _, true in tally.claims["existence"]]
+
+
 class _Tally:
     def __init__(self) -> None:
         #: Matches, found and gold relations, by figure.

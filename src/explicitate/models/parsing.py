@@ -43,7 +43,7 @@ def parse_many(
 
 
 def with_weaker(model: Model, document: Document, least: float) -> Document:
-    """Parsed, unless it is, and with the parser's other candidates down to the `existence` `least`.
+    """Parsed, unless it is, and with the parser's other candidates down to the likelihood `least`.
 
     They follow the relations, each with `weak` in its details.
     """
@@ -70,13 +70,13 @@ def _parsed(
     lexicon: Lexicon | None = None,
     least: float = UNLIKELY,
 ) -> Iterator[Document]:
-    thresholds = model.parser.settings.thresholds
+    settings = model.parser.settings
     with task("Reading documents") as advance:
         for batch in _batches(documents):
             texts = [Mended(document.text) for document in batch]
             mended = list(map(_as_mended, batch, texts))
             drafts = [
-                drafted(document, select(document, found, thresholds))
+                drafted(document, select(document, found, settings.thresholds), settings.trust)
                 for document, found in candidates(model.parser, mended, lexicon, advance, least)
             ]
             for given, text, parsed in zip(batch, texts, with_senses(model, drafts)):

@@ -11,6 +11,7 @@ from explicitate.core.text import fold
 from explicitate.models.base import Model, Opinion
 from explicitate.models.connectives import connective_for, language_details
 from explicitate.models.llm.escalation import Escalating
+from explicitate.models.parser.decoding import Trust
 from explicitate.models.parser.parser import LENDER
 from explicitate.models.parser.selecting import Chosen
 
@@ -55,7 +56,7 @@ def is_weak(relation: Relation) -> bool:
     return bool(relation.prediction and relation.prediction.details.get("weak"))
 
 
-def drafted(document: Document, chosen: Iterable[Chosen]) -> Document:
+def drafted(document: Document, chosen: Iterable[Chosen], trust: Trust) -> Document:
     """The document with relations whose `prediction` is the parser's, and which have no sense."""
     text = document.text
     relations = (
@@ -71,7 +72,7 @@ def drafted(document: Document, chosen: Iterable[Chosen]) -> Document:
             arg2_spans=found.arg2,
             connective_spans=found.connective,
             arg2_first=found.arg2[0] < found.arg1[0],
-            existence=min(found.existence, 1.0),
+            existence=found.existence(trust),
             prediction=Prediction(
                 "ok",
                 sense_probabilities=found.senses,

@@ -19,7 +19,7 @@ def found(arg1, connective, arg2, **types):
     marker = spans(connective) if connective else ()
     absent = dict.fromkeys(("Explicit", "AltLex") if marker else ("Implicit", "EntRel"), 0)
     anchor = (marker or spans(arg2))[0][0]
-    return Candidate(anchor, absent | types, {}, spans(arg1), spans(arg2), marker)
+    return Candidate(anchor, absent | types, {}, spans(arg1), spans(arg2), connective=marker)
 
 
 def chosen(*candidates):

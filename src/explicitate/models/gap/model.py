@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from explicitate.core.runtime import Runtime
 from explicitate.core.senses import Weights, are_own_labels
 from explicitate.core.text import fold
 from explicitate.encoders.cache import VectorCache
+from explicitate.encoders.checkpoint import softmax
 from explicitate.encoders.spec import EncoderSpec
 from explicitate.models.base import Model, Opinion, clean_gap
 from explicitate.models.connectives import connective_for, expressing, language_details, translate
@@ -20,6 +22,7 @@ from explicitate.models.gap.encoder import Encoder, closed
 from explicitate.models.gap.heads import CORRECTION, Heads
 from explicitate.models.languages import detect_language
 from explicitate.models.parser.parser import Job, Settings
+from explicitate.models.parser.readout import Readout
 from explicitate.models.senses import decide
 
 #: The parser's share in a sense, beside a gap model that it was trained with.
@@ -99,6 +102,7 @@ class GapModel(Model):
 
     def __init__(self, folder: ModelFolder, runtime: Runtime) -> None:
         self.parts = parts = Parts.of(folder)
+        self._runtime = runtime
         self.encoder = Encoder(parts.spec, runtime)
         self.name, self.fingerprint = folder.name, folder.fingerprint
         self.senses, self.precision = parts.heads.senses, self.encoder.precision
@@ -127,8 +131,9 @@ class GapModel(Model):
             for task in ("sense", "connective", "type", CORRECTION)
         )
         written, opinions = self._written(gaps, types), []
+        second = self._second_opinions(gaps, cache) if alone else {}
         for row, gap in enumerate(gaps):
-            word, parsed = written.get(row) or (None, {})
+            word, parsed = written.get(row) or (None, second.get(row, {}))
             factors: Weights = corrections[row]
             if word and alone and not are_own_labels(self.classes):
                 factors = self.connective_factors.get(fold(word), {})
@@ -148,6 +153,20 @@ class GapModel(Model):
             )
             opinions.append(Opinion(said, factors))
         return opinions
+
+    def _second_opinions(
+        self, gaps: Sequence[Gap], cache: VectorCache | None
+    ) -> dict[int, Weights]:
+        """The senses by a parser that reads pairs too, and is another network than this one."""
+        if self.parser_share in (0, 1) or not (parser := self.parser.settings).encoder.as_text:
+            return {}
+        readouts, _ = self._parsers_encoder.encode_pairs(gaps, cache)
+        senses = softmax(Readout(parser.senses).split(readouts)["gap sense"].astype("f8"))
+        return {row: dict(zip(parser.senses, own)) for row, own in enumerate(senses.tolist())}
+
+    @cached_property
+    def _parsers_encoder(self) -> Encoder:
+        return Encoder(self.parser.settings.encoder, self._runtime)
 
     def _written(
         self, gaps: Sequence[Gap], types: Sequence[Weights]

@@ -1,13 +1,16 @@
 """From the readout of one window to its sentence starts and candidate relations."""
 
+import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from functools import reduce
+from operator import mul
 
 import numpy as np
 
 from explicitate.core.senses import Weights, within
-from explicitate.core.spans import Spans, hull, is_wordlike, to_words, without
+from explicitate.core.spans import Spans, hull, is_wordlike, text_of, to_words, without
 from explicitate.core.text import Span
 from explicitate.encoders.checkpoint import Array, softmax
 from explicitate.models.parser import readout as layout
@@ -19,8 +22,14 @@ _EXPLICIT, _ALTLEX, _INSIDE, _SECOND = map(MARKERS.index, MARKERS[1:])
 # A candidate less likely than this is not worth its arguments.
 UNLIKELY = 0.2
 _BEST_ENDS = 5
-# From here on come the scripts that write a connective onto the next word, or have no spaces.
+# Thai, Khmer, Chinese and their like do not show where a word ends.
+_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3000-\u9fff]")
+# From here on come the scripts that write a connective onto the next word.
 _FIRST_JOINING = "\u0590"
+_ELIDED = re.compile(r"['’]\w+")
+
+#: For each kind of candidate, the weights of its `signs`. Empty for a parser taken at its word.
+Trust = Mapping[str, Sequence[float]]
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,8 @@ class Candidate:
     senses: Weights
     arg1: Spans = ()
     arg2: Spans = ()
+    #: The log of the probability that the arguments have just these ends.
+    aim: float = 0
     connective: Spans = ()
     #: Whether the connective is in the user's lexicon.
     listed: bool = False
@@ -44,9 +55,26 @@ class Candidate:
         return "marked" if self.connective else "gap"
 
     @property
-    def existence(self) -> float:
+    def likelihood(self) -> float:
+        """The readout's probability, which the thresholds judge."""
         kinds = ("Explicit", "AltLex") if self.connective else ("Implicit", "EntRel")
         return sum(self.types.get(kind, 0) for kind in kinds)
+
+    @property
+    def signs(self) -> tuple[float, float, float]:
+        """What tells how far its likelihood can be trusted."""
+        return 1, math.log(max(1 - self.likelihood, 1e-3)), max(self.aim, -6)
+
+    def existence(self, trust: Trust) -> float:
+        """The probability that an annotator marks it."""
+        doubt = -sum(map(mul, trust[self.kind], self.signs)) if trust else -math.inf
+        return min(self.likelihood, 1) / (1 + math.exp(doubt))
+
+    @property
+    def seam(self) -> tuple[int, int]:
+        """Where the two arguments end: relations with the same seam join the same things."""
+        first, second = sorted([self.arg1[-1][1], self.arg2[-1][1]])
+        return first, second
 
 
 class Decoder:
@@ -76,8 +104,12 @@ class Decoder:
         taken, words = -1, np.flatnonzero(self._wordlike)
         firsts = np.searchsorted(words, np.flatnonzero(self._opens | self._forced))
         first_words = set(words[firsts[firsts < len(words)]].tolist())
+        marks = self._markers[:, _EXPLICIT] + self._markers[:, _ALTLEX]
+        likely = self._gaps[:, 1:3].sum(axis=1) >= least
         for token in (token for token in self._core if self._wordlike[token]):
-            marked = self._markers[token, _EXPLICIT] + self._markers[token, _ALTLEX]
+            marked, is_gap = marks[token], likely[token] or token in first_words
+            if not (listed or is_gap or marked >= least):
+                continue
             offsets = range(self._starts[token], self._ends[token])
             entry = next((listed[offset] for offset in offsets if offset in listed), None)
             # Where the parser does not know a listed word, it must at least begin a clause.
@@ -85,16 +117,22 @@ class Decoder:
                 yield self._from_list(token, entry, known=marked >= UNLIKELY / 2)
                 taken = max(t for t, s in enumerate(self._starts) if s < entry.spans[0][1])
             elif marked >= least and token > taken:
-                yield self._marked(token)
+                if any(
+                    map(str.isalpha, text_of(self._text, (found := self._marked(token)).connective))
+                ):
+                    yield found
                 taken = self._last_of_marker(token) if marked > 0.5 else taken
-            if self._gaps[token, 1:3].sum() >= least or token in first_words:
+            if is_gap:
                 yield replace(self._gap(token), opens_sentence=token in first_words)
 
     def _marked(self, token: int) -> Candidate:
         pointed = self._pointed("marked", token)
         spans = [self._marker_span(token)]
         second = int(pointed[-1].argmax())
-        if second > self._last_of_marker(token) and self._markers[second, _SECOND] > 0.3:
+        if (
+            second > self._last_of_marker(token)
+            and self._markers[second, [_EXPLICIT, _SECOND]].sum() > 0.3
+        ):
             spans.append(self._marker_span(second))
         types = {kind: float(self._markers[token, MARKERS.index(kind)]) for kind in MARKERS[1:3]}
         # An AltLex stays a part of its argument.
@@ -112,7 +150,7 @@ class Decoder:
 
     def _gap(self, token: int) -> Candidate:
         types = dict(zip(GAPS, self._gaps[token].tolist()))
-        arguments = self._arguments(self._pointed("gap", token), ())
+        arguments = self._arguments(self._pointed("gap", token), (), in_order=True)
         return Candidate(self._starts[token], types, self._senses("gap", token), *arguments)
 
     def _senses(self, anchor: str, token: int) -> Weights:
@@ -120,9 +158,10 @@ class Decoder:
         return dict(zip(self._labels, softmax(odds).tolist()))
 
     def _last_of_marker(self, token: int) -> int:
-        last = token
+        """A connective that is in doubt leaves its later tokens in as much doubt."""
+        last, begun = token, self._markers[token, [_EXPLICIT, _ALTLEX, _SECOND]].sum()
         for later in range(token + 1, len(self._starts)):
-            if self._markers[later].argmax() != _INSIDE:
+            if self._markers[later, _INSIDE] < max(begun / 2, 0.1):
                 break
             last = later if self._wordlike[later] else last
         return last
@@ -136,7 +175,9 @@ class Decoder:
             start, end = whole
         while not is_wordlike(self._text[start]) and start < end - 1:
             start += 1
-        return start, self._word_end(end)
+        if self._text[end - 1] < _FIRST_JOINING:
+            end = self._word_end(end)
+        return start, _with_elision(self._text, start, end)
 
     def _pointed(self, anchor: str, token: int) -> Array:
         """For each pointer, the log-odds of every token."""
@@ -151,44 +192,49 @@ class Decoder:
         odds += by_tokens[:, layout.BAND_OF[np.arange(len(keys)) - token]] + by_sentences[:, apart]
         return np.where(self._wordlike, odds, -1e4)
 
-    def _arguments(self, pointed: Array, cuts: Sequence[Span]) -> tuple[Spans, Spans]:
+    def _arguments(
+        self, pointed: Array, cuts: Sequence[Span], *, in_order: bool = False
+    ) -> tuple[Spans, Spans, float]:
         """The likeliest two that do not cross. One inside the other is cut out of it."""
-        pairs = product(self._best_spans(*pointed[:2]), self._best_spans(*pointed[2:4]))
-        for (_, one), (_, other) in sorted(pairs, key=lambda pair: -pair[0][0] - pair[1][0]):
+        best = np.argsort(-pointed[:4], axis=1, kind="stable")[:, :_BEST_ENDS]
+        odds = np.log(np.take_along_axis(softmax(pointed[:4]), best, axis=1) + 1e-30)
+        a, b, c, d = np.ix_(*best)
+        allowed = (a <= b) & (c <= d) & ((a < c) | (not in_order))
+        sums = np.where(allowed, reduce(np.add.outer, odds), -np.inf)
+        for choice in np.argsort(-sums, axis=None, kind="stable")[: allowed.sum()]:
+            tokens = [own[place] for own, place in zip(best, np.unravel_index(choice, sums.shape))]
+            one, other = self._whole_words(*tokens[:2]), self._whole_words(*tokens[2:])
             outer = hull([one, other])
             apart = one[1] <= other[0] or other[1] <= one[0]
             if one == other or not (apart or outer in (one, other)):
                 continue
             arg1 = self._pieces(one, [*cuts, *[other] * (outer == one)])
             arg2 = self._pieces(other, [*cuts, *[one] * (outer == other)])
-            if arg1 and arg2:
-                return arg1, arg2
-        return (), ()
+            if arg1 and arg2 and not (in_order and arg2 < arg1):
+                return arg1, arg2, float(sums.flat[choice])
+        return (), (), 0
 
-    def _best_spans(self, firsts: Array, lasts: Array) -> list[tuple[float, Span]]:
-        best = (np.argsort(-odds, kind="stable")[:_BEST_ENDS].tolist() for odds in (firsts, lasts))
-        return [
-            (
-                firsts[a] + lasts[b],
-                (self._word_start(self._starts[a]), self._word_end(self._ends[b])),
-            )
-            for a, b in product(*best)
-            if a <= b
-        ]
+    def _whole_words(self, first: int, last: int) -> Span:
+        start = self._starts[first]
+        while start > self._starts[0] and self._in_word(start):
+            start -= 1
+        return start, self._word_end(self._ends[last])
 
     def _pieces(self, span: Span, cuts: Sequence[Span]) -> Spans:
         return tuple(filter(None, (to_words(self._text, part) for part in without([span], cuts))))
 
     def _in_word(self, offset: int) -> bool:
         around = self._text[max(offset - 1, 0) : offset + 1]
-        return len(around) == 2 and all(is_wordlike(c) and c < _FIRST_JOINING for c in around)
-
-    def _word_start(self, offset: int) -> int:
-        while offset > self._starts[0] and self._in_word(offset):
-            offset -= 1
-        return offset
+        return len(around) == 2 and all(map(is_wordlike, around)) and not _UNSPACED.search(around)
 
     def _word_end(self, offset: int) -> int:
         while offset < self._ends[-1] and self._in_word(offset):
             offset += 1
         return offset
+
+
+def _with_elision(text: str, start: int, end: int) -> int:
+    """The apostrophe belongs to `parce qu'`, and a lone `d'` is the start of `d'ailleurs`."""
+    if not (elided := _ELIDED.match(text, end)):
+        return end
+    return elided.end() if text[start:end] in set("cdlCDL") else end + 1

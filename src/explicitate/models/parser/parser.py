@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -16,15 +16,15 @@ from explicitate.core.runtime import Runtime
 from explicitate.core.text import Span, trimmed
 from explicitate.encoders.spec import EncoderSpec
 from explicitate.models.folder import ModelFolder, find_folder
-from explicitate.models.parser.decoding import UNLIKELY, Candidate, Decoder
+from explicitate.models.parser.decoding import UNLIKELY, Candidate, Decoder, Trust
 from explicitate.models.parser.lexicon import Lexicon
-from explicitate.models.parser.readout import Readout
+from explicitate.models.parser.readout import ANCHORS, Readout
 from explicitate.models.parser.tokens import Tokens, Window, tokenise, windows
 
 if TYPE_CHECKING:
     from explicitate.encoders.onnx_encoder import OnnxEncoder
 
-#: The model whose parser serves those that have none.
+#: Its parser serves the models that have none, for good, so that their parses stay as they are.
 LENDER = "base@2"
 UNTUNED = {"marked": 0.5, "gap": 0.5, "EntRel share": 0.5}
 
@@ -59,6 +59,7 @@ class Settings:
     senses: tuple[str, ...]
     #: The least probability at which a relation of each kind is reported.
     thresholds: Mapping[str, float]
+    trust: Trust = field(default_factory=dict)
 
     @classmethod
     def of(cls, folder: ModelFolder) -> "Settings | None":
@@ -70,7 +71,9 @@ class Settings:
         try:
             spec = EncoderSpec.from_json(stored["encoder"], folder.path)
             thresholds = {name: float(stored["thresholds"][name]) for name in UNTUNED}
-            return cls(spec, tuple(stored["senses"]), thresholds)
+            given = stored.get("trust")
+            trust = {kind: tuple(map(float, given[kind])) for kind in ANCHORS} if given else {}
+            return cls(spec, tuple(stored["senses"]), thresholds, trust)
         except (KeyError, TypeError, ValueError) as error:
             raise ModelError(
                 f"The model in {folder.path} has no whole parser ({error}). Copy the folder again."

@@ -10,6 +10,7 @@ from explicitate.core.documents import Document, sentence_at
 from explicitate.core.spans import hull, to_words, without
 from explicitate.core.text import Span
 from explicitate.models.parser.decoding import Candidate
+from explicitate.models.parser.edges import counted_once, with_whole_suffix
 from explicitate.models.parser.lines import ends_with_stop, has_stop
 
 #: A candidate, and the type that it gets.
@@ -34,7 +35,7 @@ def every_relation(
         return one == other or sizes[one] == sizes[other] == 1
 
     def likely(found: Iterable[Candidate]) -> list[Candidate]:
-        sure = (c for c in found if c.listed or c.existence >= thresholds[c.kind])
+        sure = (c for c in found if c.listed or c.likelihood >= thresholds[c.kind])
         return [c for each in sure if (c := _apart_from(headings, each, document.text)).arg1]
 
     headings = _headings(document, sizes)
@@ -42,11 +43,12 @@ def every_relation(
     marked = [c for c in marked if c.listed or not listed_only or _type(c, thresholds) == "AltLex"]
     taken = {offset for c in marked for span in c.connective[1:] for offset in range(*span)}
     bridged, chosen = set(), []
-    for candidate in sorted(marked, key=lambda each: (not each.listed, -each.existence)):
+    for candidate in sorted(marked, key=lambda each: (not each.listed, -each.likelihood)):
         if taken.isdisjoint(own := range(*candidate.connective[0])):
             taken.update(own)
-            bridged.add(_seam(candidate))
+            bridged.add(candidate.seam)
             chosen.append(candidate)
+    chosen = counted_once(document.text, (with_whole_suffix(document, c) for c in chosen))
     linked = {
         sentence_at(document, c.anchor).start
         for c in chosen
@@ -59,9 +61,9 @@ def every_relation(
         for c in candidates
         if not c.connective
     )
-    for candidate in sorted(gaps, key=lambda each: -each.existence):
-        if _seam(candidate) not in bridged and in_one_paragraph(candidate):
-            bridged.add(_seam(candidate))
+    for candidate in sorted(gaps, key=lambda each: -each.likelihood):
+        if candidate.seam not in bridged and in_one_paragraph(candidate):
+            bridged.add(candidate.seam)
             chosen.append(candidate)
     return ((c, _type(c, thresholds)) for c in sorted(chosen, key=lambda each: each.anchor))
 
@@ -80,7 +82,7 @@ def with_weaker(
     taken = {offset for found, _ in sure for span in found.connective for offset in range(*span)}
     for found in candidates:
         is_new = (found.anchor, found.kind) not in known and found.anchor not in taken
-        if is_new and found.arg1 and found.existence >= least:
+        if is_new and found.arg1 and found.likelihood >= least:
             yield replace(found, weak=True), _type(found, thresholds)
 
 
@@ -97,14 +99,14 @@ def between_sentences(
         links = [
             replace(c, connective=c.connective[:1])
             for c in by_start[second.start]
-            if c.connective and c.existence >= thresholds[c.kind] and c.arg1
+            if c.connective and c.likelihood >= thresholds[c.kind] and c.arg1
             if c.arg1[0][0] < second.start and c.connective[0][1] <= second.end
         ]
         gaps = [c for c in by_start[second.start] if not c.connective and c.opens_sentence]
         found = next(iter([*links, *map(_unbridged, gaps)]), None) or Candidate(
             second.start, {"NoRel": 1}, {}
         )
-        unrelated = not links and found.types.get("NoRel", 0) >= max(found.existence, 0.3)
+        unrelated = not links and found.types.get("NoRel", 0) >= max(found.likelihood, 0.3)
         found = replace(found, arg1=(first.span,), arg2=(second.span,))
         yield found, "NoRel" if unrelated else _type(found, thresholds)
 
@@ -114,7 +116,7 @@ def _unbridged(gap: Candidate) -> Candidate:
 
     So `none`, which there mostly stands for a connective, lowers the confidence but cannot win.
     """
-    types = {**gap.types, "none": _NONE_KEPT * min(gap.types.get("none", 0), gap.existence)}
+    types = {**gap.types, "none": _NONE_KEPT * min(gap.types.get("none", 0), gap.likelihood)}
     return replace(gap, types={kind: p / sum(types.values()) for kind, p in types.items()})
 
 
@@ -149,11 +151,5 @@ def _type(candidate: Candidate, thresholds: Mapping[str, float]) -> str:
     types = candidate.types
     if candidate.connective:
         return "Explicit" if types["Explicit"] >= types["AltLex"] else "AltLex"
-    entity = types["EntRel"] >= thresholds["EntRel share"] * candidate.existence
+    entity = types["EntRel"] >= thresholds["EntRel share"] * candidate.likelihood
     return "EntRel" if entity else "Implicit"
-
-
-def _seam(candidate: Candidate) -> tuple[int, int]:
-    """Where the two arguments end: relations with the same seam join the same things."""
-    first, second = sorted([candidate.arg1[-1][1], candidate.arg2[-1][1]])
-    return first, second

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
@@ -16,6 +17,7 @@ _CORE = 256
 _LEAST_BEFORE, _MOST_BEFORE = 16, 96
 _AFTER_A_STOP, _AFTER_A_CUT = 16, 48
 
+_WORD, _LONGEST_ACRONYM = re.compile(r"[^\W\d_]+"), 6
 _CHUNK = 20_000
 _STOP = re.compile(r"[.!?…。．！？؟۔।॥։።။។\u037e][\"'“”’«»)\]」』）]{0,3}")
 _UNSEEN = re.compile("[\xad\u2060\ufeff]")
@@ -80,13 +82,30 @@ def _chunks(text: str, start: int, end: int) -> Iterator[Span]:
 def _rows(text: str, chunk: Span, vocabulary: Vocabulary) -> Array:
     unseen = {found.start() for found in _UNSEEN.finditer(text, *chunk)}
     places = [place for place in range(chunk[0], chunk[1] + 1) if place not in unseen]
-    seen = _AS_SPACE.sub(" ", _UNSEEN.sub("", text[slice(*chunk)]))
+    seen = _in_sentence_case(_AS_SPACE.sub(" ", _UNSEEN.sub("", text[slice(*chunk)])))
     rows = []
     for token, (start, end) in zip(*vocabulary.placed(seen)):
         start, end = trimmed(seen, start, end) or (end, end)
         last = places[end - 1] + 1 if start < end else places[start]
         rows.append((token, places[start], last, any(map(is_wordlike, seen[start:end]))))
     return np.array(rows, np.int32).reshape(-1, 4)
+
+
+def _in_sentence_case(text: str) -> str:
+    """Words in capitals, which the encoder reads badly, as they are usually written."""
+    parts, done = [], 0
+    for in_capitals, words in groupby(_WORD.finditer(text), lambda word: word[0].isupper()):
+        run = [*words] if in_capitals else []
+        if sum(len(word[0]) for word in run) > _LONGEST_ACRONYM:
+            dotless = "İ" in text[run[0].start() : run[-1].end()]
+            for word in run:
+                before = text[done : word.start()]
+                opens = _STOP.search(before[-4:]) or not (done or _WORD.search(before))
+                kept = bool(opens) or (word[0] == "I" and not dotless)
+                rest = word[0][kept:].replace("İ", "i").replace("I", "ı" if dotless else "i")
+                parts += [before, word[0][:kept], rest.lower()]
+                done = word.end()
+    return "".join([*parts, text[done:]])
 
 
 def windows(tokens: Tokens, start: int = 0, end: int | None = None) -> Iterator[Window]:

@@ -1,14 +1,17 @@
 """From corpora with whole texts to a model with a new parser: `train parser`."""
 
 import hashlib
+import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import torch
-from scipy.optimize import minimize_scalar
+from scipy.optimize import minimize, minimize_scalar
 from torch import Tensor
 
 from explicitate.core.documents import Document
@@ -17,13 +20,14 @@ from explicitate.core.messages import option, task
 from explicitate.encoders.checkpoint import Array, fetch, read_changes, write_adapter
 from explicitate.encoders.prepared import prepared_words
 from explicitate.encoders.vocabulary import open_vocabulary
-from explicitate.evaluation.parser_scoring import score_parser
+from explicitate.evaluation.parser_scoring import are_there, score_parser
 from explicitate.evaluation.report import Table, markdown_text, render
 from explicitate.evaluation.scores import ParserScore
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.files import writable_cache
 from explicitate.models.folder import DEFAULT_MODEL, find_folder
 from explicitate.models.gap.model import EQUAL_SHARE, Parts
+from explicitate.models.parser.decoding import Candidate, Trust
 from explicitate.models.parser.parser import UNTUNED, Parser, Settings
 from explicitate.models.parser.readout import ANCHORS, SENSES, Readout
 from explicitate.models.parser.selecting import every_relation
@@ -39,6 +43,7 @@ _WINDOWS_A_STEP, _CHARACTERS_A_WINDOW = 4, 1000
 _NEW_RANK, _NEW_RATE, _FURTHER_RATE = 24, 1e-3, 2e-4
 _CALIBRATION_STEPS = 40
 _THRESHOLDS = (0.25, 0.3, 0.4, 0.5, 0.6)
+_FULL_TRUST = (3.0, 0.0, 0.0)
 _FIGURES = ("connectives", "arguments", "labelled")
 
 
@@ -62,9 +67,9 @@ def train(
     with TemporaryDirectory() as scratch:
         adapter = Path(scratch) / "parser.safetensors"
         write_adapter(_fitted(job, old, learnt, held, epochs, state), adapter)
-        new = replace(old, encoder=replace(old.encoder, adapter=str(adapter)))
+        new = replace(old, encoder=replace(old.encoder, adapter=str(adapter), as_text=False))
         gold = [Document("", each.text, each.relations, each.language) for each in held]
-        thresholds, score = choose_thresholds(Parser(new, job.runtime), gold)
+        parser, score = tuned(Parser(new, job.runtime), gold)
         figures = {("dev", f"{name} F1"): getattr(score, name).f1 for name in _FIGURES}
         table = Table(
             "Dev scores of the parser",
@@ -76,7 +81,6 @@ def train(
             f"Its parser was trained on {', '.join(job.sources)}. The rest is from the model "
             f"{folder.name}, whose card and licences apply too."
         )
-        parser = replace(new, thresholds=thresholds)
         replace(parts, parser=parser, parser_share=EQUAL_SHARE).save(
             job.folder,
             about={"description": f"{folder.name} with a newly trained parser."},
@@ -187,24 +191,46 @@ def calibrate_parser(
     return losses
 
 
-def choose_thresholds(
-    parser: Parser, gold: Sequence[Document]
-) -> tuple[dict[str, float], ParserScore]:
-    """Each in turn, with the score that they give. The senses are the parser's alone."""
+def tuned(
+    parser: Parser, gold: Sequence[Document], weights: Sequence[float] = ()
+) -> tuple[Settings, ParserScore]:
+    """Its thresholds, chosen in turn, and its trust, in which the documents have these `weights`.
+
+    The senses in the score are the parser's alone.
+    """
     bare = [Document(each.id, each.text, language=each.language) for each in gold]
     with task("Choosing thresholds") as advance:
         found = list(candidates(parser, bare, None, advance))
 
-    def score(thresholds: Mapping[str, float]) -> ParserScore:
-        drafts = (drafted(d, every_relation(d, each, thresholds)) for d, each in found)
+    def score(thresholds: Mapping[str, float], trust: Trust) -> ParserScore:
+        drafts = (drafted(d, every_relation(d, each, thresholds), trust) for d, each in found)
         parsed = (replace(d, relations=tuple(map(finished, d.relations))) for d in drafts)
         return score_parser(gold, parsed)
 
     best = dict(parser.settings.thresholds)
     for name in best:
         nearest_first = sorted(_THRESHOLDS, key=lambda value: abs(value - best[name]))
-        best[name] = max(nearest_first, key=lambda value: _merit(score(best | {name: value})))
-    return best, score(best)
+        best[name] = max(nearest_first, key=lambda value: _merit(score(best | {name: value}, {})))
+    judged = []
+    for (document, each), right, weight in zip(found, gold, weights or repeat(1.0)):
+        chosen = list(every_relation(document, each, best))
+        truths = are_there(right, drafted(document, chosen, {}))
+        judged += [(one, true, weight) for (one, _), true in zip(chosen, truths, strict=True)]
+    trust = {kind: _trust([row for row in judged if row[0].kind == kind]) for kind in ANCHORS}
+    return replace(parser.settings, thresholds=best, trust=trust), score(best, trust)
+
+
+def _trust(judged: Sequence[tuple[Candidate, bool, float]]) -> list[float]:
+    """With few relations to go by, it stays near full trust."""
+
+    def loss(trust: Array) -> float:
+        total = float(np.square(trust - _FULL_TRUST).sum()) / 8
+        for found, true, weight in judged:
+            existence = found.existence({found.kind: trust.tolist()})
+            total -= weight * math.log(max(existence if true else 1 - existence, 1e-9))
+        return total
+
+    return [round(float(each), 2) for each in minimize(loss, _FULL_TRUST, bounds=[(-9, 9)] * 3).x]
 
 
 def _merit(score: ParserScore) -> float:

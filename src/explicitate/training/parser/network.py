@@ -88,6 +88,10 @@ class Network(nn.Module):
     ) -> Tensor:
         """Each token's vectors at the chosen layers, end to end, or those at a row's `places`."""
         (rows, length), kind = ids.shape, self.matrices[0].dtype
+        if places is None and rows > 1 and not ids.is_cuda:
+            # On a CPU, long rows are a third quicker one by one, with little padding.
+            each = (self(r[None, : _rounded(int(n))], n[None])[0] for r, n in zip(ids, lengths))
+            return torch.stack([functional.pad(v, (0, 0, 0, length - len(v))) for v in each])
         padding = (torch.arange(length, device=ids.device) >= lengths[:, None])[:, None, None]
         absent = -1e4 * padding.to(kind)
         firsts = length * torch.arange(rows, device=ids.device)[:, None]
@@ -201,9 +205,13 @@ def _by_token(vectors: Tensor, by_distance: Tensor) -> Tensor:
     return lines[..., :length].transpose(0, 1)
 
 
+def _rounded(length: int) -> int:
+    """Upwards, so that a device meets few shapes."""
+    return -(-length // 8) * 8 or 8
+
+
 def padded(rows: Sequence[Sequence[int] | Array], filler: int = 0) -> Tensor:
-    """Lengths are rounded up, so that a device meets few shapes."""
-    table = np.full((len(rows), -(-max(map(len, rows)) // 8) * 8 or 8), filler, np.int64)
+    table = np.full((len(rows), _rounded(max(map(len, rows)))), filler, np.int64)
     for line, row in zip(table, rows):
         line[: len(row)] = row
     return torch.from_numpy(table)

@@ -96,16 +96,15 @@ def as_users_write(passage: Passage, random: Random) -> Passage:
     if lot < 0.1:
         return _as_transcript(passage, random)
     if lot < 0.13:
-        return _in_case(passage, upper=lot < 0.105)
+        return _in_small_letters(passage)
     if lot < 0.15:
         spaced = re.finditer(r"(?<=\w)(?=[.,!?;:](?:\s|$))", passage.text)
         return edited(passage, [(found.span(), " ") for found in spaced])
     return edited(passage, _slips(passage, random))
 
 
-def _in_case(passage: Passage, *, upper: bool) -> Passage:
-    changed = (letter.upper() if upper else letter.lower() for letter in passage.text)
-    return replace(passage, text="".join(letter[0] for letter in changed))
+def _in_small_letters(passage: Passage) -> Passage:
+    return replace(passage, text="".join(letter.lower()[0] for letter in passage.text))
 
 
 def _as_transcript(passage: Passage, random: Random) -> Passage:
@@ -116,7 +115,7 @@ def _as_transcript(passage: Passage, random: Random) -> Passage:
         firsts = [span for span in firsts if passage.text[span[0]].isalpha()]
         marks = sorted(marks + [(span, passage.text[span[0]].lower()[0]) for span in firsts])
     else:
-        passage = _in_case(passage, upper=False)
+        passage = _in_small_letters(passage)
     bare = edited(passage, marks)
     return replace(bare, text=bare.text.replace("\n", " "))
 
