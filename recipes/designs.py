@@ -7,6 +7,7 @@ from pathlib import Path
 from explicitate.encoders.choosing import NAMED
 from explicitate.encoders.spec import DEBERTA_PIECES, SENTENCEPIECE, EncoderSpec
 from explicitate.models.connectives import translations
+from explicitate.models.folder import BUILTIN
 from explicitate.models.parser.readout import SENSES
 from recipes import mixtures
 from recipes.labels import DATA
@@ -111,4 +112,12 @@ ONE_PASS = {
         passages=mixtures.OPEN_PASSAGES | {"*, gaps": 0.35},
         open=True,
     ),
+    "small": Design(
+        _MINI_LM,
+        Adapter((6,), 128, 0, 1.2e-3, mixtures.STUDENT_LESSONS),
+        passages=mixtures.STUDENT_PASSAGES,
+        start=BUILTIN / "small@1" / "parser.safetensors",
+    ),
 }
+#: A gap model that is built in, and the network that parses for it and shares its answers.
+JOINED = {"large@3": ("large@2", "base@3")}

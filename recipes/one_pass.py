@@ -3,13 +3,14 @@
 The first run has so many steps. Each further one doubles the total, and goes on from the last,
 until a doubling gains under half a point on dev or has taken six core-hours. Each leaves a model
 folder, such as WORK/base-4000, and a line in WORK/base-curve.jsonl. What is in WORK is kept, and a
-run that was stopped goes on. With a name such as base@3 at the end, the best becomes built in.
+run that was stopped goes on. With a name such as base@3 at the end, the best so far becomes built
+in after each doubling, and an empty WORK goes on from that model.
 """
 
-import json
+import shutil
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +18,14 @@ import torch
 from safetensors.numpy import load_file, save_file
 from torch import Tensor
 
+from explicitate.api.models import copy_model
 from explicitate.core.runtime import Runtime
 from explicitate.encoders.cache import VectorCache
 from explicitate.encoders.checkpoint import READOUT, Linear, fetch, read_changes, write_adapter
 from explicitate.encoders.prepared import prepared_words
 from explicitate.encoders.vocabulary import open_vocabulary
-from explicitate.models.folder import BUILTIN
+from explicitate.evaluation.report import Table, render
+from explicitate.models.folder import BUILTIN, CARD, find_folder, read_folder
 from explicitate.models.gap.encoder import Encoder, TextTemplate
 from explicitate.models.gap.heads import Head, Heads
 from explicitate.models.gap.model import Parts
@@ -32,7 +35,8 @@ from explicitate.training.parser.fitting import calibrate_parser
 from explicitate.training.parser.network import Batch, Network, fit
 from recipes import dev, mixtures
 from recipes.designs import LABELS, MAX_TOKENS, ONE_PASS, Design
-from recipes.labels import records_of
+from recipes.distilling import distilled
+from recipes.labels import add_line, records_of
 from recipes.lessons import Item, gather_lessons
 from recipes.pair_batches import GapBatches, columns_of, gap_loss
 from recipes.passages import Entry, gather_passages
@@ -145,9 +149,9 @@ def make_model(
     save(parts, folder, design, description, f"It is read at layer {spec.layers[0]}.", table)
     [implicit] = (row[1] for row in table.rows if row[0] == "mean")
     return {
-        "implicit": implicit,
-        "connectives": score.connectives.f1,
-        "labelled": score.labelled.f1,
+        "implicit": round(implicit, 2),
+        "connectives": round(score.connectives.f1, 2),
+        "labelled": round(score.labelled.f1, 2),
     }
 
 
@@ -160,27 +164,44 @@ def has_ended(curve: Sequence[dict[str, float]]) -> bool:
     return flat or any(point["seconds"] > _MOST_SECONDS for point in curve)
 
 
+def build_in(trained: Path, name: str, curve: Sequence[Mapping[str, float]]) -> None:
+    folder = read_folder(trained)
+    header = ["Steps", "Processor seconds", "Implicit macro-F1", "Connectives", "Labelled"]
+    note = "On dev data. Each row's run goes on from the one above, and the best is this model."
+    table = Table("Training", header, [[*point.values()] for point in curve], [note])
+    card = (trained / CARD).read_text("utf-8").replace(folder.name, name, 1)
+    card = card.replace("## Dev scores", render([table], "markdown") + "\n## Dev scores")
+    Parts.of(folder).save(BUILTIN / name, about={**folder.about, "curve": curve}, card=card)
+
+
 def main(data: str, work: str, name: str, first: str, release: str = "") -> None:
-    design, entries = ONE_PASS[name], gather_passages(Path(data))
-    items, log = gather_lessons(Path(data), entries), Path(work, f"{name}-curve.jsonl")
+    design, log = ONE_PASS[name], Path(work, f"{name}-curve.jsonl")
+
+    def folder(steps: float) -> Path:
+        return Path(work, f"{name}-{steps}")
+
+    def adapter(steps: float) -> Path:
+        return folder(steps).with_suffix(".safetensors")
+
+    if release and not log.exists() and (BUILTIN / release).exists():
+        for point in (built_in := find_folder(release)).about["curve"]:
+            add_line(log, point)
+        copy_model(release, folder(point["steps"]))
+        shutil.copyfile(Parts.of(built_in).spec.adapter, adapter(point["steps"]))
     log.parent.mkdir(parents=True, exist_ok=True)
-
-    def adapter(steps: int) -> Path:
-        return Path(work, f"{name}-{steps}.safetensors")
-
+    entries = gather_passages(Path(data))
+    items = gather_lessons(Path(data), entries)
+    entries += distilled(Path(work)) if "distilled" in design.passages else ()
     while not has_ended(curve := records_of(log)):
         done, began = curve[-1]["steps"] if curve else 0, time.process_time()
         if not adapter(total := 2 * done or int(first)).exists():
             start = adapter(done) if done else design.start
             train(design, entries, items, range(done, total), start, adapter(total))
         point = {"steps": total, "seconds": round(time.process_time() - began)}
-        point |= make_model(design, entries, items, adapter(total), Path(work, f"{name}-{total}"))
-        with log.open("a") as lines:
-            print(json.dumps(point), file=lines)
-    if release:
-        make_model(
-            design, entries, items, adapter(max(curve, key=merit)["steps"]), BUILTIN / release
-        )
+        add_line(log, point | make_model(design, entries, items, adapter(total), folder(total)))
+        if release:
+            curve = records_of(log)
+            build_in(folder(max(curve, key=merit)["steps"]), release, curve)
 
 
 if __name__ == "__main__":

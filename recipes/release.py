@@ -6,7 +6,7 @@ The prior, the temperatures and the thresholds are chosen here, on dev data alon
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, astuple
+from dataclasses import asdict, astuple, replace
 from itertools import compress
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from explicitate.encoders.checkpoint import READOUT, Array, Linear, softmax
 from explicitate.encoders.spec import EncoderSpec
 from explicitate.evaluation.report import Table, render
 from explicitate.evaluation.scores import ParserScore
-from explicitate.models.folder import BUILTIN, unversioned
+from explicitate.models.folder import BUILTIN, find_folder, unversioned
 from explicitate.models.gap.encoder import Encoder
 from explicitate.models.gap.heads import Head, Heads
 from explicitate.models.gap.model import EQUAL_SHARE, Parts
@@ -30,7 +30,7 @@ from explicitate.training.gap.targets import flattened, rescaled
 from explicitate.training.parser.fitting import best_scale, tuned
 from explicitate.training.sampling import shuffled
 from recipes import dev
-from recipes.designs import DESIGNS, LABELS, Design
+from recipes.designs import DESIGNS, JOINED, LABELS, Design
 from recipes.lessons import Item, gather_lessons
 from recipes.pair_batches import columns_of, log_prior, wanted
 from recipes.passages import Entry, gather_passages
@@ -69,6 +69,19 @@ def release(name: str, work: Path, entries: Sequence[Entry], items: Sequence[Ite
         reading += f" Its parser, with another adapter, reads text at layer {encoder.layers[0]}."
     parts = Parts(spec, heads, parser, EQUAL_SHARE)
     save(parts, BUILTIN / name, design, description, reading, gap_table)
+
+
+def join(name: str) -> None:
+    """Nothing is trained or chosen: the two models' probabilities are averaged."""
+    own, parser = map(find_folder, JOINED[name])
+    description = f"The gap model of {own.name}, averaged with {parser.name}, which parses for it."
+    sources = [*{s["name"]: s for f in (own, parser) for s in f.about["sources"]}.values()]
+    card = (
+        f"# {name}\n\n{description}\nTheir cards have the sources and the dev scores.\n\n"
+        "## Known weaknesses\n\nIt has those of both, and needs the time and the memory of both.\n"
+    )
+    about = {"description": description, "licence": own.about["licence"], "sources": sources}
+    replace(Parts.of(own), parser=parser.name).save(BUILTIN / name, about=about, card=card)
 
 
 def save(
@@ -191,7 +204,9 @@ def _sharpness(logits: Array, shift: Array, targets: Array, classes: Array) -> f
 
 if __name__ == "__main__":
     data, work, *names = sys.argv[1:]
-    passages = gather_passages(Path(data))
-    lessons = gather_lessons(Path(data), passages)
     for each in names:
-        release(each, Path(work), passages, lessons)
+        if each in JOINED:
+            join(each)
+        else:
+            passages = gather_passages(Path(data))
+            release(each, Path(work), passages, gather_lessons(Path(data), passages))

@@ -44,6 +44,11 @@ _RESTRICTED = (
     ),
     Source("English TED talks, none of them in TED-MDB", _OURS, "CC BY-NC-ND 4.0"),
 )
+_TEACHERS = Source(
+    "The answers of the project's larger models on the same texts",
+    _OURS,
+    "they learnt from non-commercial sources",
+)
 
 
 def sources_of(design: Design) -> list[Source]:
@@ -51,7 +56,8 @@ def sources_of(design: Design) -> list[Source]:
     encoder = Source(f"The encoder {name}", "none", "Apache-2.0" if "MiniLM" in name else "MIT")
     if design.encoder == DEBERTA:
         encoder = Source(encoder.name, "entailment", "MIT; tuned on data that is non-commercial")
-    return [*((_OPEN_GDTB,) if design.open else _RESTRICTED), *_OPEN, encoder]
+    taught = [_TEACHERS] * bool(design.passages and not design.open)
+    return [*((_OPEN_GDTB,) if design.open else _RESTRICTED), *_OPEN, *taught, encoder]
 
 
 def licence_of(design: Design) -> str:

@@ -132,6 +132,7 @@ def canonical(label: str) -> str | None:
     return _BY_FOLDED_NAME.get(".".join(part.strip() for part in label.split(".")).casefold())
 
 
+@lru_cache(maxsize=1024)
 def at_level(sense: str, level: int) -> str:
     """The first `level` parts of `sense`, or all of it where it has fewer."""
     return ".".join(sense.split(".")[:level])

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,7 +12,13 @@ from hypothesis import given, settings
 import explicitate
 from explicitate import Document, InputError, Notice, Sentence
 from explicitate.core.documents import paragraphs_of
+from explicitate.core.runtime import Runtime
+from explicitate.encoders.checkpoint import softmax
 from explicitate.encoders.vocabulary import open_vocabulary
+from explicitate.models.folder import find_folder
+from explicitate.models.gap.encoder import Encoder
+from explicitate.models.gap.model import Parts
+from explicitate.models.parser.readout import Readout
 from explicitate.models.parser.tokens import tokenise, windows
 from tests.models.parser.strategies import texts
 
@@ -128,3 +135,27 @@ def test_the_checked_connectives_of_format_2_keep_their_senses(tiny_model, tmp_p
     (folder / "model.json").write_text(json.dumps(manifest | {"format": 2, "settings": settings}))
     parsed = explicitate.load(folder).parse("We left because it rained. But Ann stayed.", "en")
     assert [r.level1 for r in parsed.relations] == ["Temporal", "Comparison"]
+
+
+def test_a_parser_that_reads_pairs_shares_in_their_senses(tiny_parser, tmp_path):
+    parts, pair = Parts.of(find_folder(tiny_parser)), ("The road was icy.", "The bus came late.")
+    reader = replace(parts.parser, encoder=replace(parts.parser.encoder, as_text=True))
+    replace(parts, parser=reader).save(tmp_path / "joined", about={}, card="")
+    [own], [joined] = (
+        explicitate.load(model).predict([pair]) for model in (tiny_parser, tmp_path / "joined")
+    )
+    [readout], _ = Encoder(reader.encoder, Runtime()).encode_pairs([pair])
+    theirs = softmax(Readout(reader.senses).split(readout)["gap sense"])
+    mean = [(own.sense_probabilities[sense] + p) / 2 for sense, p in zip(reader.senses, theirs)]
+    assert [joined.sense_probabilities[s] for s in reader.senses] == pytest.approx(mean, abs=1e-4)
+
+
+def test_trust_lowers_existence_and_changes_no_relation(model, tiny_parser, tmp_path):
+    parts, halved = Parts.of(find_folder(tiny_parser)), {"marked": (0, 0, 0), "gap": (0, 0, 0)}
+    replace(parts, parser=replace(parts.parser, trust=halved)).save(
+        tmp_path / "m", about={}, card=""
+    )
+    plain, doubted = (m.parse(PROSE).relations for m in (model, explicitate.load(tmp_path / "m")))
+    assert [(r.arg1, r.arg2, r.existence / 2) for r in plain] == [
+        (r.arg1, r.arg2, r.existence) for r in doubted
+    ]

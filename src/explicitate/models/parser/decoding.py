@@ -183,9 +183,8 @@ class Decoder:
         """For each pointer, the log-odds of every token."""
         queries = self._parts[f"{anchor} queries"][token].reshape(layout.POINTERS, -1)
         keys = self._parts["keys"].reshape(-1, layout.POINTERS, layout.KEY)
-        content, by_tokens, by_sentences = np.split(
-            queries, [layout.KEY, layout.KEY + layout.TOKEN_BANDS], axis=1
-        )
+        content, by_tokens = queries[:, : layout.KEY], queries[:, layout.KEY :]
+        by_sentences = by_tokens[:, layout.TOKEN_BANDS :]
         apart = self._sentences - self._sentences[token]
         apart = apart.clip(-layout.SENTENCES_BACK, layout.SENTENCES_ON) + layout.SENTENCES_BACK
         odds = np.einsum("pk,tpk->pt", content, keys) / np.sqrt(layout.KEY)
