@@ -166,9 +166,10 @@ def has_ended(curve: Sequence[dict[str, float]]) -> bool:
 
 def build_in(trained: Path, name: str, curve: Sequence[Mapping[str, float]]) -> None:
     folder = read_folder(trained)
-    header = ["Steps", "Processor seconds", "Implicit macro-F1", "Connectives", "Labelled"]
+    header = ["Steps", "Implicit macro-F1", "Connectives", "Labelled"]
     note = "On dev data. Each row's run goes on from the one above, and the best is this model."
-    table = Table("Training", header, [[*point.values()] for point in curve], [note])
+    rows = [[point[key] for key in point if key != "seconds"] for point in curve]
+    table = Table("Training", header, rows, [note])
     card = (trained / CARD).read_text("utf-8").replace(folder.name, name, 1)
     card = card.replace("## Dev scores", render([table], "markdown") + "\n## Dev scores")
     Parts.of(folder).save(BUILTIN / name, about={**folder.about, "curve": curve}, card=card)
