@@ -76,10 +76,10 @@ PASSAGES = {
 OPEN_PASSAGES = PASSAGES | {"gdtb": 1.4, "gdtb, tokenised": 1.2, "traps": 0.55}
 
 #: For the long runs of one network, in which the teachers' labels have their turn.
-LONG_LESSONS = LESSONS | {"*, taught: *": 0.15}
+LONG_LESSONS = LESSONS | {"*, taught: *": 0.5}
 LONG_PASSAGES = PASSAGES | {"*, gaps": 0.35, "*, taught": 0.25, "short pairs": 4}
 #: Each distilled passage is there three times. The student has steps for all the teachers' labels.
-STUDENT_LESSONS = LESSONS | {"*, taught: *": 0.6}
+STUDENT_LESSONS = LESSONS | {"*, taught: *": 1}
 STUDENT_PASSAGES = LONG_PASSAGES | {"distilled": 0.25}
 
 

@@ -42,7 +42,9 @@ from recipes.pair_batches import GapBatches, columns_of, gap_loss
 from recipes.passages import Entry, gather_passages
 from recipes.release import calibrated_senses, save, sharpness_of, tuned_parser, usual_prior
 
-_WINDOWS_A_STEP, _PAIRS_A_STEP, _CALIBRATION_STEPS = 3, 12, 24
+# A step's windows and pairs, and the pairs' weight. After the first run, the senses lag most.
+_FIRST_RUN, _LATER_RUNS = (3, 12, 1.0), (2, 24, 1.5)
+_CALIBRATION_STEPS = 36
 _LEAST_GAIN, _MOST_SECONDS = 0.5, 6 * 3600
 _PAIR = "pair "
 
@@ -70,9 +72,9 @@ class TextsAndPairs:
         return self._windows[step] | {_PAIR + name: tensor for name, tensor in pairs.items()}
 
 
-def joint_loss(network: Network, batch: Batch) -> Tensor:
+def joint_loss(network: Network, batch: Batch, weight: float) -> Tensor:
     pairs = {name.removeprefix(_PAIR): batch[name] for name in batch if name.startswith(_PAIR)}
-    return parser_loss(network, LAYOUT, batch) + gap_loss(network, LABELS, pairs, COLUMNS)
+    return parser_loss(network, LAYOUT, batch) + weight * gap_loss(network, LABELS, pairs, COLUMNS)
 
 
 def train(
@@ -85,6 +87,7 @@ def train(
 ) -> None:
     adapter, spec = design.gap, design.spec(design.gap, file)
     vocabulary = open_vocabulary(prepared_words(spec) / spec.vocabulary)
+    of_windows, of_pairs, of_loss = _LATER_RUNS if steps.start else _FIRST_RUN
     torch.manual_seed(0)
     checkpoint, outputs = fetch(*design.encoder, spec.vocabulary), COLUMNS["connective"].stop
     network = Network(checkpoint, adapter.layers, adapter.rank, outputs, adapter.still)
@@ -97,19 +100,19 @@ def train(
     def windows(split: str, count: int) -> ParserBatches:
         weighted = mixtures.passages([*filter(design.allows, entries)], design.passages, split)
         return ParserBatches(
-            weighted, vocabulary, LAYOUT, steps=count, size=_WINDOWS_A_STEP, seed=steps.start
+            weighted, vocabulary, LAYOUT, steps=count, size=of_windows, seed=steps.start
         )
 
     lessons = mixtures.lessons(allowed := [*filter(design.allows, items)], adapter.mixture)
-    times = len(steps) * _PAIRS_A_STEP / sum(weight for _, weight in lessons)
+    times = len(steps) * of_pairs / sum(weight for _, weight in lessons)
     weighted = [(lesson, times * weight) for lesson, weight in lessons]
     template = TextTemplate(vocabulary, MAX_TOKENS)
-    pairs = GapBatches(weighted, template, LABELS, size=_PAIRS_A_STEP, seed=steps.start)
+    pairs = GapBatches(weighted, template, LABELS, size=of_pairs, seed=steps.start)
     usual = torch.from_numpy(usual_prior(allowed).astype("f4"))
     fit(
         network.on("cpu"),
         TextsAndPairs(windows("train", len(steps)), pairs, usual),
-        lambda batch: joint_loss(network, batch),
+        lambda batch: joint_loss(network, batch, of_loss),
         rate=adapter.rate,
         device="cpu",
         state=file.with_suffix(".state"),
