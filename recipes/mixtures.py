@@ -7,7 +7,7 @@ from explicitate.core.senses import at_level
 from explicitate.training.parser.passages import Passage
 from recipes.lessons import Item
 from recipes.pair_batches import Lesson
-from recipes.passages import Entry
+from recipes.passages import Entry, standing_alone
 
 #: How often each pair of a group is seen.
 LESSONS = {
@@ -107,3 +107,18 @@ def passages(
 ) -> list[tuple[Passage, float]]:
     weighted = ((e.passage, weight_of(e.group, weights)) for e in entries if e.split == split)
     return [(passage, weight) for passage, weight in weighted if weight]
+
+
+def short_texts(
+    entries: Sequence[Entry], weights: Mapping[str, float]
+) -> list[tuple[Passage, float]]:
+    """A sentence or two with nothing around them, such as users type first."""
+    whole = [each for each in passages(entries, weights) if each[0].labelled == "all"]
+    parts = [
+        (part, weight) for one, weight in whole for n in (1, 2) for part in standing_alone(one, n)
+    ]
+    return [
+        each
+        for each in parts + passages(entries, {"trap": 8})
+        if len(each[0].text.encode()) < _SHORT
+    ]

@@ -33,6 +33,7 @@ from explicitate.models.parser.readout import SENSES, Readout
 from explicitate.training.parser.batches import ParserBatches, parser_loss
 from explicitate.training.parser.fitting import calibrate_parser
 from explicitate.training.parser.network import Batch, Network, fit
+from explicitate.training.parser.passages import Passage
 from recipes import dev, mixtures
 from recipes.designs import LABELS, MAX_TOKENS, ONE_PASS, Design
 from recipes.distilling import distilled
@@ -44,7 +45,7 @@ from recipes.release import calibrated_senses, save, sharpness_of, tuned_parser,
 
 # A step's windows and pairs, and the pairs' weight. After the first run, the senses lag most.
 _FIRST_RUN, _LATER_RUNS = (3, 12, 1.0), (2, 24, 1.5)
-_CALIBRATION_STEPS = 36
+_SHORT_EVERY, _SHORT_TO_A_WINDOW, _CALIBRATION_STEPS = 4, 6, 36
 _LEAST_GAIN, _MOST_SECONDS = 0.5, 6 * 3600
 _PAIR = "pair "
 
@@ -57,10 +58,12 @@ COLUMNS = {"sense": LAYOUT.columns["gap sense"]} | {
 
 
 class TextsAndPairs:
-    """Each step has windows of running text, and pairs that are read as short texts."""
+    """Each step has windows of running text, or now and then short texts, and pairs."""
 
-    def __init__(self, windows: ParserBatches, pairs: GapBatches, usual: Tensor) -> None:
-        self._windows, self._pairs, self._usual = windows, pairs, usual
+    def __init__(
+        self, windows: ParserBatches, short: ParserBatches, pairs: GapBatches, usual: Tensor
+    ) -> None:
+        self._windows, self._short, self._pairs, self._usual = windows, short, pairs, usual
 
     def __len__(self) -> int:
         return len(self._windows)
@@ -69,12 +72,14 @@ class TextsAndPairs:
         pairs = self._pairs[step % len(self._pairs)]
         # Running text teaches the usual prior, so a source of pairs adds only how it differs.
         pairs["prior"] = pairs["prior"] - self._usual
-        return self._windows[step] | {_PAIR + name: tensor for name, tensor in pairs.items()}
+        texts = self._windows if step % _SHORT_EVERY else self._short
+        return texts[step] | {_PAIR + name: tensor for name, tensor in pairs.items()}
 
 
-def joint_loss(network: Network, batch: Batch, weight: float) -> Tensor:
+def joint_loss(network: Network, batch: Batch, windows: int, weight: float) -> Tensor:
     pairs = {name.removeprefix(_PAIR): batch[name] for name in batch if name.startswith(_PAIR)}
-    return parser_loss(network, LAYOUT, batch) + weight * gap_loss(network, LABELS, pairs, COLUMNS)
+    of_texts = len(batch["ids"]) / windows * parser_loss(network, LAYOUT, batch)
+    return of_texts + weight * gap_loss(network, LABELS, pairs, COLUMNS)
 
 
 def train(
@@ -97,12 +102,16 @@ def train(
             del changes[f"{READOUT}.weight"], changes[f"{READOUT}.bias"]
         network.go_on_from(changes)
 
-    def windows(split: str, count: int) -> ParserBatches:
-        weighted = mixtures.passages([*filter(design.allows, entries)], design.passages, split)
-        return ParserBatches(
-            weighted, vocabulary, LAYOUT, steps=count, size=of_windows, seed=steps.start
-        )
+    def texts(
+        weighted: Sequence[tuple[Passage, float]], count: int, times: int = 1
+    ) -> ParserBatches:
+        size = times * of_windows
+        return ParserBatches(weighted, vocabulary, LAYOUT, steps=count, size=size, seed=steps.start)
 
+    usable = [*filter(design.allows, entries)]
+    windows = texts(mixtures.passages(usable, design.passages), len(steps))
+    short = texts(mixtures.short_texts(usable, design.passages), len(steps), _SHORT_TO_A_WINDOW)
+    held = texts(mixtures.passages(usable, design.passages, "dev"), _CALIBRATION_STEPS)
     lessons = mixtures.lessons(allowed := [*filter(design.allows, items)], adapter.mixture)
     times = len(steps) * of_pairs / sum(weight for _, weight in lessons)
     weighted = [(lesson, times * weight) for lesson, weight in lessons]
@@ -111,13 +120,13 @@ def train(
     usual = torch.from_numpy(usual_prior(allowed).astype("f4"))
     fit(
         network.on("cpu"),
-        TextsAndPairs(windows("train", len(steps)), pairs, usual),
-        lambda batch: joint_loss(network, batch, of_loss),
+        TextsAndPairs(windows, short, pairs, usual),
+        lambda batch: joint_loss(network, batch, of_windows, of_loss),
         rate=adapter.rate,
         device="cpu",
         state=file.with_suffix(".state"),
     )
-    calibrate_parser(network, LAYOUT, held := windows("dev", _CALIBRATION_STEPS), "cpu")
+    calibrate_parser(network, LAYOUT, held, "cpu")
     write_adapter(network.measured_changes(held[0]), file)
 
 

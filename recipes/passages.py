@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from pathlib import Path
 from random import Random
 
@@ -151,7 +151,7 @@ def _patchwork(entries: Sequence[Entry]) -> Iterator[Entry]:
     random, by_language = Random(0), defaultdict(list)
     for entry in entries:
         if entry.split == "train" and entry.open and entry.passage.labelled == "all":
-            alone = _standing_alone(entry.passage)
+            alone = (p for p in standing_alone(entry.passage) if p.text[-1] in ".。")
             by_language[entry.passage.language] += [(entry.document, each) for each in alone]
     every = [sentence for own in by_language.values() for sentence in own]
     for _, first in random.sample(every, min(_PATCHWORKS, len(every))):
@@ -172,18 +172,18 @@ def _patchwork(entries: Sequence[Entry]) -> Iterator[Entry]:
         yield Entry("traps of topics", "train", True, passage)
 
 
-def _standing_alone(passage: Passage) -> Iterator[Passage]:
-    """Each whole sentence that no written word links to another, with the relations inside it."""
-    text = passage.text
-    for start, end in pairwise([*passage.starts, len(text)]) if not passage.unsure else ():
+def standing_alone(passage: Passage, sentences: int = 1) -> Iterator[Passage]:
+    """Each run of so many sentences that no written word links to the rest, with its relations."""
+    text, bounds = passage.text, [*passage.starts, len(passage.text)]
+    for start, end in zip(bounds, bounds[sentences:]) if not passage.unsure else ():
         own = [r for r in passage.relations if start <= r.arg2_spans[0][0] < end]
         inside = [r for r in own if start <= min(r.arg1_spans)[0] and max(r.arg1_spans)[1] <= end]
-        words = text[start:end].rstrip()
-        if words.endswith((".", "。")) and not any(
+        if (words := text[start:end].rstrip()) and not any(
             r.connective_spans for r in own if r not in inside
         ):
+            starts = tuple(each for each in passage.starts if start <= each < end)
             cuts = [((0, start), ""), ((start + len(words), len(text)), "")]
-            yield edited(replace(passage, starts=(), relations=(*inside,)), cuts)
+            yield edited(replace(passage, starts=starts, relations=(*inside,)), cuts)
 
 
 def _short_pairs() -> Iterator[Entry]:

@@ -25,7 +25,7 @@ _VECTORS = (
     *(f"{name}.bias" for name in _MATRICES),
     *(f"{name}.{part}" for name in _NORMS for part in ("weight", "bias")),
 )
-_DROPOUT = 0.1
+_DROPOUT, _SHORT_ROW = 0.1, 128
 _SECONDS_BETWEEN_SAVES = 120
 _WARM_UP = 0.06
 
@@ -88,7 +88,7 @@ class Network(nn.Module):
     ) -> Tensor:
         """Each token's vectors at the chosen layers, end to end, or those at a row's `places`."""
         (rows, length), kind = ids.shape, self.matrices[0].dtype
-        if places is None and rows > 1 and not ids.is_cuda:
+        if places is None and rows > 1 and length > _SHORT_ROW and not ids.is_cuda:
             # On a CPU, long rows are a third quicker one by one, with little padding.
             each = (self(r[None, : _rounded(int(n))], n[None])[0] for r, n in zip(ids, lengths))
             return torch.stack([functional.pad(v, (0, 0, 0, length - len(v))) for v in each])
