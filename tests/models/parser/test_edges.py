@@ -18,7 +18,7 @@ from explicitate.models.parsing import with_sentences
 RESULT, LATER = "Contingency.Cause.Result", "Temporal.Asynchronous.Precedence"
 
 
-def decoded(pieces, markers=(), gap=None, ends=None):
+def decoder(pieces, markers=(), gap=None, ends=None):
     """`pieces` has a bar or a space between tokens, and `markers` their probabilities."""
     text, words = pieces.replace("|", ""), [*re.finditer(r"[^| ]+", pieces)]
     starts = np.array([word.start() - pieces.count("|", 0, word.start()) for word in words])
@@ -35,7 +35,11 @@ def decoded(pieces, markers=(), gap=None, ends=None):
         says[f"{kind} queries"].reshape(count, 5, -1)[..., 0] = 1
     for pointer, wanted in enumerate(ends or (0, 0, -1, -1)):
         says["keys"][np.atleast_1d(wanted), pointer * KEY] = 200 - 20 * np.arange(np.size(wanted))
-    found = Decoder(text, tokens, Window(0, range(count), count), readout, output)
+    return Decoder(text, tokens, Window(0, range(count), count), readout, output)
+
+
+def decoded(pieces, *given, **named):
+    text, found = pieces.replace("|", ""), decoder(pieces, *given, **named)
     return [
         tuple(text_of(text, spans) for spans in (c.connective, c.arg1, c.arg2))
         for c in found.candidates({}, 0.2)
@@ -58,6 +62,13 @@ def decoded(pieces, markers=(), gap=None, ends=None):
 )
 def test_a_connective_has_its_whole_words(pieces, markers, connective):
     assert [found[0] for found in decoded(pieces, markers)] == [connective]
+
+
+@pytest.mark.parametrize(
+    ("pieces", "starts"), [("雨|。|晴", [2]), ("雨|．|晴", [2]), ("था|।|हम", [3]), ("Ａ|．|Ｂ", [])]
+)
+def test_a_stop_that_has_no_other_use_ends_a_sentence(pieces, starts):
+    assert decoder(pieces).sentence_starts() == starts
 
 
 def test_a_lists_number_is_no_connective():

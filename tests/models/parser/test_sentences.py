@@ -77,6 +77,11 @@ def test_a_heading_stays_apart_from_wrapped_text():
     ]
 
 
+def test_the_items_of_a_list_stay_apart():
+    lines = ["It has two faults.", "- the door sticks", "- a tap drips"]
+    assert [*chain(*paragraphs("\n".join(lines)))] == lines
+
+
 def test_without_any_stop_a_line_is_a_sentence():
     assert paragraphs("it rained\nwe stayed in\n\nthe end") == [
         ["it rained", "we stayed in"],

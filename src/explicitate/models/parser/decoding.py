@@ -26,6 +26,8 @@ _BEST_ENDS = 5
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3000-\u9fff]")
 # From here on come the scripts that write a connective onto the next word.
 _FIRST_JOINING = "\u0590"
+# These stops have no other use, so a letter right after one begins a sentence.
+_SURE_STOP = re.compile(r"(?:[。।]|(?<=[\u3040-\u9fff])．)(?=[^\W\d_])")
 _ELIDED = re.compile(r"['’]\w+")
 
 #: For each kind of candidate, the weights of its `signs`. Empty for a parser taken at its word.
@@ -90,6 +92,9 @@ class Decoder:
             softmax(self._parts[name].astype("f8")) for name in ("marker", "gap")
         )
         self._opens = self._parts["sentence"].argmax(axis=1) == 1
+        for stop in _SURE_STOP.finditer(text, self._starts[0], self._ends[-1]):
+            if (token := tokens.at(stop.end()) - window.first) < len(self._opens):
+                self._opens[token] |= self._starts[token] == stop.end()
         self._forced = np.zeros_like(self._opens)
         lines = slice(*np.searchsorted(tokens.forced, [window.first, window.end]))
         self._forced[tokens.forced[lines] - window.first] = True

@@ -21,6 +21,7 @@ _LETTER = re.compile(r"[^\W_]")
 _CONTEXT = 40
 
 _LINE = re.compile(r"([^\n\r\v\f\x85\u2028\u2029]*)(?:\r\n|.|$)", re.DOTALL)
+_BULLET = re.compile(r"[-*•–] ")
 # A text is hard-wrapped if at least this share of its line breaks fall inside a sentence.
 _WRAPPED_SHARE = 1 / 3
 # A line of such a length is no heading, even if a capital follows it.
@@ -130,7 +131,8 @@ def _unwrapped(text: str, block: list[Span], width: float | None) -> Iterator[Sp
         cut_short = not ends_with_stop(text, line) and _is_small(_first_letter(text, *following))
         # In wrapped text, a line of under half the width is a heading or a paragraph's last.
         full = width is not None and line[1] - line[0] >= width / 2
-        if not (cut_short or full):
+        listed = all(_BULLET.match(text, each) for each in (start, following[0]))
+        if listed or not (cut_short or full):
             yield start, line[1]
             start = following[0]
     yield start, block[-1][1]
