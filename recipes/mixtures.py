@@ -69,7 +69,7 @@ PASSAGES = {
     "ntrex, none": 0.02,
     "short pairs": 2,
     "traps of words": 2,
-    "traps of topics": 0.5,
+    "traps of topics": 0.25,
     "traps": 0.7,
 }
 #: Less than half of GDTB is open, and the parser learns its conventions there.

@@ -78,6 +78,10 @@ def _model_labelled(shared: Path) -> Iterator[Entry]:
         hard = " hard" * found.document.startswith("hard-")
         group = f"{found.source}{hard}, {found.passage.labelled}"
         passage = found.passage if found.source == "written" else _with_inner_starts(found.passage)
+        if hard and found.split == "train":
+            # Nearly all their gaps part two examples, and would make plain prose seem unrelated.
+            kept = (replace(r, type="") if r.type == "NoRel" else r for r in passage.relations)
+            passage = replace(passage, relations=tuple(kept))
         yield Entry(group, found.split, found.source != "talks", passage, found.document)
 
 

@@ -118,10 +118,15 @@ def _wrap_width(text: str, blocks: list[list[Span]]) -> float | None:
         for block in blocks
         for line, following in pairwise(block)
         if not ends_with_stop(text, line)
+        and not _are_items(text, line, following)
         and (line[1] - line[0] in _USUAL_WIDTHS or not _first_letter(text, *following).isupper())
     ]
     breaks = sum(len(block) - 1 for block in blocks)
     return median(lengths) if lengths and len(lengths) >= _WRAPPED_SHARE * breaks else None
+
+
+def _are_items(text: str, *lines: Span) -> bool:
+    return all(_BULLET.match(text, start) for start, _ in lines)
 
 
 def _unwrapped(text: str, block: list[Span], width: float | None) -> Iterator[Span]:
@@ -131,8 +136,7 @@ def _unwrapped(text: str, block: list[Span], width: float | None) -> Iterator[Sp
         cut_short = not ends_with_stop(text, line) and _is_small(_first_letter(text, *following))
         # In wrapped text, a line of under half the width is a heading or a paragraph's last.
         full = width is not None and line[1] - line[0] >= width / 2
-        listed = all(_BULLET.match(text, each) for each in (start, following[0]))
-        if listed or not (cut_short or full):
+        if _are_items(text, (start, line[1]), following) or not (cut_short or full):
             yield start, line[1]
             start = following[0]
     yield start, block[-1][1]

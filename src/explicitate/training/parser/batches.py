@@ -133,8 +133,8 @@ class Targets:
             self._anchors["marked"][parts[0]] = [*ends, parts[-1]], self._senses(relation)
             return
         anchor = self._outer_words((self._after_gap(*sorted([first, second])), len(text)))[0]
-        if kind not in GAPS:  # A connective is there, but its place is not known.
-            self._tags["gap"][anchor] = 0
+        if kind not in GAPS:  # A connective whose place is not known, or a gap of no known type.
+            self._tags["gap"][anchor] = 0 if kind else UNKNOWN
             return
         self._tags["gap"][anchor] = GAPS.index(kind)
         self._anchors["gap"][anchor] = [*ends, UNKNOWN], self._senses(relation)
