@@ -4,7 +4,7 @@ The prior, the temperatures and the thresholds are chosen here, on dev data alon
 """
 
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, replace
 from itertools import compress
@@ -107,12 +107,14 @@ def save(
 def tuned_parser(
     encoder: EncoderSpec, entries: Sequence[Entry], design: Design
 ) -> tuple[Settings, ParserScore]:
-    """People's labels weigh as much in `existence` as the model's, of which there are more."""
-    held = dev_passages(entries, design)
-    gold = [Document("", e.passage.text, e.passage.relations, e.passage.language) for e in held]
-    sizes = Counter(e.by_people for e in held for _ in e.passage.relations)
-    weights = [sizes.total() / 2 / sizes[entry.by_people] for entry in held]
-    return tuned(Parser(Settings(encoder, SENSES, UNTUNED), Runtime()), gold, weights)
+    """People's labels have as much say as the model's, of which there are more."""
+    sets = defaultdict(list)
+    for entry in dev_passages(entries, design):
+        passage = entry.passage
+        sets[entry.by_people].append(
+            Document("", passage.text, passage.relations, passage.language)
+        )
+    return tuned(Parser(Settings(encoder, SENSES, UNTUNED), Runtime()), *sets.values())
 
 
 def gap_model(

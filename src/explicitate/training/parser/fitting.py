@@ -3,9 +3,9 @@
 import hashlib
 import math
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import repeat
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,7 +27,7 @@ from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.files import writable_cache
 from explicitate.models.folder import DEFAULT_MODEL, find_folder
 from explicitate.models.gap.model import EQUAL_SHARE, Parts
-from explicitate.models.parser.decoding import Candidate, Trust
+from explicitate.models.parser.decoding import Candidate
 from explicitate.models.parser.parser import UNTUNED, Parser, Settings
 from explicitate.models.parser.readout import ANCHORS, SENSES, Readout
 from explicitate.models.parser.selecting import every_relation
@@ -45,6 +45,8 @@ _CALIBRATION_STEPS = 40
 _THRESHOLDS = (0.25, 0.3, 0.4, 0.5, 0.6)
 _FULL_TRUST = (3.0, 0.0, 0.0)
 _FIGURES = ("connectives", "arguments", "labelled")
+
+_Reading = Sequence[tuple[Document, list[Candidate]]]
 
 
 def train(
@@ -191,33 +193,41 @@ def calibrate_parser(
     return losses
 
 
-def tuned(
-    parser: Parser, gold: Sequence[Document], weights: Sequence[float] = ()
-) -> tuple[Settings, ParserScore]:
-    """Its thresholds, chosen in turn, and its trust, in which the documents have these `weights`.
+def tuned(parser: Parser, *sets: Sequence[Document]) -> tuple[Settings, ParserScore]:
+    """Its thresholds, chosen in turn, and its trust. Each set of documents has an equal say.
 
     The senses in the score are the parser's alone.
     """
-    bare = [Document(each.id, each.text, language=each.language) for each in gold]
     with task("Choosing thresholds") as advance:
-        found = list(candidates(parser, bare, None, advance))
+        bare = ([Document(d.id, d.text, language=d.language) for d in gold] for gold in sets)
+        readings = [list(candidates(parser, texts, None, advance)) for texts in bare]
 
-    def score(thresholds: Mapping[str, float], trust: Trust) -> ParserScore:
-        drafts = (drafted(d, every_relation(d, each, thresholds), trust) for d, each in found)
-        parsed = (replace(d, relations=tuple(map(finished, d.relations))) for d in drafts)
-        return score_parser(gold, parsed)
+    def parsed(found: _Reading, thresholds: Mapping[str, float]) -> Iterator[Document]:
+        drafts = (drafted(d, every_relation(d, each, thresholds), {}) for d, each in found)
+        return (replace(d, relations=tuple(map(finished, d.relations))) for d in drafts)
+
+    def merit(thresholds: Mapping[str, float]) -> float:
+        return sum(_merit(score_parser(g, parsed(r, thresholds))) for g, r in zip(sets, readings))
 
     best = dict(parser.settings.thresholds)
     for name in best:
         nearest_first = sorted(_THRESHOLDS, key=lambda value: abs(value - best[name]))
-        best[name] = max(nearest_first, key=lambda value: _merit(score(best | {name: value}, {})))
-    judged = []
-    for (document, each), right, weight in zip(found, gold, weights or repeat(1.0)):
-        chosen = list(every_relation(document, each, best))
+        best[name] = max(nearest_first, key=lambda value: merit(best | {name: value}))
+    judged = [[*_judged(gold, found, best)] for gold, found in zip(sets, readings)]
+    share = sum(map(len, judged)) / len(sets)
+    rows = [(found, true, share / len(own)) for own in judged for found, true in own]
+    trust = {kind: _trust([row for row in rows if row[0].kind == kind]) for kind in ANCHORS}
+    score = score_parser(chain(*sets), parsed([*chain(*readings)], best))
+    return replace(parser.settings, thresholds=best, trust=trust), score
+
+
+def _judged(
+    gold: Sequence[Document], found: _Reading, thresholds: Mapping[str, float]
+) -> Iterator[tuple[Candidate, bool]]:
+    for right, (document, each) in zip(gold, found):
+        chosen = list(every_relation(document, each, thresholds))
         truths = are_there(right, drafted(document, chosen, {}))
-        judged += [(one, true, weight) for (one, _), true in zip(chosen, truths, strict=True)]
-    trust = {kind: _trust([row for row in judged if row[0].kind == kind]) for kind in ANCHORS}
-    return replace(parser.settings, thresholds=best, trust=trust), score(best, trust)
+        yield from zip((candidate for candidate, _ in chosen), truths, strict=True)
 
 
 def _trust(judged: Sequence[tuple[Candidate, bool, float]]) -> list[float]:
