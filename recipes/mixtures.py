@@ -70,6 +70,7 @@ PASSAGES = {
     "short pairs": 2,
     "traps of words": 2,
     "traps of topics": 0.25,
+    "traps of repeats": 0.5,
     "traps": 0.7,
 }
 #: Less than half of GDTB is open, and the parser learns its conventions there.

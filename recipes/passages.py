@@ -144,14 +144,14 @@ def _word_traps(entries: Sequence[Entry]) -> Iterator[Entry]:
             text, starts = host.text[:cut].rstrip(), [s for s in host.starts if s < cut]
             kept = [r for r in host.relations if hull([*r.arg1_spans, *r.arg2_spans])[1] <= cut]
             # Their starts are left in doubt, so nothing is taught of the gaps between them.
-            text = "\n".join([text, *random.choices(sentences, k=6)])
+            text = "\n".join([text, *random.sample(sentences, min(6, len(sentences)))])
             unsure = tuple(span for span in host.unsure if span[1] <= cut)
             passage = Passage(text, language, (*starts,), False, (*kept,), "all", unsure)
             yield Entry("traps of words", "train", True, passage)
 
 
 def _patchwork(entries: Sequence[Entry]) -> Iterator[Entry]:
-    """Sentences that have nothing to do with each other, in one language or a line to each."""
+    """Sentences that have nothing to do with each other, or that come again and again."""
     random, by_language = Random(0), defaultdict(list)
     for entry in entries:
         if entry.split == "train" and entry.open and entry.passage.labelled == "all":
@@ -160,20 +160,27 @@ def _patchwork(entries: Sequence[Entry]) -> Iterator[Entry]:
     every = [sentence for own in by_language.values() for sentence in own]
     for _, first in random.sample(every, min(_PATCHWORKS, len(every))):
         mixed = random.random() < 0.4
-        text, starts, relations = "", [], []
         by_document = dict(random.choices(every if mixed else by_language[first.language], k=7))
-        for piece in by_document.values():
-            shifted = edited(piece, [((-1, -1), text)])  # Before all of its offsets.
-            if starts:
-                spans = ((starts[-1], len(text) - 1),), ((len(text), len(text + piece.text)),)
-                relations.append(
-                    Relation("", "", "NoRel", arg1_spans=spans[0], arg2_spans=spans[1])
-                )
-            starts.append(len(text))
-            relations += shifted.relations
-            text += piece.text + ("\n" if mixed else " ")
-        passage = Passage(text[:-1], first.language, (*starts,), True, (*relations,), "all")
+        passage = _strung([*by_document.values()], "\n" if mixed else " ", "NoRel")
         yield Entry("traps of topics", "train", True, passage)
+    short = [each for _, each in every if each.relations and len(each.text) < 110]
+    for first in random.sample(short, min(_PATCHWORKS, len(short))):
+        two = [first, random.choice(by_language[first.language])[1]]
+        pieces = random.choices(two, (3, 1), k=random.randint(3, 8))
+        yield Entry("traps of repeats", "train", True, _strung(pieces, " ", ""))
+
+
+def _strung(pieces: Sequence[Passage], between: str, kind: str) -> Passage:
+    """Sentences in a row. Their gaps have this type, which is empty if it is not known."""
+    text, starts, relations = "", [], []
+    for piece in pieces:
+        if starts:
+            one, other = (starts[-1], len(text) - 1), (len(text), len(text + piece.text))
+            relations.append(Relation("", "", kind, arg1_spans=(one,), arg2_spans=(other,)))
+        starts.append(len(text))
+        relations += edited(piece, [((-1, -1), text)]).relations  # Before all of its offsets.
+        text += piece.text + between
+    return Passage(text[:-1], pieces[0].language, (*starts,), True, (*relations,), "all")
 
 
 def standing_alone(passage: Passage, sentences: int = 1) -> Iterator[Passage]:

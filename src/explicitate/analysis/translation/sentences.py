@@ -6,15 +6,16 @@ Dynamic programming finds the best way through both texts. Unrelated texts are l
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, groupby, islice, product
 
 import numpy as np
 
 from explicitate.core.text import Span
 from explicitate.encoders.checkpoint import Array
+from explicitate.encoders.choosing import NAMED
 from explicitate.encoders.prepared import WORDS, prepared_words
-from explicitate.encoders.spec import EncoderSpec
+from explicitate.encoders.spec import DEBERTA_PIECES, SENTENCEPIECE, EncoderSpec
 from explicitate.encoders.vocabulary import open_vocabulary
 
 # A longer "sentence" is known by its beginning, which keeps the time linear.
@@ -36,6 +37,8 @@ Reader = Callable[[str], Words]
 
 def word_reader(spec: EncoderSpec) -> Reader:
     """By the encoder's word embeddings, which need no pass through it."""
+    if spec.vocabulary == DEBERTA_PIECES:  # Its pieces are too short to find their translations.
+        spec = replace(NAMED["base"], vocabulary=SENTENCEPIECE)
     folder = prepared_words(spec)
     vocabulary = open_vocabulary(folder / spec.vocabulary)
     table = np.asarray(np.load(folder / WORDS, mmap_mode="r"))
