@@ -1,10 +1,12 @@
 """The default model on texts whose analysis is plain."""
 
 import json
+from collections import Counter
 
 import pytest
 
 import explicitate
+from explicitate.core.text import TOKEN, fold
 
 pytestmark = pytest.mark.real_model
 
@@ -58,6 +60,11 @@ def test_other_uses_of_the_same_words_are_no_connectives(model):
     assert explicit(model.parse("She has lived here since May.")) == []
 
 
+def test_a_repeated_sentence_keeps_its_connective(model):
+    text = " ".join(f"Flight {n} was moved because the crew was late." for n in range(210, 216))
+    assert [connective for connective, *_ in explicit(model.parse(text))] == ["because"] * 6
+
+
 def test_an_implicit_relation_gets_a_sense_and_a_connective(model):
     [r] = model.parse("We cancelled the picnic. It had been raining since dawn.").relations
     assert (r.type, r.sense, r.connective) == ("Implicit", "Contingency.Cause.Reason", "because")
@@ -95,3 +102,26 @@ def test_most_of_the_hard_small_texts_come_out_exactly_right(model, data):
         ):
             wrong.append(case["kind"])
     assert len(wrong) <= 0.15 * len(cases), wrong
+
+
+def overlap(one, other):
+    one, other = (Counter(TOKEN.findall(fold(text))) for text in (one, other))
+    return 2 * (one & other).total() / (one + other).total()
+
+
+@pytest.mark.real_corpus
+def test_most_of_the_hard_sentences_get_their_connectives_and_arguments(model, data):
+    if not (file := data.parent / "cases" / "parse-cases.jsonl").exists():
+        pytest.skip("the shared cases are not beside the corpora")
+    lines, wrong = file.read_bytes().splitlines(), []
+    for case in map(json.loads, lines):
+        found = explicit(model.parse(case["text"], case["language"]))
+        right = sum(
+            (connective, level1) == (r["connective"], r["class"])
+            and min(overlap(arg1, r["arg1"]), overlap(arg2, r["arg2"])) >= 0.7
+            for connective, level1, arg1, arg2 in found
+            for r in case["relations"]
+        )
+        if not len(found) == right == len(case["relations"]):
+            wrong.append(case["kind"])
+    assert len(wrong) <= 0.08 * len(lines), wrong
