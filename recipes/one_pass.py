@@ -196,12 +196,12 @@ def main(data: str, work: str, name: str, first: str, release: str = "") -> None
     def adapter(steps: float) -> Path:
         return folder(steps).with_suffix(".safetensors")
 
+    log.parent.mkdir(parents=True, exist_ok=True)
     if release and not log.exists() and (BUILTIN / release).exists():
         for point in (built_in := find_folder(release)).about["curve"]:
             add_line(log, point)
         copy_model(release, folder(point["steps"]))
         shutil.copyfile(Parts.of(built_in).spec.adapter, adapter(point["steps"]))
-    log.parent.mkdir(parents=True, exist_ok=True)
     entries = gather_passages(Path(data))
     items = gather_lessons(Path(data), entries)
     entries += distilled(Path(work)) if "distilled" in design.passages else ()
