@@ -206,9 +206,11 @@ def _sharpness(logits: Array, shift: Array, targets: Array, classes: Array) -> f
 
 if __name__ == "__main__":
     data, work, *names = sys.argv[1:]
+    needs_data = any(each not in JOINED for each in names)
+    passages = gather_passages(Path(data)) if needs_data else []
+    lessons = gather_lessons(Path(data), passages) if needs_data else []
     for each in names:
         if each in JOINED:
             join(each)
         else:
-            passages = gather_passages(Path(data))
-            release(each, Path(work), passages, gather_lessons(Path(data), passages))
+            release(each, Path(work), passages, lessons)

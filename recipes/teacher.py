@@ -63,7 +63,7 @@ def template(words: Vocabulary, pair: Pair) -> Tokens:
 
 
 def quick_teacher(sample: Sequence[Pair], work: Path) -> Callable[[Sequence[Pair]], Array]:
-    """What gives the logits of pairs by the int8 graph, which is twice as fast as torch."""
+    """What gives the logits of pairs by the int8 graph, which is faster than torch."""
     words = open_vocabulary(prepared_words(_SPEC) / _SPEC.vocabulary)
     if not (file := work / "teacher-by-token.safetensors").exists():
         (network := new_network()).go_on_from(read_changes(TEACHER))

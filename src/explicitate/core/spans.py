@@ -74,6 +74,11 @@ def to_words(text: str, span: Span) -> Span | None:
     return start - closed, end + (opened or after == "%")
 
 
+def words_without(text: str, spans: Iterable[Span], cuts: Iterable[Span]) -> Spans:
+    """What the cuts leave of the spans, each piece from its first word to its last."""
+    return tuple(filter(None, (to_words(text, piece) for piece in without(spans, cuts))))
+
+
 def as_written(text: str, relation: Relation) -> Pair:
     """The arguments in the order of the text, with the connective left where it stands."""
     joined: list[Span] = []

@@ -10,7 +10,7 @@ from operator import mul
 import numpy as np
 
 from explicitate.core.senses import Weights, within
-from explicitate.core.spans import Spans, hull, is_wordlike, text_of, to_words, without
+from explicitate.core.spans import Spans, hull, is_wordlike, text_of, words_without
 from explicitate.core.text import Span
 from explicitate.encoders.checkpoint import Array, softmax
 from explicitate.models.parser import readout as layout
@@ -122,9 +122,8 @@ class Decoder:
                 yield self._from_list(token, entry, known=marked >= UNLIKELY / 2)
                 taken = max(t for t, s in enumerate(self._starts) if s < entry.spans[0][1])
             elif marked >= least and token > taken:
-                if any(
-                    map(str.isalpha, text_of(self._text, (found := self._marked(token)).connective))
-                ):
+                found = self._marked(token)
+                if any(map(str.isalpha, text_of(self._text, found.connective))):
                     yield found
                 taken = self._last_of_marker(token) if marked > 0.5 else taken
             if is_gap:
@@ -212,8 +211,8 @@ class Decoder:
             apart = one[1] <= other[0] or other[1] <= one[0]
             if one == other or not (apart or outer in (one, other)):
                 continue
-            arg1 = self._pieces(one, [*cuts, *[other] * (outer == one)])
-            arg2 = self._pieces(other, [*cuts, *[one] * (outer == other)])
+            arg1 = words_without(self._text, [one], [*cuts, *[other] * (outer == one)])
+            arg2 = words_without(self._text, [other], [*cuts, *[one] * (outer == other)])
             if arg1 and arg2 and not (in_order and arg2 < arg1):
                 return arg1, arg2, float(sums.flat[choice])
         return (), (), 0
@@ -223,9 +222,6 @@ class Decoder:
         while start > self._starts[0] and self._in_word(start):
             start -= 1
         return start, self._word_end(self._ends[last])
-
-    def _pieces(self, span: Span, cuts: Sequence[Span]) -> Spans:
-        return tuple(filter(None, (to_words(self._text, part) for part in without([span], cuts))))
 
     def _in_word(self, offset: int) -> bool:
         around = self._text[max(offset - 1, 0) : offset + 1]

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from explicitate.core.documents import Document, sentence_at
 from explicitate.core.senses import at_level
-from explicitate.core.spans import Spans, hull, to_words, without
+from explicitate.core.spans import Spans, hull, words_without
 from explicitate.core.text import TOKEN, fold
 from explicitate.models.parser.decoding import Candidate
 
@@ -67,9 +67,6 @@ def _as_one(text: str, one: Candidate, other: Candidate) -> Spans:
 
 
 def _with_connective(text: str, found: Candidate, connective: Spans) -> Candidate:
-    arg1, arg2 = (
-        tuple(filter(None, (to_words(text, piece) for piece in without(spans, connective))))
-        for spans in (found.arg1, found.arg2)
-    )
+    arg1, arg2 = (words_without(text, spans, connective) for spans in (found.arg1, found.arg2))
     mended = replace(found, anchor=connective[0][0], arg1=arg1, arg2=arg2, connective=connective)
     return mended if arg1 and arg2 else found

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from explicitate.core.documents import Document, sentence_at
-from explicitate.core.spans import hull, to_words, without
+from explicitate.core.spans import hull, words_without
 from explicitate.core.text import Span
 from explicitate.models.parser.decoding import Candidate
 from explicitate.models.parser.edges import counted_once, with_whole_suffix
@@ -140,10 +140,7 @@ def _apart_from(headings: Sequence[Span], found: Candidate, text: str) -> Candid
     cuts = headings[first : bisect_right(headings, end, key=lambda span: span[0])]
     if own := next((cut for cut in cuts if cut[0] <= found.anchor < cut[1]), None):
         cuts = [(0, own[0]), (own[1], len(text))]
-    arg1, arg2 = (
-        tuple(filter(None, (to_words(text, piece) for piece in without(spans, cuts))))
-        for spans in (found.arg1, found.arg2)
-    )
+    arg1, arg2 = (words_without(text, spans, cuts) for spans in (found.arg1, found.arg2))
     return replace(found, arg1=arg1 if arg2 else (), arg2=arg2)
 
 
