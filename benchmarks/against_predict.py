@@ -18,7 +18,7 @@ EXPLICITATE = [sys.executable, "-m", "explicitate"]
 MEMORY_GROWTH = 1.1
 
 
-def parse_arguments(description, *, rows):
+def parse_arguments(description, *file_flags, rows):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--rows", type=int, default=rows)
     parser.add_argument("--model", default="base")
@@ -28,6 +28,8 @@ def parse_arguments(description, *, rows):
         default=Path(__file__).parents[1] / "examples" / "pairs.csv",
         help="a table with arg1 and arg2, repeated to make up --rows",
     )
+    for flag in file_flags:
+        parser.add_argument(flag, type=Path)
     arguments = parser.parse_args()
     arguments.flags = ["--model", arguments.model, "--threads", str(arguments.threads)]
     return arguments

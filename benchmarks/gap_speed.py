@@ -66,9 +66,10 @@ def products(spec):
     with tempfile.TemporaryDirectory() as folder:
         options.profile_file_prefix = f"{folder}/profile"
         session = onnxruntime.InferenceSession(prepared_graph(spec, "int8") / GRAPH, options)
-        embedded = np.random.default_rng(0).normal(size=(5, 48, session.get_inputs()[0].shape[2]))
+        embedded = np.random.default_rng(0).normal(size=(1, 240, session.get_inputs()[0].shape[2]))
+        rows = {"wanted": np.arange(0, 240, 48), "groups": np.array([[0, 240, 48]])}
         for _ in range(10):
-            session.run(None, {"embedded": embedded.astype("f4")})
+            session.run(None, {"embedded": embedded.astype("f4"), **rows})
         events = json.loads(Path(session.end_profiling()).read_bytes())
     spent, operations = Counter(), 0
     for event in (event for event in events if event["cat"] == "Node"):
@@ -76,6 +77,7 @@ def products(spec):
         if kind == "MatMulIntegerToFloat":
             [given], [made] = (event["args"][f"{end}_type_shape"][0].values() for end in ENDS)
             operations += 2 * np.prod(given) * made[-1]
+    del spent["Loop"]  # Its steps are counted one by one.
     integer = spent["MatMulIntegerToFloat"]
     return operations / integer / 1000, integer / spent.total()
 

@@ -1,5 +1,6 @@
 """Check that 32 clients, sending one pair at a time, get most of `predict`'s throughput.
 
+With `--text FILE`, they also send its paragraphs to `/v1/parse`, against `parse_many`.
 Neither side's start-up counts. The clients run on the same cores as the server.
 """
 
@@ -16,6 +17,8 @@ from urllib.parse import urlsplit
 
 import against_predict as shared
 import psutil
+
+import explicitate
 
 CLIENTS = 32
 TARGET = 0.9
@@ -45,13 +48,13 @@ def call(address, method, route, body=None):
         return bool(answer.read()) and answer.status == 200
 
 
-def load(address, server, pairs):
+def load(address, server, route, requests):
     """The seconds taken, the failures, and samples of health-check seconds and of memory."""
-    bodies = [json.dumps({"pairs": [{"arg1": a, "arg2": b}]}).encode() for a, b in pairs]
+    bodies = [json.dumps(request).encode() for request in requests]
     waits, memory = [], []
     start = time.perf_counter()
     with ThreadPoolExecutor(CLIENTS) as pool:
-        answers = [pool.submit(call, address, "POST", "/v1/predict", body) for body in bodies]
+        answers = [pool.submit(call, address, "POST", route, body) for body in bodies]
         while not answers[-1].done():
             asked = time.perf_counter()
             healthy = call(address, "GET", "/healthz")
@@ -62,8 +65,22 @@ def load(address, server, pairs):
     return time.perf_counter() - start, failures, waits, memory
 
 
+def parse_share(address, server, arguments):
+    texts = arguments.text.read_text("utf-8").split("\n\n")[: arguments.rows // 10]
+    model = explicitate.load(arguments.model, threads=arguments.threads)
+    model.parse(" ".join(texts[:10]))
+    start = time.perf_counter()
+    list(model.parse_many(texts))
+    baseline = time.perf_counter() - start
+    requests = [{"text": text} for text in texts]
+    load(address, server, "/v1/parse", requests[:10])
+    seconds, failures, *_ = load(address, server, "/v1/parse", requests)
+    share = baseline / seconds
+    return f"share of parse's throughput: {share:.0%}", share >= TARGET and not failures
+
+
 def main():
-    arguments = shared.parse_arguments(__doc__, rows=2_000)
+    arguments = shared.parse_arguments(__doc__, "--text", rows=2_000)
     pairs = shared.read_pairs(arguments)
     with tempfile.TemporaryDirectory() as folder:
         one = shared.write_pairs(pairs[:1], Path(folder, "one.csv"))
@@ -73,8 +90,10 @@ def main():
 
     with serving(arguments.flags) as (address, _, server):
         # As `predict`'s start-up does, this loads what only the first pair needs.
-        load(address, server, pairs[:1])
-        seconds, failures, waits, memory = load(address, server, pairs)
+        requests = [{"pairs": [{"arg1": first, "arg2": second}]} for first, second in pairs]
+        load(address, server, "/v1/predict", requests[:1])
+        seconds, failures, waits, memory = load(address, server, "/v1/predict", requests)
+        of_texts = [parse_share(address, server, arguments)] if arguments.text else []
 
     print(f"predict {len(pairs) / baseline:.1f} pairs/s, serve {len(pairs) / seconds:.1f} pairs/s")
     shared.conclude(
@@ -82,6 +101,7 @@ def main():
         (f"failed requests: {failures}", failures == 0),
         (f"slowest /healthz: {1000 * max(waits):.0f} ms", max(waits) < HEALTH_SECONDS),
         shared.memory_check(memory),
+        *of_texts,
     )
 
 

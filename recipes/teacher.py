@@ -75,12 +75,15 @@ def quick_teacher(sample: Sequence[Pair], work: Path) -> Callable[[Sequence[Pair
         write_adapter(changes, file)
     encoder = OnnxEncoder(replace(_SPEC, adapter=str(file)), Runtime())
 
-    def logits(pair: Pair) -> Array:
-        tokens = template(words, pair)
-        halves = np.hsplit(encoder.at_tokens(np.array(tokens.ids)), 2)
-        return sum(half[place] for half, place in zip(halves, tokens.gap))
+    def logits(pairs: Sequence[Pair]) -> Array:
+        rows = [template(words, pair) for pair in pairs]
 
-    return lambda pairs: np.array([*encoder.in_threads(logits, pairs)], "f8")
+        def summed(row: int, output: Array) -> Array:
+            return sum(half[place] for half, place in zip(np.hsplit(output, 2), rows[row].gap))
+
+        return np.array(encoder.at_tokens([row.ids for row in rows], summed), "f8")
+
+    return logits
 
 
 def calibrated_teacher(

@@ -30,6 +30,10 @@ LESSONS = [
 ]
 
 
+def readout(spec, ids, precision):
+    return OnnxEncoder(spec, Runtime(), precision).at_tokens([ids], lambda _, output: output)[0]
+
+
 def new_network(encoder, outputs=2, still=0):
     torch.manual_seed(0)
     return Network(Checkpoint(encoder), (3,), 2, outputs, still)
@@ -46,7 +50,7 @@ def test_the_graph_with_an_adapter_merged_computes_what_was_trained(tiny_encoder
         trained.go_on_from(read_changes(path))
         wanted = trained.readout(trained(ids, length))[0, :30].numpy()
     spec = EncoderSpec(str(tiny_encoder), None, (3,), adapter=str(path))
-    found = OnnxEncoder(spec, Runtime(), "fp32").at_tokens(np.arange(5, 35))
+    found = readout(spec, np.arange(5, 35), "fp32")
     assert np.abs(found - wanted).max() < 0.002 < np.abs(found - before).max() / 20
 
 
@@ -67,7 +71,7 @@ def test_measured_sizes_make_the_integer_graph_more_exact(tiny_encoder, tmp_path
     for name, changes in (("guessed", trained.changes()), ("measured", measured)):
         write_adapter(changes, tmp_path / name)
         spec = EncoderSpec(str(tiny_encoder), None, (3,), adapter=str(tmp_path / name))
-        exact, found = (OnnxEncoder(spec, Runtime(), p).at_tokens(ids) for p in ("fp32", "int8"))
+        exact, found = (readout(spec, ids, p) for p in ("fp32", "int8"))
         errors.append(np.abs(found - exact).mean())
     assert errors[1] < 0.7 * errors[0]
 
@@ -169,7 +173,7 @@ def test_deberta_is_computed_as_transformers_does(deberta, length):
         wanted = model(ids).last_hidden_state[0].numpy()
         trained = Network(Checkpoint(Path(spec.source)), (2,), 2, 2)(ids, torch.tensor([length]))
     assert np.abs(trained[0].numpy() - wanted).max() < 0.02
-    found = OnnxEncoder(spec, Runtime(), "fp32").at_tokens(ids[0].numpy())
+    found = readout(spec, ids[0].numpy(), "fp32")
     assert np.abs(found - wanted).max() < 0.02
 
 
@@ -179,4 +183,13 @@ def test_a_pair_is_read_as_its_text_is_in_any_batch(deberta):
     for pair, found in zip(pairs, encoder.encode_pairs(pairs)[0], strict=True):
         ids = parser.vocabulary.ids(" ".join(pair))
         assert min(ids) > 3
-        assert np.array_equal(found, parser.at_tokens(np.array([1, *ids, 2]))[8])
+        assert np.array_equal(found, readout(spec, [1, *ids, 2], "int8")[8])
+
+
+def test_rows_of_any_lengths_share_a_batch_and_keep_their_answers(deberta):
+    random, encoder = np.random.default_rng(0), OnnxEncoder(deberta[0], Runtime(threads=1))
+    rows = [random.integers(4, 31, length) for length in (9, 1, 30, 9, 300, 2, 17, 17)]
+    assert len(encoder._batches(rows)) == 2
+    assert OnnxEncoder(deberta[0], Runtime(threads=2))._batches(rows[:2]) == [[0], [1]]
+    for row, found in zip(rows, encoder.at_tokens(rows, lambda _, output: output), strict=True):
+        assert np.array_equal(found, readout(deberta[0], row, "int8"))

@@ -18,7 +18,7 @@ from explicitate.core.errors import InputError
 from explicitate.core.messages import notify, option
 from explicitate.core.relations import Relation
 from explicitate.core.senses import roles
-from explicitate.core.text import Mended, Span
+from explicitate.core.text import UNSPACED, Mended, Span
 from explicitate.io.tables.formats import FORMATS
 from explicitate.io.tables.table import as_text, without_surrogates
 
@@ -45,8 +45,6 @@ _LETTER = r"[\w\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0e7f
 _WORDS, _PARTS = re.compile(f"{_LETTER}+"), re.compile(f"{_LETTER}+'?")
 _ELIDED = re.compile(f"(?<!{_LETTER}){_LETTER}++['’]")
 _WORD_END = f"(?:(?<=['’])|(?!{_LETTER}))"
-# Thai, Lao, Burmese, Khmer, Japanese and Chinese do not set their words apart.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 _STYLE = """<style>
 .concordance {border-collapse: collapse; font: 15px/1.6 system-ui, sans-serif}
@@ -120,7 +118,7 @@ def _uses(connectives: Sequence[str], text: str, language: str | None) -> Iterat
     for connective in sorted(connectives, key=len, reverse=True):
         words = _PARTS.findall(normal_connective(connective, language))
         found = [spellings[connective_key(word, language)] for word in words]
-        if _UNSPACED.match(connective):
+        if UNSPACED.match(connective):
             ways.append(re.escape(connective))
         elif found and all(found):
             each = (f"(?:{'|'.join(sorted(forms, key=len)[::-1])}){_WORD_END}" for forms in found)

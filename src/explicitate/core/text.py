@@ -18,10 +18,13 @@ MAX_CHARACTERS = 50 * 2**20
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
 _VISIBLE = re.compile(r"[^\s\ufeff\u200b]")
 
-_UNSPACED = "\u3040-\u9fff"
+#: A character of Thai, Khmer, Chinese or their like, which do not show where a word ends.
+UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3000-\u9fff]")
+
+_CHINESE = "\u3040-\u9fff"
 # Accents and vowel signs, which `\w` leaves out: Latin, Hebrew, Arabic, and Indic to Thai.
 _MARKS = "\xad\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0e7f"
-_PART = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])++"
+_PART = rf"(?:[^\W_{_CHINESE}]|[{_MARKS}])++"
 #: A word with its accents, hyphens and apostrophes; else one character, such as a Chinese one.
 TOKEN = re.compile(rf"{_PART}(?:[-‑'’]{_PART})*|\S")
 

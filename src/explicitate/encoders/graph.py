@@ -1,12 +1,12 @@
 """The encoder as an ONNX graph.
 
-It returns the first token's vector at chosen layers: the caller moves the mask to the front, and
-attention does not mind, as positions are in the input. Or it returns a readout of every token.
-DeBERTa's attention needs the tokens in their order, so it always has a readout.
-Nothing in the graph mixes rows of a batch, so a pair's answer never depends on its neighbours.
+Rows of tokens come end to end, so that rows of any lengths share a product, with no padding. Only
+attention takes them apart, so a row's answer never depends on its neighbours. The graph returns
+the vectors of the wanted tokens at chosen layers, or an adapter's readout of them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -36,7 +36,11 @@ def write_graph(
     *,
     int8: bool,
 ) -> None:
-    """Write a graph from `embedded` (rows, tokens, width) to `vectors`, and its weights."""
+    """Write the graph and its weights.
+
+    It takes `embedded` (1, tokens, width), the places of the `wanted` tokens, and `groups`: the
+    start, the end and the rows' length of each stretch of equally long rows.
+    """
     with path.with_name(WEIGHTS).open("wb") as weights:
         graph = _Builder(checkpoint, weights, int8).build(layers, readout, advance)
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
@@ -58,6 +62,10 @@ def _weight_scales(weight: Array) -> Array:
     return np.asarray(two / _TWO_WEIGHTS + 1e-20)
 
 
+def _value(name: str, *shape: int | str | None, kind: int = TensorProto.FLOAT) -> Any:
+    return helper.make_tensor_value_info(name, kind, shape)
+
+
 class _Builder:
     def __init__(self, checkpoint: Checkpoint, weights: BinaryIO, int8: bool) -> None:
         self._checkpoint, self._weights, self._int8 = checkpoint, weights, int8
@@ -66,60 +74,76 @@ class _Builder:
         self._epsilon = float(checkpoint.config["layer_norm_eps"])
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
+        self._numbers = count()
 
     def build(self, layers: Sequence[int], readout: Linear | None, advance: Advance) -> Any:
         states = self._norm("embedded", "embeddings")
         kept = []
         for layer in range(1, max(layers) + 1):
-            last = layer == max(layers) and not readout
+            last = layer == max(layers)
             states = self._layer(states, layer - 1, last=last)
             if layer in layers:
-                kept.append(states if readout else self._first_token(states))
+                kept.append(states if last else self._wanted(states))
             advance(1)
+        vectors = self._op("Concat", *kept, axis=2)
         if readout:
-            product = self._op(
-                "MatMul", self._op("Concat", *kept, axis=2), self._constant(readout.weight)
-            )
-            kept = [self._op("Add", product, self._constant(readout.bias))]
-        self._nodes.append(helper.make_node("Concat", kept, ["vectors"], axis=1))
-        ends = [
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["rows", *sizes])]
-            for name, sizes in (
-                ("embedded", ["tokens", self._width]),
-                ("vectors", ["kept", "size"]),
-            )
+            product = self._op("MatMul", vectors, self._constant(readout.weight))
+            vectors = self._op("Add", product, self._constant(readout.bias))
+        inputs = [
+            _value("embedded", 1, "tokens", self._width),
+            _value("wanted", "kept", kind=TensorProto.INT64),
+            _value("groups", "groups", 3, kind=TensorProto.INT64),
         ]
-        return helper.make_graph(self._nodes, "encoder", *ends, initializer=self._constants)
+        outputs = [_value(vectors, 1, "kept", "size")]
+        return helper.make_graph(self._nodes, "encoder", inputs, outputs, self._constants)
 
     def _layer(self, states: str, number: int, *, last: bool) -> str:
         name = f"encoder.layer.{number}"
         linear, sizes = self._checkpoint.linear, self._checkpoint.input_sizes
-        query, key, value = (
-            linear(f"{name}.attention.self.{part}") for part in ("query", "key", "value")
-        )
-        seen = sizes(f"{name}.attention.self.query")
+        three = [linear(f"{name}.attention.self.{part}") for part in ("query", "key", "value")]
+        products = self._products(states, *three, sizes=sizes(f"{name}.attention.self.query"))
+        attended = self._by_group(products, lambda rows: self._attention(rows, three, number))
         if last:
-            # Only the mask is read after this layer, so the other tokens just lend their keys.
-            keys, values = self._products(states, key, value, sizes=seen)
-            states = self._first_token(states)
-            [queries] = self._products(states, query, sizes=seen)
-        else:
-            queries, keys, values = self._products(states, query, key, value, sizes=seen)
-        biases = self._constant(np.concatenate([query.bias, key.bias, value.bias]))
-        inputs = [queries, keys, values, biases]
-        settings: dict[str, float] = {"num_heads": self._heads}
-        if self._checkpoint.relative:
-            settings["scale"] = scale = (3 * self._width / self._heads) ** -0.5
-            of_keys, of_queries = (scale * table for table in self._checkpoint.distances(number))
-            onward = self._by_distance(queries, query.bias, of_keys)
-            back = self._by_distance(keys, key.bias, of_queries[::-1])
-            inputs += ["", self._op("Add", onward, self._op("Transpose", back, perm=[0, 1, 3, 2]))]
-        attended = self._op("MultiHeadAttention", *inputs, domain=_FUSED, **settings)
+            states, attended = self._wanted(states), self._wanted(attended)
         states = self._add_and_norm(attended, states, f"{name}.attention.output")
         widen = linear(f"{name}.intermediate.dense")
         [wide] = self._products(states, widen, sizes=sizes(f"{name}.intermediate.dense"))
         wide = self._op("BiasGelu", wide, self._constant(widen.bias), domain=_FUSED)
         return self._add_and_norm(wide, states, f"{name}.output")
+
+    def _by_group(self, tensors: Sequence[str], work: Callable[[list[str]], str]) -> str:
+        """A loop in which `work` gets each group of the tensors as (rows, tokens, width)."""
+        outer, self._nodes = self._nodes, []
+        turn, going, done = (f"loop_{next(self._numbers)}" for _ in range(3))
+        group = self._op("Gather", "groups", turn)
+        start, end, length = (self._op("Gather", group, self._constant([n])) for n in range(3))
+        rows, width = self._constant([-1]), self._constant([self._width])
+        shape = self._op("Concat", rows, length, width, axis=0)
+        parts = (self._op("Slice", each, start, end, self._constant([1])) for each in tensors)
+        result = work([self._op("Reshape", part, shape) for part in parts])
+        result = self._op("Reshape", result, self._constant([1, -1, self._width]))
+        joined, again = self._op("Concat", done, result, axis=1), self._op("Identity", going)
+        inputs = [_value(turn, kind=TensorProto.INT64), _value(going, kind=TensorProto.BOOL)]
+        body = helper.make_graph(
+            self._nodes,
+            turn,
+            [*inputs, _value(done, 1, None, self._width)],
+            [_value(again, kind=TensorProto.BOOL), _value(joined, 1, None, self._width)],
+        )
+        self._nodes = outer
+        turns = self._op("Gather", self._op("Shape", "groups"), self._constant(0))
+        return self._op("Loop", turns, "", self._constant(np.zeros((1, 0, self._width))), body=body)
+
+    def _attention(self, products: list[str], three: Sequence[Linear], layer: int) -> str:
+        inputs = [*products, self._constant(np.concatenate([each.bias for each in three]))]
+        settings: dict[str, float] = {"num_heads": self._heads}
+        if self._checkpoint.relative:
+            settings["scale"] = scale = (3 * self._width / self._heads) ** -0.5
+            of_keys, of_queries = (scale * table for table in self._checkpoint.distances(layer))
+            onward = self._by_distance(products[0], three[0].bias, of_keys)
+            back = self._by_distance(products[1], three[1].bias, of_queries[::-1])
+            inputs += ["", self._op("Add", onward, self._op("Transpose", back, perm=[0, 1, 3, 2]))]
+        return self._op("MultiHeadAttention", *inputs, domain=_FUSED, **settings)
 
     def _by_distance(self, vectors: str, bias: Array, table: Array) -> str:
         """For each two tokens of a row, the first one's vector times that of their distance."""
@@ -197,11 +221,11 @@ class _Builder:
         per_token = self._op("Concat", rows, self._constant([1]), axis=0)
         return self._op("Reshape", integers, shape), self._op("Reshape", scales, per_token)
 
-    def _first_token(self, states: str) -> str:
-        return self._op("Gather", states, self._constant([0]), axis=1)
+    def _wanted(self, states: str) -> str:
+        return self._op("Gather", states, "wanted", axis=1)
 
     def _op(self, kind: str, *inputs: str, **attributes: Any) -> str:
-        name = f"{kind}_{len(self._nodes)}"
+        name = f"{kind}_{next(self._numbers)}"
         self._nodes.append(helper.make_node(kind, inputs, [name], name=name, **attributes))
         return name
 

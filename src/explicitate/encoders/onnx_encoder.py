@@ -1,9 +1,9 @@
 """Running a prepared encoder. A row's result never depends on the other rows, or on threads."""
 
 import os
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
@@ -11,7 +11,7 @@ import numpy as np
 import onnxruntime
 
 from explicitate.core.errors import InputError, ModelError
-from explicitate.core.messages import option
+from explicitate.core.messages import Advance, option
 from explicitate.core.runtime import Runtime
 from explicitate.encoders.checkpoint import Array
 from explicitate.encoders.hub import first_line
@@ -19,7 +19,7 @@ from explicitate.encoders.prepared import GRAPH, POSITIONS, WORDS, prepared_grap
 from explicitate.encoders.spec import EncoderSpec
 from explicitate.encoders.vocabulary import open_vocabulary
 
-Item = TypeVar("Item")
+Row = Sequence[int] | Array
 Result = TypeVar("Result")
 
 _CUDA = "CUDAExecutionProvider"
@@ -42,64 +42,88 @@ class OnnxEncoder:
         self._threads = runtime.threads or _usable_cores()
         self._batch_tokens = _GPU_BATCH_TOKENS if on_gpu else _CPU_BATCH_TOKENS
         self._positions = np.load(self._folder / POSITIONS)
-        # The header is read once: parsing it in several threads can fail before Python 3.11.8.
-        words = np.load(self._folder / WORDS, mmap_mode="r")
-        self._layout = {"dtype": words.dtype, "offset": words.offset, "shape": words.shape}
+        self._first_word = np.load(self._folder / WORDS, mmap_mode="r").offset
         # Each of the two takes a while, and lets the other run meanwhile.
         with ThreadPoolExecutor(1) as pool:
             session = pool.submit(_open_session, str(graph), runtime.device)
             self.vocabulary = open_vocabulary(self._folder / spec.vocabulary)
         self._session = session.result()
 
-    def at_places(self, rows: Sequence[Sequence[int]], places: Sequence[int]) -> Array:
+    def at_places(self, rows: Sequence[Row], places: Sequence[int]) -> Array:
         """For each row, the vectors or the readout of the token at its place."""
 
         def run(batch: list[int]) -> Array:
-            ids, wanted = np.array([rows[row] for row in batch]), np.take(places, batch)
-            # A graph without a readout gives only the first token's vectors.
-            first = 0 * wanted if self._as_text else wanted
-            order = (np.arange(ids.shape[1]) + first[:, None]) % ids.shape[1]
-            found = self._run(np.take_along_axis(ids, order, axis=1), order)
-            return found[range(len(ids)), wanted] if self._as_text else found.reshape(len(ids), -1)
+            own, at = [rows[row] for row in batch], np.take(places, batch)
+            # Attention does not mind that a mask comes first, but the rounding depends on it.
+            firsts = 0 * at if self._as_text else at
+            orders = [np.roll(np.arange(len(row)), -first) for row, first in zip(own, firsts)]
+            starts = np.cumsum([0, *map(len, own[:-1])])
+            return self._run(own, orders, starts + at - firsts)
 
-        batches = self._batches(rows)
-        vectors = np.concatenate([*self.in_threads(run, batches)])
-        return vectors[np.argsort(np.concatenate(batches))]
+        return np.array(self._in_batches(run, rows, lambda steps: None))
 
-    def at_tokens(self, ids: Array) -> Array:
-        """The adapter's readout of every token of one row."""
-        return np.asarray(self._run(ids[None], np.arange(len(ids))[None])[0])
+    def at_tokens(
+        self,
+        rows: Sequence[Row],
+        digest: Callable[[int, Array], Result],
+        advance: Advance = lambda steps: None,
+    ) -> list[Result]:
+        """What `digest` makes of each row's number and the readout of all its tokens."""
 
-    def in_threads(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        def run(batch: list[int]) -> list[Result]:
+            own = [rows[row] for row in batch]
+            ends = np.cumsum([*map(len, own)])
+            found = self._run(own, [np.arange(len(row)) for row in own], np.arange(ends[-1]))
+            return [*map(digest, batch, np.split(found, ends[:-1]))]
+
+        return self._in_batches(run, rows, advance)
+
+    def _in_batches(
+        self, run: Callable[[list[int]], Iterable[Result]], rows: Sequence[Row], advance: Advance
+    ) -> list[Result]:
         """A batch for each thread is faster than threads sharing a batch, and has one result."""
-        pool = ThreadPoolExecutor(self._threads)
+        pool, found = ThreadPoolExecutor(self._threads), dict[int, Result]()
         try:
-            yield from pool.map(work, items)
+            batches = self._batches(rows) if rows else []
+            for batch, results in zip(batches, pool.map(run, batches)):
+                found.update(zip(batch, results))
+                advance(0)  # A listener that wants the work to stop can raise here.
         finally:
             pool.shutdown(cancel_futures=True)
+        return [found[row] for row in range(len(rows))]
 
-    def _batches(self, rows: Sequence[Sequence[int]]) -> list[list[int]]:
-        """Only rows of one length share a batch: padding would cost time and move results."""
-        by_length = defaultdict(list)
-        for index, ids in enumerate(rows):
-            by_length[len(ids)].append(index)
-        batches = []
-        for length, indices in sorted(by_length.items(), reverse=True):
-            size = max(1, min(self._batch_tokens // length, len(rows) // self._threads))
-            batches += [indices[start : start + size] for start in range(0, len(indices), size)]
-        return batches
+    def _batches(self, rows: Sequence[Row]) -> list[list[int]]:
+        """Of about equal size, and as many for each thread."""
+        by_length = np.argsort([-len(row) for row in rows], kind="stable")
+        ends = np.cumsum([len(rows[row]) for row in by_length])
+        count = -(-ends[-1] // (self._batch_tokens * self._threads)) * self._threads
+        cuts = np.searchsorted(ends, np.arange(1, count) * ends[-1] / count) + 1
+        return [batch.tolist() for batch in np.split(by_length, cuts) if len(batch)]
 
-    def _run(self, ids: Array, positions: Array) -> Array:
-        # Mapped anew each time, so that the pages read do not pile up in this process.
-        words = np.memmap(self._folder / WORDS, mode="r", **self._layout)
-        embedded = np.asarray(words[ids] + self._positions[positions], dtype=np.float32)
-        del words
+    def _run(self, rows: Sequence[Row], orders: Sequence[Array], wanted: Array) -> Array:
+        """The rows are read end to end, each in its order. `wanted` counts through them all."""
+        ids = np.concatenate([*map(np.take, rows, orders)])
+        embedded = (self._words(ids) + self._positions[np.concatenate(orders)]).astype("f4")
+        groups, end = [], 0
+        for length, alike in groupby(map(len, rows)):
+            groups.append((end, end := end + sum(alike), length))
+        given = {"embedded": embedded[None], "wanted": wanted, "groups": np.array(groups)}
         try:
-            return np.asarray(self._session.run(None, {"embedded": embedded})[0])
+            return np.asarray(self._session.run(None, given)[0][0])
         except Exception as error:
             if self._device == "cpu":
                 raise
             raise _failed(self._device, error) from error
+
+    def _words(self, ids: Array) -> Array:
+        """Read, not mapped: for each word of a mapped file, Linux may count 2 MB as ours."""
+        known, places = np.unique(ids, return_inverse=True)
+        words = np.empty((len(known), self._positions.shape[1]), "<f2")
+        with (self._folder / WORDS).open("rb", buffering=0) as file:
+            for word, number in zip(words, known.tolist()):
+                file.seek(self._first_word + number * word.nbytes)
+                file.readinto(word.data)
+        return words[places]
 
 
 _in_use: WeakValueDictionary[object, OnnxEncoder] = WeakValueDictionary()

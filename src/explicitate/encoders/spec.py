@@ -9,8 +9,8 @@ from typing import Any
 
 TOKENIZER, SENTENCEPIECE, DEBERTA_PIECES = "tokenizer.json", "sentencepiece.bpe.model", "spm.model"
 
-# Raised when the prepared files or the template change, so that no stale cache is read.
-_PREPARATION = 2
+# Raised when the words' files change, or the graph or a template, so that no stale cache is read.
+_WORDS, _GRAPH = 2, 3
 
 
 @dataclass(frozen=True)
@@ -50,12 +50,12 @@ class EncoderSpec:
         """Names everything that decides the tokens and their embeddings."""
         local = Path(self.source).glob("*.safetensors") if self.revision is None else ()
         changed = [file.stat().st_mtime_ns for file in local]
-        return _digest([_PREPARATION, self.source, self.revision, self.vocabulary, changed])
+        return _digest([_WORDS, self.source, self.revision, self.vocabulary, changed])
 
     def key(self, precision: str) -> str:
         """Names everything that decides a vector."""
         adapter = self.adapter and hashlib.sha256(Path(self.adapter).read_bytes()).hexdigest()
-        return _digest([self.words_key(), self.layers, self.max_tokens, adapter, precision])
+        return _digest([_GRAPH, self.words_key(), self.layers, self.max_tokens, adapter, precision])
 
 
 def _digest(decisive: object) -> str:

@@ -11,7 +11,7 @@ from explicitate.encoders.vocabulary import open_vocabulary
 from explicitate.models.parser.decoding import Candidate, Decoder
 from explicitate.models.parser.parser import UNTUNED
 from explicitate.models.parser.readout import GAPS, KEY, MARKERS, SENSES, Readout
-from explicitate.models.parser.selecting import every_relation
+from explicitate.models.parser.selecting import between_sentences, every_relation
 from explicitate.models.parser.tokens import Tokens, Window, tokenise
 from explicitate.models.parsing import with_sentences
 
@@ -81,7 +81,7 @@ def test_an_implicit_relation_has_whole_words_and_arg1_first(words):
     assert found == ("", *words.replace("|", "").split())
 
 
-def chosen(text, *relations, language="en"):
+def chosen(text, *relations, language="en", select=every_relation):
     def spans(words):
         return ((text.index(words), text.index(words) + len(words)),)
 
@@ -96,10 +96,10 @@ def chosen(text, *relations, language="en"):
         )
         for number, (arg1, word, arg2, sense) in enumerate(relations)
     ]
-    document = with_sentences(Document("", text, language=language), [[(0, len(text))]])
+    document = with_sentences(Document("", text, language=language))
     return [
         tuple(text_of(text, spans) for spans in (c.arg1, c.connective, c.arg2))
-        for c, _ in every_relation(document, candidates, UNTUNED)
+        for c, _ in select(document, candidates, UNTUNED)
     ]
 
 
@@ -109,6 +109,13 @@ def test_two_words_that_say_the_same_of_two_clauses_count_once():
         ("It rained", "and so", "we left")
     ]
     assert len(chosen(text, one, ("It rained", "so", "we left", LATER))) == 2
+
+
+def test_annotate_has_the_connectives_of_parse():
+    one, other = ("It rained", "And", "so we left", RESULT), ("It rained", "so", "we left", RESULT)
+    assert chosen("It rained. And so we left.", one, other, select=between_sentences) == [
+        ("It rained.", "And so", "And so we left.")
+    ]
 
 
 def test_a_word_in_each_clause_is_one_connective_in_two_parts():

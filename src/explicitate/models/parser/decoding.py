@@ -11,7 +11,7 @@ import numpy as np
 
 from explicitate.core.senses import Weights, within
 from explicitate.core.spans import Spans, hull, is_wordlike, text_of, words_without
-from explicitate.core.text import Span
+from explicitate.core.text import UNSPACED, Span
 from explicitate.encoders.checkpoint import Array, softmax
 from explicitate.models.parser import readout as layout
 from explicitate.models.parser.lexicon import Listed
@@ -21,9 +21,7 @@ from explicitate.models.parser.tokens import Tokens, Window
 _EXPLICIT, _ALTLEX, _INSIDE, _SECOND = map(MARKERS.index, MARKERS[1:])
 # A candidate less likely than this is not worth its arguments.
 UNLIKELY = 0.2
-_BEST_ENDS = 5
-# Thai, Khmer, Chinese and their like do not show where a word ends.
-_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3000-\u9fff]")
+_BEST_ENDS, _ENDS = 5, np.arange(4)[:, None]
 # From here on come the scripts that write a connective onto the next word.
 _FIRST_JOINING = "\u0590"
 # These stops have no other use, so a letter right after one begins a sentence.
@@ -200,11 +198,12 @@ class Decoder:
     ) -> tuple[Spans, Spans, float]:
         """The likeliest two that do not cross. One inside the other is cut out of it."""
         best = np.argsort(-pointed[:4], axis=1, kind="stable")[:, :_BEST_ENDS]
-        odds = np.log(np.take_along_axis(softmax(pointed[:4]), best, axis=1) + 1e-30)
-        a, b, c, d = np.ix_(*best)
+        odds = np.log(softmax(pointed[:4])[_ENDS, best] + 1e-30)
+        a, b, c, d = best[0, :, None, None, None], best[1, :, None, None], best[2, :, None], best[3]
         allowed = (a <= b) & (c <= d) & ((a < c) | (not in_order))
         sums = np.where(allowed, reduce(np.add.outer, odds), -np.inf)
-        for choice in np.argsort(-sums, axis=None, kind="stable")[: allowed.sum()]:
+        while (aim := float(sums.flat[choice := sums.argmax()])) > -np.inf:
+            sums.flat[choice] = -np.inf
             tokens = [own[place] for own, place in zip(best, np.unravel_index(choice, sums.shape))]
             one, other = self._whole_words(*tokens[:2]), self._whole_words(*tokens[2:])
             outer = hull([one, other])
@@ -214,7 +213,7 @@ class Decoder:
             arg1 = words_without(self._text, [one], [*cuts, *[other] * (outer == one)])
             arg2 = words_without(self._text, [other], [*cuts, *[one] * (outer == other)])
             if arg1 and arg2 and not (in_order and arg2 < arg1):
-                return arg1, arg2, float(sums.flat[choice])
+                return arg1, arg2, aim
         return (), (), 0
 
     def _whole_words(self, first: int, last: int) -> Span:
@@ -225,7 +224,7 @@ class Decoder:
 
     def _in_word(self, offset: int) -> bool:
         around = self._text[max(offset - 1, 0) : offset + 1]
-        return len(around) == 2 and all(map(is_wordlike, around)) and not _UNSPACED.search(around)
+        return len(around) == 2 and all(map(is_wordlike, around)) and not UNSPACED.search(around)
 
     def _word_end(self, offset: int) -> int:
         while offset < self._ends[-1] and self._in_word(offset):

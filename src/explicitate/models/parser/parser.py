@@ -14,6 +14,7 @@ from explicitate.core.errors import ModelError
 from explicitate.core.messages import Advance, notify
 from explicitate.core.runtime import Runtime
 from explicitate.core.text import Span, trimmed
+from explicitate.encoders.checkpoint import Array
 from explicitate.encoders.spec import EncoderSpec
 from explicitate.models.folder import ModelFolder, find_folder
 from explicitate.models.parser.decoding import UNLIKELY, Candidate, Decoder, Trust
@@ -105,7 +106,7 @@ class Parser:
         advance: Advance = lambda steps: None,
         least: float = UNLIKELY,
     ) -> list[Reading]:
-        """The windows of all jobs share the threads, and nothing else.
+        """The windows of all jobs share batches, which changes no answer.
 
         A relation is a candidate from the probability `least` up.
         """
@@ -113,20 +114,19 @@ class Parser:
         tokens = [tokenise(job.text, job.lines, self._encoder.vocabulary) for job in jobs]
         listed = [lexicon.occurrences(job.text) if lexicon else {} for job in jobs]
 
-        def decode(work: tuple[int, Window]) -> tuple[list[int], list[Candidate]]:
-            number, window = work
-            output = self._encoder.at_tokens(window.row(tokens[number], self._encoder.vocabulary))
+        def decode(row: int, output: Array) -> tuple[list[int], list[Candidate]]:
+            number, window = work[row]
             decoder = Decoder(jobs[number].text, tokens[number], window, readout, output)
             starts = decoder.sentence_starts() if jobs[number].split else []
             return starts, list(decoder.candidates(listed[number], least))
 
         work = [(n, w) for n, job in enumerate(jobs) for w in _windows(job.text, tokens[n])]
+        rows = [window.row(tokens[number], self._encoder.vocabulary) for number, window in work]
         starts: list[list[int]] = [[] for _ in jobs]
         candidates: list[list[Candidate]] = [[] for _ in jobs]
-        for (number, _), found in zip(work, self._encoder.in_threads(decode, work)):
+        for (number, _), found in zip(work, self._encoder.at_tokens(rows, decode, advance)):
             starts[number] += found[0]
             candidates[number] += found[1]
-            advance(0)  # A listener that wants the work to stop can raise here.
         return [
             Reading([_sentences(job.text, line, own) for line in job.lines], found)
             for job, own, found in zip(jobs, starts, candidates)

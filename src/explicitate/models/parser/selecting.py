@@ -91,18 +91,23 @@ def between_sentences(
 ) -> Iterator[Chosen]:
     """One for each two adjacent sentences of a paragraph, which are its arguments."""
     by_start = defaultdict(list)
-    for candidate in candidates:
-        by_start[sentence_at(document, candidate.anchor).start].append(candidate)
+    for found, _ in every_relation(document, candidates, thresholds):
+        for part in found.connective:
+            by_start[sentence_at(document, part[0]).start].append(
+                replace(found, connective=(part,))
+            )
+    for gap in candidates:
+        if gap.opens_sentence:
+            by_start[sentence_at(document, gap.anchor).start].append(gap)
     for first, second in pairwise(document.sentences):
         if first.paragraph != second.paragraph:
             continue
         links = [
-            replace(c, connective=c.connective[:1])
+            c
             for c in by_start[second.start]
-            if c.connective and c.likelihood >= thresholds[c.kind] and c.arg1
-            if c.arg1[0][0] < second.start and c.connective[0][1] <= second.end
+            if c.connective and c.arg1[0][0] < second.start and c.connective[0][1] <= second.end
         ]
-        gaps = [c for c in by_start[second.start] if not c.connective and c.opens_sentence]
+        gaps = [c for c in by_start[second.start] if not c.connective]
         found = next(iter([*links, *map(_unbridged, gaps)]), None) or Candidate(
             second.start, {"NoRel": 1}, {}
         )

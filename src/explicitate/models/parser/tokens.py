@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from explicitate.core.spans import is_wordlike
-from explicitate.core.text import Span, trimmed
+from explicitate.core.text import Span
 from explicitate.encoders.checkpoint import Array
 from explicitate.encoders.vocabulary import Vocabulary
 
@@ -80,15 +80,19 @@ def _chunks(text: str, start: int, end: int) -> Iterator[Span]:
 
 
 def _rows(text: str, chunk: Span, vocabulary: Vocabulary) -> Array:
-    unseen = {found.start() for found in _UNSEEN.finditer(text, *chunk)}
-    places = [place for place in range(chunk[0], chunk[1] + 1) if place not in unseen]
+    unseen = [found.start() - chunk[0] for found in _UNSEEN.finditer(text, *chunk)]
+    places = np.delete(np.arange(chunk[0], chunk[1] + 1), unseen)
     seen = _in_sentence_case(_AS_SPACE.sub(" ", _UNSEEN.sub("", text[slice(*chunk)])))
-    rows = []
-    for token, (start, end) in zip(*vocabulary.placed(seen)):
-        start, end = trimmed(seen, start, end) or (end, end)
-        last = places[end - 1] + 1 if start < end else places[start]
-        rows.append((token, places[start], last, any(map(is_wordlike, seen[start:end]))))
-    return np.array(rows, np.int32).reshape(-1, 4)
+    ids, spans = vocabulary.placed(seen)
+    starts, ends = np.array(spans, int).reshape(-1, 2).T
+    letters = np.frombuffer(seen.encode("utf-32-le"), "<u4")
+    visible = np.flatnonzero(letters != ord(" "))
+    first, after = np.searchsorted(visible, [starts, ends])
+    shown, empty = np.append(places[visible], 0), first == after
+    kinds, kind_of = np.unique(letters, return_inverse=True)
+    wordlike = np.append(0, np.array([is_wordlike(chr(kind)) for kind in kinds])[kind_of].cumsum())
+    bounds = np.where(empty, places[ends], [shown[first], shown[after - 1] + 1])
+    return np.array([ids, *bounds, wordlike[ends] > wordlike[starts]], np.int32).T
 
 
 def _in_sentence_case(text: str) -> str:

@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -206,13 +207,14 @@ def tuned(parser: Parser, *sets: Sequence[Document]) -> tuple[Settings, ParserSc
         drafts = (drafted(d, every_relation(d, each, thresholds), {}) for d, each in found)
         return (replace(d, relations=tuple(map(finished, d.relations))) for d in drafts)
 
-    def merit(thresholds: Mapping[str, float]) -> float:
+    @cache
+    def merit(**thresholds: float) -> float:
         return sum(_merit(score_parser(g, parsed(r, thresholds))) for g, r in zip(sets, readings))
 
     best = dict(parser.settings.thresholds)
     for name in best:
         nearest_first = sorted(_THRESHOLDS, key=lambda value: abs(value - best[name]))
-        best[name] = max(nearest_first, key=lambda value: merit(best | {name: value}))
+        best[name] = max(nearest_first, key=lambda value: merit(**best | {name: value}))
     judged = [[*_judged(gold, found, best)] for gold, found in zip(sets, readings)]
     share = sum(map(len, judged)) / len(sets)
     rows = [(found, true, share / len(own)) for own in judged for found, true in own]
