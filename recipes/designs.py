@@ -119,5 +119,6 @@ ONE_PASS = {
         start=BUILTIN / "small@1" / "parser.safetensors",
     ),
 }
-#: A gap model that is built in, and the network that parses for it and shares its answers.
-JOINED = {"large@3": ("large@2", "base@3")}
+#: A built-in gap model, the network that parses for it, and the latter's share in a sense.
+#: In a text it sees more than the pair, and 0.6 has the best labelled F1 on dev passages.
+JOINED = {"large@3": ("large@2", "base@3", 0.6)}

@@ -72,8 +72,9 @@ def release(name: str, work: Path, entries: Sequence[Entry], items: Sequence[Ite
 
 
 def join(name: str) -> None:
-    """Nothing is trained or chosen: the two models' probabilities are averaged."""
-    own, parser = map(find_folder, JOINED[name])
+    """Nothing is trained: the two models' probabilities are averaged."""
+    *names, share = JOINED[name]
+    own, parser = map(find_folder, names)
     description = f"The gap model of {own.name}, averaged with {parser.name}, which parses for it."
     sources = [*{s["name"]: s for f in (own, parser) for s in f.about["sources"]}.values()]
     card = (
@@ -81,7 +82,8 @@ def join(name: str) -> None:
         "## Known weaknesses\n\nIt has those of both, and needs the time and the memory of both.\n"
     )
     about = {"description": description, "licence": own.about["licence"], "sources": sources}
-    replace(Parts.of(own), parser=parser.name).save(BUILTIN / name, about=about, card=card)
+    parts = replace(Parts.of(own), parser=parser.name, parser_share=share)
+    parts.save(BUILTIN / name, about=about, card=card)
 
 
 def save(
