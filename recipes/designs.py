@@ -1,5 +1,6 @@
 """How each built-in model is made. The sizes are what two cores can train in a few hours."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -50,6 +51,7 @@ class Design:
     #: If there are any, `gap` learns from these too, and is the parser.
     passages: Mapping[str, float] = field(default_factory=dict)
     start: Path | None = None
+    most_steps: float = math.inf
 
     def allows(self, example: Entry | Item) -> bool:
         return example.open or not self.open
@@ -111,6 +113,7 @@ ONE_PASS = {
         Adapter((9,), 48, 2, 8e-4, mixtures.LESSONS),
         passages=mixtures.OPEN_PASSAGES | {"*, gaps": 0.35},
         open=True,
+        most_steps=2400,  # With no teacher, it has few pairs, and its senses already fall on dev.
     ),
     "small": Design(
         _MINI_LM,

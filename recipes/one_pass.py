@@ -171,9 +171,9 @@ def merit(point: dict[str, float]) -> float:
     return (point["implicit"] + point["labelled"]) / 2
 
 
-def has_ended(curve: Sequence[dict[str, float]]) -> bool:
+def has_ended(curve: Sequence[dict[str, float]], design: Design) -> bool:
     flat = len(curve) > 1 and merit(curve[-1]) - merit(curve[-2]) < _LEAST_GAIN
-    return flat or any(point["seconds"] > _MOST_SECONDS for point in curve)
+    return flat or any(p["seconds"] > _MOST_SECONDS or p["steps"] >= design.most_steps for p in curve)
 
 
 def build_in(trained: Path, name: str, curve: Sequence[Mapping[str, float]]) -> None:
@@ -205,7 +205,7 @@ def main(data: str, work: str, name: str, first: str, release: str = "") -> None
     entries = gather_passages(Path(data))
     items = gather_lessons(Path(data), entries)
     entries += distilled(Path(work)) if "distilled" in design.passages else ()
-    while not has_ended(curve := records_of(log)):
+    while not has_ended(curve := records_of(log), design):
         done, began = curve[-1]["steps"] if curve else 0, time.process_time()
         if not adapter(total := 2 * done or int(first)).exists():
             start = adapter(done) if done else design.start
