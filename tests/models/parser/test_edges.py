@@ -126,6 +126,18 @@ def test_a_word_in_each_clause_is_one_connective_in_two_parts():
     ) == [("es regnet", "Weil darum", "gehen wir")]
 
 
+def test_however_is_a_connective_only_after_its_first_argument():
+    text = "It rains. However hard it gets, we go."
+    assert chosen(text, ("we go", "However", "hard it gets", RESULT)) == []
+    assert len(chosen(text, ("It rains", "However", "we go", RESULT))) == 1
+
+
+def test_a_turkish_suffix_with_a_person_and_a_case_is_whole():
+    relation = "döndük", "ğından", "Yol kapandı", RESULT
+    found = chosen("Yol kapandığından döndük.", relation, language="tr")
+    assert found == [("döndük", "dığından", "Yol kapan")]
+
+
 @pytest.mark.parametrize("cut", ["llanarak", "rak", "arak"])
 def test_a_turkish_converb_is_cut_at_its_suffix(cut):
     text = "Makas kullanarak kestim."

@@ -14,8 +14,14 @@ from explicitate.models.parser.decoding import Candidate
 # Turkish converbs, as `fold` spells them. The encoder's tokens often cut across them.
 _CONVERB = re.compile(
     r"(?<=\w\w)(y?(arak|erek|[iuü]p|[iuü]nc[ae]|ken)|m[ae]d[ae]n|m[ae]ksizin|[dt][iuü]kç[ae]"
-    r"|s[ae](ydi)?(m|n|k|niz|l[ae]r)?)$"
+    r"|[dt][iuü]ğ[iuü]\w{1,3}d[ae]n?|s[ae](ydi)?(m|n|k|niz|l[ae]r)?)$"
 )
+
+
+def is_lookalike(text: str, found: Candidate) -> bool:
+    """The connective "however" follows its Arg1. Before it, it is that of "however hard"."""
+    word = TOKEN.match(text, found.anchor)
+    return bool(word and fold(word[0]) == "however" and found.anchor < found.arg1[0][0])
 
 
 def with_whole_suffix(document: Document, found: Candidate) -> Candidate:

@@ -10,7 +10,7 @@ from explicitate.core.documents import Document, sentence_at
 from explicitate.core.spans import hull, words_without
 from explicitate.core.text import Span
 from explicitate.models.parser.decoding import Candidate
-from explicitate.models.parser.edges import counted_once, with_whole_suffix
+from explicitate.models.parser.edges import counted_once, is_lookalike, with_whole_suffix
 from explicitate.models.parser.lines import ends_with_stop, has_stop
 
 #: A candidate, and the type that it gets.
@@ -40,6 +40,7 @@ def every_relation(
 
     headings = _headings(document, sizes)
     marked = likely(c for c in candidates if c.connective)
+    marked = [c for c in marked if not is_lookalike(document.text, c)]
     marked = [c for c in marked if c.listed or not listed_only or _type(c, thresholds) == "AltLex"]
     taken = {offset for c in marked for span in c.connective[1:] for offset in range(*span)}
     bridged, chosen = set(), []
