@@ -173,7 +173,9 @@ def merit(point: dict[str, float]) -> float:
 
 def has_ended(curve: Sequence[dict[str, float]], design: Design) -> bool:
     flat = len(curve) > 1 and merit(curve[-1]) - merit(curve[-2]) < _LEAST_GAIN
-    return flat or any(p["seconds"] > _MOST_SECONDS or p["steps"] >= design.most_steps for p in curve)
+    return flat or any(
+        p["seconds"] > _MOST_SECONDS or p["steps"] >= design.most_steps for p in curve
+    )
 
 
 def build_in(trained: Path, name: str, curve: Sequence[Mapping[str, float]]) -> None:
