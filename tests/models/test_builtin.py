@@ -41,7 +41,7 @@ def test_models_lists_each_one_and_together_they_fit_in_a_wheel(cli):
         row["name"]: any(re.search("NC|non-com|not stated", s["licence"]) for s in row["sources"])
         for row in rows
     }
-    assert [name for name in restricted if not restricted[name]] == ["open"]
+    assert [name for name in restricted if not restricted[name]] == ["open", "open@1"]
 
 
 def test_a_folder_with_a_built_in_name_is_opened_as_a_path(tmp_path, monkeypatch):
