@@ -13,7 +13,8 @@ from against_predict import conclude
 
 import explicitate
 
-LEAST_RATIO, MOST_MB, GROWTH, MOST_COST = 0.95, 500, 4, 1.3
+LEAST_RATIO = {"base": 1, "open": 1.7, "small": 5}
+MOST_MB, GROWTH, MOST_COST, ROUNDS = 500, 4, 1.3, 4
 
 
 def words_a_second(job, text, words):
@@ -34,10 +35,12 @@ def main():
     _, short, long = (words_a_second(parse, text, n) for n in (700, words, GROWTH * words))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
     other = explicitate.load("base@2").parse
-    _, old = (words_a_second(other, text, n) for n in (700, words))
-    print(f"words a second: {options.model} {short:.0f}, base@2 {old:.0f}")
+    # In turns, and the best of each, since a shared machine's speed wanders.
+    rounds = [[words_a_second(job, text, words) for job in (other, parse)] for _ in range(ROUNDS)]
+    old, new = map(max, zip(*rounds))
+    print(f"words a second: {options.model} {new:.0f}, base@2 {old:.0f}")
     conclude(
-        (f"ratio: {short / old:.2f}", short / old >= LEAST_RATIO),
+        (f"ratio: {new / old:.2f}", new / old >= LEAST_RATIO.get(options.model, 1)),
         (f"peak memory: {peak:.0f} MB", peak < MOST_MB),
         (
             f"a word's cost at {GROWTH} times the length: {short / long:.2f}",

@@ -52,6 +52,7 @@ def load(address, server, route, requests):
     """The seconds taken, the failures, and samples of health-check seconds and of memory."""
     bodies = [json.dumps(request).encode() for request in requests]
     waits, memory = [], []
+    vars(_client).clear()  # The server has closed a connection that was idle.
     start = time.perf_counter()
     with ThreadPoolExecutor(CLIENTS) as pool:
         answers = [pool.submit(call, address, "POST", route, body) for body in bodies]
