@@ -148,15 +148,15 @@ class _Builder:
     def _by_distance(self, vectors: str, bias: Array, table: Array) -> str:
         """For each two tokens of a row, the first one's vector times that of their distance."""
         length = self._op("Shape", vectors, start=1, end=2)
-        by_head = table.reshape(len(table), self._heads, -1).transpose(1, 0, 2)
+        by_head = table.reshape(len(table), self._heads, -1).transpose(1, 2, 0)
         first = self._op("Sub", self._constant([LONGEST_ROW]), length)
         end = self._op("Add", self._constant([LONGEST_ROW + 1]), length)
-        near = self._op("Slice", self._constant(by_head, "f2"), first, end, self._constant([1]))
+        near = self._op("Slice", self._constant(by_head, "f2"), first, end, self._constant([2]))
         near = self._op("Cast", near, to=TensorProto.FLOAT)
         vectors = self._op("Add", vectors, self._constant(bias))
         vectors = self._op("Reshape", vectors, self._constant([0, 0, self._heads, -1]))
         vectors = self._op("Transpose", vectors, perm=[0, 2, 1, 3])
-        products = self._op("FusedMatMul", vectors, near, transB=1, domain=_FUSED)
+        products = self._op("MatMul", vectors, near)
         # Each token's products begin one column earlier: they are every second line of this shape.
         shape = self._op("Concat", self._constant([0, 0, -1]), length, axis=0)
         every_second = map(self._constant, ([1], [2 * LONGEST_ROW], [2], [2]))
