@@ -57,7 +57,8 @@ def draw(catalogue, found, path):
             }
             axes.scatter(*zip(*points.values()), marker=marker, label=label)
             for name, point in points.items():
-                axes.annotate(name, point, (0, 6), textcoords="offset points", ha="center", size=8)
+                shift, side = ((-3, -11), "right") if name == YARDSTICK else ((4, 4), "left")
+                axes.annotate(name, point, shift, textcoords="offset points", ha=side, size=8)
         axes.set(title=title, xlabel=f"Speed, as a multiple of {YARDSTICK}", ylabel=score)
         axes.set_xscale("log", base=2)
         axes.xaxis.set_major_formatter("{x:.2g}")
