@@ -21,7 +21,7 @@ from explicitate.models.parser.tokens import Tokens, Window
 _EXPLICIT, _ALTLEX, _INSIDE, _SECOND = map(MARKERS.index, MARKERS[1:])
 # A candidate less likely than this is not worth its arguments.
 UNLIKELY = 0.2
-_BEST_ENDS, _ENDS = 5, np.arange(4)[:, None]
+_BEST_ENDS = 5
 # From here on come the scripts that write a connective onto the next word.
 _FIRST_JOINING = "\u0590"
 # These stops have no other use, so a letter right after one begins a sentence.
@@ -198,8 +198,8 @@ class Decoder:
     ) -> tuple[Spans, Spans, float]:
         """The likeliest two that do not cross. One inside the other is cut out of it."""
         best = np.argsort(-pointed[:4], axis=1, kind="stable")[:, :_BEST_ENDS]
-        odds = np.log(softmax(pointed[:4])[_ENDS, best] + 1e-30)
-        a, b, c, d = best[0, :, None, None, None], best[1, :, None, None], best[2, :, None], best[3]
+        odds = np.log(np.take_along_axis(softmax(pointed[:4]), best, axis=1) + 1e-30)
+        a, b, c, d = np.ix_(*best)
         allowed = (a <= b) & (c <= d) & ((a < c) | (not in_order))
         sums = np.where(allowed, reduce(np.add.outer, odds), -np.inf)
         while (aim := float(sums.flat[choice := sums.argmax()])) > -np.inf:
