@@ -5,7 +5,7 @@ attention takes them apart, so a row's answer never depends on its neighbours. T
 the vectors of the wanted tokens at chosen layers, or an adapter's readout of them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -102,7 +102,7 @@ class _Builder:
         linear, sizes = self._checkpoint.linear, self._checkpoint.input_sizes
         three = [linear(f"{name}.attention.self.{part}") for part in ("query", "key", "value")]
         products = self._products(states, *three, sizes=sizes(f"{name}.attention.self.query"))
-        attended = self._by_group(products, lambda rows: self._attention(rows, three, number))
+        attended = self._attention_by_group(products, three, number)
         if last:
             states, attended = self._wanted(states), self._wanted(attended)
         states = self._add_and_norm(attended, states, f"{name}.attention.output")
@@ -111,16 +111,16 @@ class _Builder:
         wide = self._op("BiasGelu", wide, self._constant(widen.bias), domain=_FUSED)
         return self._add_and_norm(wide, states, f"{name}.output")
 
-    def _by_group(self, tensors: Sequence[str], work: Callable[[list[str]], str]) -> str:
-        """A loop in which `work` gets each group of the tensors as (rows, tokens, width)."""
+    def _attention_by_group(self, products: list[str], three: Sequence[Linear], layer: int) -> str:
+        """A loop that gives attention each group of the products as (rows, tokens, width)."""
         outer, self._nodes = self._nodes, []
         turn, going, done = (f"loop_{next(self._numbers)}" for _ in range(3))
         group = self._op("Gather", "groups", turn)
         start, end, length = (self._op("Gather", group, self._constant([n])) for n in range(3))
         rows, width = self._constant([-1]), self._constant([self._width])
         shape = self._op("Concat", rows, length, width, axis=0)
-        parts = (self._op("Slice", each, start, end, self._constant([1])) for each in tensors)
-        result = work([self._op("Reshape", part, shape) for part in parts])
+        parts = (self._op("Slice", each, start, end, self._constant([1])) for each in products)
+        result = self._attention([self._op("Reshape", part, shape) for part in parts], three, layer)
         result = self._op("Reshape", result, self._constant([1, -1, self._width]))
         joined, again = self._op("Concat", done, result, axis=1), self._op("Identity", going)
         inputs = [_value(turn, kind=TensorProto.INT64), _value(going, kind=TensorProto.BOOL)]

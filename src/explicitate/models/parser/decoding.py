@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import mul
+from typing import Any
 
 import numpy as np
 
@@ -97,6 +98,8 @@ class Decoder:
         lines = slice(*np.searchsorted(tokens.forced, [window.first, window.end]))
         self._forced[tokens.forced[lines] - window.first] = True
         self._sentences = np.cumsum(self._opens)
+        keys = self._parts["keys"].T / np.float32(math.sqrt(layout.KEY))
+        self._keys = keys.reshape(layout.POINTERS, layout.KEY, -1)
 
     def sentence_starts(self) -> list[int]:
         starts = (t for t in self._core if self._opens[t] and self._starts[t] < self._ends[t])
@@ -184,27 +187,18 @@ class Decoder:
     def _pointed(self, anchor: str, token: int) -> Array:
         """For each pointer, the log-odds of every token."""
         queries = self._parts[f"{anchor} queries"][token].reshape(layout.POINTERS, -1)
-        keys = self._parts["keys"].reshape(-1, layout.POINTERS, layout.KEY)
-        content, by_tokens = queries[:, : layout.KEY], queries[:, layout.KEY :]
-        by_sentences = by_tokens[:, layout.TOKEN_BANDS :]
-        apart = self._sentences - self._sentences[token]
-        apart = apart.clip(-layout.SENTENCES_BACK, layout.SENTENCES_ON) + layout.SENTENCES_BACK
-        odds = np.einsum("pk,tpk->pt", content, keys) / np.sqrt(layout.KEY)
-        odds += by_tokens[:, layout.BAND_OF[np.arange(len(keys)) - token]] + by_sentences[:, apart]
+        content, by_tokens = queries[:, None, : layout.KEY], queries[:, layout.KEY :]
+        apart = self._sentences - self._sentences[token] + layout.SENTENCES_BACK
+        odds = (content @ self._keys)[:, 0]
+        odds += by_tokens.take(layout.BAND_OF[np.arange(-token, len(apart) - token)], axis=1)
+        odds += by_tokens[:, layout.TOKEN_BANDS :].take(apart, axis=1, mode="clip")
         return np.where(self._wordlike, odds, -1e4)
 
     def _arguments(
         self, pointed: Array, cuts: Sequence[Span], *, in_order: bool = False
     ) -> tuple[Spans, Spans, float]:
         """The likeliest two that do not cross. One inside the other is cut out of it."""
-        best = np.argsort(-pointed[:4], axis=1, kind="stable")[:, :_BEST_ENDS]
-        odds = np.log(np.take_along_axis(softmax(pointed[:4]), best, axis=1) + 1e-30)
-        a, b, c, d = np.ix_(*best)
-        allowed = (a <= b) & (c <= d) & ((a < c) | (not in_order))
-        sums = np.where(allowed, reduce(np.add.outer, odds), -np.inf)
-        while (aim := float(sums.flat[choice := sums.argmax()])) > -np.inf:
-            sums.flat[choice] = -np.inf
-            tokens = [own[place] for own, place in zip(best, np.unravel_index(choice, sums.shape))]
+        for tokens, aim in _likeliest_ends(pointed[:4], in_order):
             one, other = self._whole_words(*tokens[:2]), self._whole_words(*tokens[2:])
             outer = hull([one, other])
             apart = one[1] <= other[0] or other[1] <= one[0]
@@ -230,6 +224,24 @@ class Decoder:
         while offset < self._ends[-1] and self._in_word(offset):
             offset += 1
         return offset
+
+
+def _likeliest_ends(pointed: Array, in_order: bool) -> Iterator[tuple[list[int], float]]:
+    """The first and last token of Arg1 and of Arg2, with the log of their probability."""
+
+    def allowed(a: Any, b: Any, c: Any, d: Any) -> Any:
+        return (a <= b) & (c <= d) & ((a < c) | (not in_order))
+
+    likely = softmax(pointed)
+    # The best of each will mostly do, and ranking the others takes ten times as long.
+    if allowed(*(tokens := pointed.argmax(axis=1).tolist())):
+        yield tokens, sum(map(math.log, likely.max(axis=1).tolist()))
+    best = np.argsort(-pointed, axis=1, kind="stable")[:, :_BEST_ENDS]
+    odds = np.log(np.take_along_axis(likely, best, axis=1) + 1e-30)
+    sums = np.where(allowed(*np.ix_(*best)), reduce(np.add.outer, odds), -np.inf)
+    while (aim := float(sums.flat[choice := sums.argmax()])) > -np.inf:
+        sums.flat[choice] = -np.inf
+        yield [own[place] for own, place in zip(best, np.unravel_index(choice, sums.shape))], aim
 
 
 def _with_elision(text: str, start: int, end: int) -> int:

@@ -26,7 +26,7 @@ def every_relation(
     *,
     listed_only: bool = False,
 ) -> Iterator[Chosen]:
-    sizes = Counter(sentence.paragraph for sentence in document.sentences)
+    sizes = _paragraph_sizes(document)
 
     def in_one_paragraph(candidate: Candidate) -> bool:
         """The PDTB's rule, but for the one-sentence paragraphs that newspapers write."""
@@ -34,35 +34,21 @@ def every_relation(
         one, other = (sentence_at(document, at).paragraph for at in (ends[0][1] - 1, ends[1][0]))
         return one == other or sizes[one] == sizes[other] == 1
 
-    def likely(found: Iterable[Candidate]) -> list[Candidate]:
-        sure = (c for c in found if c.listed or c.likelihood >= thresholds[c.kind])
-        return [c for each in sure if (c := _apart_from(headings, each, document.text)).arg1]
-
-    headings = _headings(document, sizes)
-    marked = likely(c for c in candidates if c.connective)
-    marked = [c for c in marked if not is_lookalike(document.text, c)]
-    marked = [c for c in marked if c.listed or not listed_only or _type(c, thresholds) == "AltLex"]
-    taken = {offset for c in marked for span in c.connective[1:] for offset in range(*span)}
-    bridged, chosen = set(), []
-    for candidate in sorted(marked, key=lambda each: (not each.listed, -each.likelihood)):
-        if taken.isdisjoint(own := range(*candidate.connective[0])):
-            taken.update(own)
-            bridged.add(candidate.seam)
-            chosen.append(candidate)
-    chosen = counted_once(document.text, (with_whole_suffix(document, c) for c in chosen))
+    chosen = _connectives(document, candidates, thresholds, listed_only=listed_only)
+    bridged = {candidate.seam for candidate in chosen}
     linked = {
         sentence_at(document, c.anchor).start
         for c in chosen
         if c.arg1[0][0] < sentence_at(document, c.anchor).start
     }
-    gaps = likely(
+    gaps = (
         _unbridged(c)
         if c.opens_sentence and sentence_at(document, c.anchor).start not in linked
         else c
         for c in candidates
         if not c.connective
     )
-    for candidate in sorted(gaps, key=lambda each: -each.likelihood):
+    for candidate in sorted(_likely(document, gaps, thresholds), key=lambda each: -each.likelihood):
         if candidate.seam not in bridged and in_one_paragraph(candidate):
             bridged.add(candidate.seam)
             chosen.append(candidate)
@@ -92,7 +78,7 @@ def between_sentences(
 ) -> Iterator[Chosen]:
     """One for each two adjacent sentences of a paragraph, which are its arguments."""
     by_start = defaultdict(list)
-    for found, _ in every_relation(document, candidates, thresholds):
+    for found in sorted(_connectives(document, candidates, thresholds), key=lambda c: c.anchor):
         for part in found.connective:
             by_start[sentence_at(document, part[0]).start].append(
                 replace(found, connective=(part,))
@@ -117,6 +103,34 @@ def between_sentences(
         yield found, "NoRel" if unrelated else _type(found, thresholds)
 
 
+def _connectives(
+    document: Document,
+    candidates: Sequence[Candidate],
+    thresholds: Mapping[str, float],
+    *,
+    listed_only: bool = False,
+) -> list[Candidate]:
+    """The marked relations. Of two that share a word, the likelier one stays."""
+    marked = _likely(document, (c for c in candidates if c.connective), thresholds)
+    marked = [c for c in marked if not is_lookalike(document.text, c)]
+    marked = [c for c in marked if c.listed or not listed_only or _type(c, thresholds) == "AltLex"]
+    taken = {offset for c in marked for span in c.connective[1:] for offset in range(*span)}
+    chosen = []
+    for candidate in sorted(marked, key=lambda each: (not each.listed, -each.likelihood)):
+        if taken.isdisjoint(own := range(*candidate.connective[0])):
+            taken.update(own)
+            chosen.append(with_whole_suffix(document, candidate))
+    return counted_once(document.text, chosen)
+
+
+def _likely(
+    document: Document, candidates: Iterable[Candidate], thresholds: Mapping[str, float]
+) -> list[Candidate]:
+    headings = _headings(document)
+    sure = (c for c in candidates if c.listed or c.likelihood >= thresholds[c.kind])
+    return [c for each in sure if (c := _apart_from(headings, each, document.text)).arg1]
+
+
 def _unbridged(gap: Candidate) -> Candidate:
     """The PDTB relates two sentences that no connective joins, unless they are NoRel.
 
@@ -126,9 +140,13 @@ def _unbridged(gap: Candidate) -> Candidate:
     return replace(gap, types={kind: p / sum(types.values()) for kind, p in types.items()})
 
 
-def _headings(document: Document, sizes: Mapping[int, int]) -> list[Span]:
+def _paragraph_sizes(document: Document) -> Counter[int]:
+    return Counter(sentence.paragraph for sentence in document.sentences)
+
+
+def _headings(document: Document) -> list[Span]:
     """Where sentences have stops, a paragraph of one without: a heading, a cell or some code."""
-    text = document.text
+    text, sizes = document.text, _paragraph_sizes(document)
     return [
         sentence.span
         for sentence in (document.sentences if has_stop(text) else ())
