@@ -2,11 +2,14 @@
 
 import json
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import pytest
+from onnxruntime import InferenceSession
 from prometheus_client.parser import text_string_to_metric_families
 
+import explicitate
 from explicitate.api.labeller import Labeller
 from explicitate.api.sharing import SharedLabeller
 from explicitate.server import admission
@@ -111,3 +114,26 @@ def test_a_failure_reaches_its_caller_and_the_model_goes_on():
     with pytest.raises(RuntimeError, match="failed"):
         shared.predict([("fail", "now")])
     assert shared.predict([("a", "b")])[0].status == "ok"
+
+
+def test_many_callers_get_their_own_answers_and_no_more_threads_than_were_allowed(
+    tiny_model, monkeypatch
+):
+    model = explicitate.load(tiny_model, threads=1)
+    pairs = [("It rained. " * length, "We left.") for length in range(1, 9)]
+    expected, run, at_work, crowds = model.predict(pairs), InferenceSession.run, [], []
+
+    def slow_run(*arguments):
+        at_work.append(1)
+        time.sleep(0.01)
+        crowds.append(len(at_work))
+        at_work.pop()
+        return run(*arguments)
+
+    monkeypatch.setattr(InferenceSession, "run", slow_run)
+    shared = SharedLabeller(model)
+    with ThreadPoolExecutor(8) as pool:
+        parsed = pool.map(shared.parse, map(" ".join, pairs))
+        assert [*pool.map(lambda pair: shared.predict([pair])[0], pairs)] == expected
+        assert len([*parsed]) == 8
+    assert set(crowds) == {1}

@@ -12,6 +12,7 @@ from explicitate.api.labeller import Labeller
 from explicitate.core.documents import Document
 from explicitate.core.messages import task
 from explicitate.core.relations import Gap, Prediction
+from explicitate.models.gap.model import GapModel
 
 # A long request goes in a window at a time, so that short ones get their turn.
 _WINDOW = 64
@@ -42,7 +43,9 @@ class SharedLabeller(Labeller):
         self.fingerprint, self.senses = shared.fingerprint, shared.senses
         self._label, self._on_batch = labeller.model._label, on_batch
         self._waiting: deque[_Order] = deque()
-        self._worker = ThreadPoolExecutor(1, thread_name_prefix="model")
+        # A second batch fills the cores that the first leaves idle. Not every method can take one.
+        self._workers = ThreadPoolExecutor(2 if isinstance(shared, GapModel) else 1, "model")
+        self._taking = threading.Lock()
         self._documents = threading.Semaphore(_DOCUMENTS_AT_ONCE)
 
     def read(self, document: Document, *, annotate: bool = False) -> Document:
@@ -54,11 +57,12 @@ class SharedLabeller(Labeller):
     def _order(self, gaps: Sequence[Gap], cache: object) -> list[Prediction]:
         with task("Labelling"):
             self._waiting.append(order := _Order(gaps))
-            self._worker.submit(self._serve_waiting)
+            self._workers.submit(self._serve_waiting)
             return order.answer.result()
 
     def _serve_waiting(self) -> None:
-        orders = [self._waiting.popleft() for _ in range(len(self._waiting))]
+        with self._taking:
+            orders = [self._waiting.popleft() for _ in range(len(self._waiting))]
         if not (gaps := [gap for order in orders for gap in order.gaps]):
             return
         self._on_batch(len(gaps))

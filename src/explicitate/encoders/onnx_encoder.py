@@ -3,7 +3,9 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import groupby
+from threading import Semaphore
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
@@ -109,7 +111,8 @@ class OnnxEncoder:
             groups.append((end, end := end + sum(alike), length))
         given = {"embedded": embedded[None], "wanted": wanted, "groups": np.array(groups)}
         try:
-            return np.asarray(self._session.run(None, given)[0][0])
+            with _cores(self._device, self._threads):
+                return np.asarray(self._session.run(None, given)[0][0])
         except Exception as error:
             if self._device == "cpu":
                 raise
@@ -133,6 +136,12 @@ def shared_encoder(spec: EncoderSpec, runtime: Runtime) -> OnnxEncoder:
     """Pairs and texts that one network reads need it in memory only once."""
     key = spec.key(""), spec.as_text, runtime
     return _in_use.get(key) or _in_use.setdefault(key, OnnxEncoder(spec, runtime))
+
+
+@cache
+def _cores(device: str, threads: int) -> Semaphore:
+    """However many callers and encoders there are, as in a server, so many batches run at once."""
+    return Semaphore(threads)
 
 
 def _usable_cores() -> int:
