@@ -24,47 +24,32 @@ LABELS = {
 
 
 @dataclass(frozen=True)
-class Adapter:
-    """`layers` are read, and the lowest `still` learn nothing. `start` names an earlier adapter."""
+class Design:
+    """`layers` are read, and the lowest `still` learn nothing. `start` is an earlier adapter.
 
+    An `open` model sees only what may be used commercially, in training and in calibration.
+    """
+
+    encoder: tuple[str, str]
     layers: tuple[int, ...]
     rank: int
     still: int
     rate: float
-    mixture: Mapping[str, float]
-    start: str | None = None
-    seed: int = 0
-
-
-@dataclass(frozen=True)
-class Design:
-    """An `open` model sees only what may be used commercially, in training and in calibration.
-
-    One with no `parser` has that of `base`.
-    """
-
-    encoder: tuple[str, str]
-    gap: Adapter
-    parser: Adapter | None = None
-    parser_steps: int = 0
-    open: bool = False
-    #: If there are any, `gap` learns from these too, and is the parser.
+    lessons: Mapping[str, float]
+    #: A model that learns from these too is a parser.
     passages: Mapping[str, float] = field(default_factory=dict)
     start: Path | None = None
+    open: bool = False
     most_steps: float = math.inf
 
     def allows(self, example: Entry | Item) -> bool:
         return example.open or not self.open
 
-    def spec(self, adapter: Adapter, file: object) -> EncoderSpec:
+    def spec(self, adapter: Path) -> EncoderSpec:
         pieces = DEBERTA_PIECES if self.encoder == DEBERTA else SENTENCEPIECE
+        as_text = bool(self.passages)
         return EncoderSpec(
-            *self.encoder,
-            adapter.layers,
-            MAX_TOKENS,
-            pieces,
-            str(file),
-            as_text=bool(self.passages),
+            *self.encoder, self.layers, MAX_TOKENS, pieces, str(adapter), as_text=as_text
         )
 
 
@@ -79,47 +64,39 @@ _MINI_LM = (
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 )
-DESIGNS = {
-    "open": Design(
-        _XLM_R,
-        Adapter((7, 9), 24, 4, 8e-4, mixtures.LESSONS),
-        Adapter((9,), 24, 3, 1.2e-3, mixtures.OPEN_PASSAGES),
-        1000,
-        open=True,
-    ),
-    "base": Design(
-        _XLM_R,
-        Adapter((7, 9), 24, 4, 6e-4, mixtures.FURTHER_LESSONS, start="open-gap", seed=1),
-        Adapter((9,), 24, 0, 1.2e-3, mixtures.PASSAGES),
-        1200,
-    ),
-    "large": Design(_XLM_R_LARGE, Adapter((16, 20), 24, 12, 6e-4, mixtures.FURTHER_LESSONS)),
-    "small": Design(
-        _MINI_LM,
-        Adapter((6, 8), 96, 0, 8e-4, mixtures.LESSONS, start="small-parser"),
-        Adapter((8,), 96, 0, 1.2e-3, mixtures.PASSAGES),
-        2200,
-    ),
-}
+LARGE = Design(_XLM_R_LARGE, (16, 20), rank=24, still=12, rate=6e-4, lessons=mixtures.LARGE_LESSONS)
 ONE_PASS = {
     "base": Design(
         DEBERTA,
-        Adapter((10,), 48, 2, 6e-4, mixtures.LONG_LESSONS),
-        passages=mixtures.LONG_PASSAGES,
+        layers=(10,),
+        rank=48,
+        still=2,
+        rate=6e-4,
+        lessons=mixtures.BASE_LESSONS,
+        passages=mixtures.BASE_PASSAGES,
         start=TEACHER,
     ),
     "open": Design(
         _XLM_R,
-        Adapter((9,), 48, 2, 8e-4, mixtures.LESSONS),
-        passages=mixtures.OPEN_PASSAGES | {"*, gaps": 0.35},
+        layers=(9,),
+        rank=48,
+        still=2,
+        rate=8e-4,
+        lessons=mixtures.LESSONS,
+        passages=mixtures.OPEN_PASSAGES,
         open=True,
         most_steps=2400,  # With no teacher, it has few pairs, and its senses already fall on dev.
     ),
     "small": Design(
         _MINI_LM,
-        Adapter((6,), 128, 0, 1.2e-3, mixtures.STUDENT_LESSONS),
+        layers=(6,),
+        rank=128,
+        still=0,
+        rate=1.2e-3,
+        lessons=mixtures.STUDENT_LESSONS,
         passages=mixtures.STUDENT_PASSAGES,
         start=BUILTIN / "small@1" / "parser.safetensors",
+        most_steps=16_000,  # A further doubling would pass four core-hours.
     ),
 }
 #: A built-in gap model, the network that parses for it, and the latter's share in a sense.

@@ -29,9 +29,8 @@ LESSONS = {
     "*: removed": 0.5,
     "*: removed, short": 0.06,
 }
-#: For a model that goes on from `open`: mostly what that was not allowed to see.
-#: `large` has it too, as it is half as long.
-FURTHER_LESSONS = {
+#: Half as many pairs, for a slow encoder: mostly those that people labelled.
+LARGE_LESSONS = {
     "*, taught: *": 0,
     "written hard*": 0,
     "gdtb: implicit": 1.4,
@@ -65,7 +64,7 @@ PASSAGES = {
     "written, all": 2.5,
     "written hard, all": 6,
     "*, all": 1.6,
-    "*, gaps": 0.12,
+    "*, gaps": 0.35,
     "ntrex, none": 0.02,
     "short pairs": 2,
     "traps of words": 2,
@@ -76,12 +75,12 @@ PASSAGES = {
 #: Less than half of GDTB is open, and the parser learns its conventions there.
 OPEN_PASSAGES = PASSAGES | {"gdtb": 1.4, "gdtb, tokenised": 1.2, "traps": 0.55}
 
-#: For the long runs of one network, in which the teachers' labels have their turn.
-LONG_LESSONS = LESSONS | {"*, taught: *": 0.5}
-LONG_PASSAGES = PASSAGES | {"*, gaps": 0.35, "*, taught": 0.25, "short pairs": 4}
+#: For the long runs, in which the teachers' labels have their turn.
+BASE_LESSONS = LESSONS | {"*, taught: *": 0.5}
+BASE_PASSAGES = PASSAGES | {"*, taught": 0.25, "short pairs": 4}
 #: Each distilled passage is there three times. The student has steps for all the teachers' labels.
 STUDENT_LESSONS = LESSONS | {"*, taught: *": 1}
-STUDENT_PASSAGES = LONG_PASSAGES | {"distilled": 0.25}
+STUDENT_PASSAGES = BASE_PASSAGES | {"distilled": 0.25}
 
 
 def weight_of(group: str, weights: Mapping[str, float]) -> float:

@@ -90,12 +90,12 @@ def train(
     start: Path | None,
     file: Path,
 ) -> None:
-    adapter, spec = design.gap, design.spec(design.gap, file)
+    spec = design.spec(file)
     vocabulary = open_vocabulary(prepared_words(spec) / spec.vocabulary)
     of_windows, of_pairs, of_loss = _LATER_RUNS if steps.start else _FIRST_RUN
     torch.manual_seed(0)
     checkpoint, outputs = fetch(*design.encoder, spec.vocabulary), COLUMNS["connective"].stop
-    network = Network(checkpoint, adapter.layers, adapter.rank, outputs, adapter.still)
+    network = Network(checkpoint, design.layers, design.rank, outputs, design.still)
     if start:
         changes = read_changes(start)
         if len(changes[f"{READOUT}.bias"]) != outputs:  # That of the teacher is of no use.
@@ -112,7 +112,7 @@ def train(
     windows = texts(mixtures.passages(usable, design.passages), len(steps))
     short = texts(mixtures.short_texts(usable, design.passages), len(steps), _SHORT_TO_A_WINDOW)
     held = texts(mixtures.passages(usable, design.passages, "dev"), _CALIBRATION_STEPS)
-    lessons = mixtures.lessons(allowed := [*filter(design.allows, items)], adapter.mixture)
+    lessons = mixtures.lessons(allowed := [*filter(design.allows, items)], design.lessons)
     times = len(steps) * of_pairs / sum(weight for _, weight in lessons)
     weighted = [(lesson, times * weight) for lesson, weight in lessons]
     template = TextTemplate(vocabulary, MAX_TOKENS)
@@ -122,7 +122,7 @@ def train(
         network.on("cpu"),
         TextsAndPairs(windows, short, pairs, usual),
         lambda batch: joint_loss(network, batch, of_windows, of_loss),
-        rate=adapter.rate,
+        rate=design.rate,
         device="cpu",
         state=file.with_suffix(".state"),
     )
@@ -135,7 +135,7 @@ def make_model(
 ) -> dict[str, float]:
     """Calibrate on dev data, and give the dev scores."""
     held, senses = dev.dev_items(items), COLUMNS["sense"]
-    encoder = Encoder(design.spec(design.gap, trained), Runtime())
+    encoder = Encoder(design.spec(trained), Runtime())
     rows, _ = encoder.encode_pairs([item.lesson.gap.pair for item in held], VectorCache())
     usable, allowed = np.array([*map(design.allows, held)]), [*filter(design.allows, items)]
     usual = usual_prior(allowed)
@@ -154,7 +154,7 @@ def make_model(
             LABELS[task], Linear(factor * np.diag(scale)[:, own], factor * mean[own])
         )
     no_units = Linear(np.zeros((len(mean), 0)), np.zeros(0))
-    parser, score = tuned_parser(design.spec(design.gap, calibrated), entries, design)
+    parser, score = tuned_parser(design.spec(calibrated), entries, design)
     parts = Parts(parser.encoder, Heads(mean, scale, no_units, heads), parser, 1)
     spec = parts.spec
     description = f"One network on {spec.source}, which parses a text and labels a pair."

@@ -1,4 +1,4 @@
-"""Make a built-in model of trained adapters: `python -m recipes.release DATA WORK base@2`.
+"""From a trained adapter to a built-in model. `python -m recipes.release large@3` joins two.
 
 The prior, the temperatures and the thresholds are chosen here, on dev data alone.
 """
@@ -11,29 +11,25 @@ from itertools import compress
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
 
 from explicitate.core.documents import Document
 from explicitate.core.runtime import Runtime
-from explicitate.encoders.cache import VectorCache
-from explicitate.encoders.checkpoint import READOUT, Array, Linear, softmax
+from explicitate.encoders.checkpoint import Array, softmax
 from explicitate.encoders.spec import EncoderSpec
 from explicitate.evaluation.report import Table, render
 from explicitate.evaluation.scores import ParserScore
-from explicitate.models.folder import BUILTIN, find_folder, unversioned
-from explicitate.models.gap.encoder import Encoder
-from explicitate.models.gap.heads import Head, Heads
-from explicitate.models.gap.model import EQUAL_SHARE, Parts
-from explicitate.models.parser.parser import LENDER, UNTUNED, Parser, Settings
+from explicitate.models.folder import BUILTIN, find_folder
+from explicitate.models.gap.model import Parts
+from explicitate.models.parser.parser import UNTUNED, Parser, Settings
 from explicitate.models.parser.readout import SENSES
-from explicitate.training.gap.targets import flattened, rescaled
+from explicitate.training.gap.targets import flattened
 from explicitate.training.parser.fitting import best_scale, tuned
 from explicitate.training.sampling import shuffled
 from recipes import dev
-from recipes.designs import DESIGNS, JOINED, LABELS, Design
-from recipes.lessons import Item, gather_lessons
-from recipes.pair_batches import columns_of, log_prior, wanted
-from recipes.passages import Entry, gather_passages
+from recipes.designs import JOINED, LABELS, Design
+from recipes.lessons import Item
+from recipes.pair_batches import log_prior, wanted
+from recipes.passages import Entry
 from recipes.sources import licence_of, sources_of
 
 _BALANCES = (0, 0.1, 0.2, 0.3, 0.4, 0.5)
@@ -54,21 +50,6 @@ _CARD = """\
 - Its probabilities can mislead in a genre or language that has no score here, so check a sample.
 {caveat}
 """
-
-
-def release(name: str, work: Path, entries: Sequence[Entry], items: Sequence[Item]) -> None:
-    design = DESIGNS[stem := unversioned(name)]
-    spec, heads, gap_table = gap_model(design, work / f"{stem}-gap.safetensors", items)
-    description = f"A gap model on {spec.source}, with the parser of {LENDER}."
-    reading = f"It reads a pair at layers {' and '.join(map(str, spec.layers))}."
-    parser: str | Settings = LENDER
-    if design.parser:
-        encoder = design.spec(design.parser, work / f"{stem}-parser.safetensors")
-        parser, _ = tuned_parser(encoder, entries, design)
-        description = f"A gap model and a parser on {spec.source}."
-        reading += f" Its parser, with another adapter, reads text at layer {encoder.layers[0]}."
-    parts = Parts(spec, heads, parser, EQUAL_SHARE)
-    save(parts, BUILTIN / name, design, description, reading, gap_table)
 
 
 def join(name: str) -> None:
@@ -117,33 +98,6 @@ def tuned_parser(
             Document("", passage.text, passage.relations, passage.language)
         )
     return tuned(Parser(Settings(encoder, SENSES, UNTUNED), Runtime()), *sets.values())
-
-
-def gap_model(
-    design: Design, trained: Path, items: Sequence[Item]
-) -> tuple[EncoderSpec, Heads, Table]:
-    """The readout becomes heads on standardised vectors, which `train gap --from` can adapt."""
-    tensors = load_file(trained)
-    weight, bias = (tensors.pop(f"{READOUT}.{part}").astype("f4") for part in ("weight", "bias"))
-    save_file(tensors, alone := trained.with_suffix(".alone"))
-    spec, held = design.spec(design.gap, alone), dev.dev_items(items)
-    pairs = [item.lesson.gap.pair for item in held]
-    vectors, _ = Encoder(spec, Runtime()).encode_pairs(pairs, VectorCache())
-    usable = np.array([design.allows(item) for item in held])
-    mean, scale = vectors[usable].mean(axis=0), vectors[usable].std(axis=0)
-    logits, weight, bias = vectors @ weight + bias, weight * scale[:, None], bias + mean @ weight
-    allowed = [*filter(design.allows, items)]
-    sharpness, prior, table = calibrated_senses(logits[:, dev.SENSE], allowed, held, usable)
-    by_task = {}
-    for task, own in columns_of(LABELS).items():
-        head = Head(LABELS[task], Linear(weight[:, own], bias[own]))
-        if task == "sense":
-            by_task[task] = rescaled(head, sharpness, prior)
-        else:
-            factor = sharpness_of(logits[:, own], task, held, usable)
-            by_task[task] = rescaled(head, factor, np.zeros(len(head.labels)))
-    no_units = Linear(np.zeros((len(weight), 0)), np.zeros(0))
-    return spec, Heads(mean, scale, no_units, by_task), table
 
 
 def dev_passages(entries: Sequence[Entry], design: Design) -> list[Entry]:
@@ -207,12 +161,4 @@ def _sharpness(logits: Array, shift: Array, targets: Array, classes: Array) -> f
 
 
 if __name__ == "__main__":
-    data, work, *names = sys.argv[1:]
-    needs_data = any(each not in JOINED for each in names)
-    passages = gather_passages(Path(data)) if needs_data else []
-    lessons = gather_lessons(Path(data), passages) if needs_data else []
-    for each in names:
-        if each in JOINED:
-            join(each)
-        else:
-            release(each, Path(work), passages, lessons)
+    join(*sys.argv[1:])
