@@ -1,7 +1,8 @@
-"""What the server's and the bulk benchmark share: their pairs, their baseline and their verdict."""
+"""What the benchmarks share: their pairs, their baseline and their verdict."""
 
 import argparse
 import csv
+import os
 import subprocess
 import sys
 import time
@@ -54,12 +55,17 @@ def write_pairs(pairs, path):
     return path
 
 
+def run_measured(*arguments):
+    """A command's seconds and peak megabytes. Linux counts this process's own peak as its least."""
+    start = time.perf_counter()
+    _, status, used = os.wait4(subprocess.Popen([*EXPLICITATE, *arguments]).pid, 0)
+    assert status == 0
+    return time.perf_counter() - start, used.ru_maxrss / 1000
+
+
 def time_predict(table, arguments):
     """Seconds from start to exit."""
-    output = table.with_suffix(".parquet")
-    start = time.perf_counter()
-    subprocess.run([*EXPLICITATE, "predict", table, "-qo", output, *arguments.flags], check=True)
-    return time.perf_counter() - start
+    return run_measured("predict", table, "-qo", table.with_suffix(".parquet"), *arguments.flags)[0]
 
 
 def memory_of(pid):

@@ -5,8 +5,6 @@ python benchmarks/gap_speed.py CORPUS [--model base] [--pairs 300]
 
 import argparse
 import json
-import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -14,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
+from against_predict import run_measured, write_pairs
 
 import explicitate
 from explicitate.core.runtime import Runtime
@@ -27,18 +26,22 @@ from explicitate.training.sampling import clean_pair
 
 BATCH = 32
 ENDS = ("input", "output")
-# In a process of its own, as this one also holds torch.
-MEMORY = """
-import json, re, sys, explicitate
-explicitate.load(sys.argv[1]).predict(json.load(sys.stdin))
-print(int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1000)
-"""
+TABLE_ROWS = 1000
 
 
 def seconds_of(work):
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def peak_of_command(model, pairs):
+    """Of the second run, as the first may prepare the model."""
+    with tempfile.TemporaryDirectory() as folder:
+        for rows in (pairs[:1], [*pairs, *(pair[::-1] for pair in pairs)][:TABLE_ROWS]):
+            table, output = write_pairs(rows, Path(folder, "in.csv")), Path(folder, "out.csv")
+            _, peak = run_measured("predict", table, "-qo", output, "--model", model)
+    return peak
 
 
 def baseline_seconds(rows):
@@ -89,6 +92,7 @@ def main():
     parser.add_argument("--pairs", type=int, default=300)
     options = parser.parse_args()
     every = list(map(clean_pair, explicitate.read_corpus(options.corpus).select("dev")))
+    print(f"peak MB of predict: {peak_of_command(options.model, every):.0f}")
     pairs, model = every[: options.pairs], explicitate.load(options.model)
     model.predict(pairs[:40])
     seconds = seconds_of(lambda: model.predict(pairs))
@@ -98,8 +102,6 @@ def main():
     baseline = baseline_seconds([tokenise(pair).ids for pair in pairs])
     print(f"{model.version}: {len(pairs) / seconds:.1f} pairs a second")
     print(f"transformers: {len(pairs) / baseline:.1f}; ratio {baseline / seconds:.1f}")
-    command = [sys.executable, "-c", MEMORY, options.model]
-    print(f"peak MB: {float(subprocess.check_output(command, input=json.dumps(pairs), text=True))}")
     print(
         "products: {:.0f} billion operations a second, {:.0%} of the time".format(*products(spec))
     )

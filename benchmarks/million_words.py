@@ -5,15 +5,12 @@ python benchmarks/million_words.py TEXT [--model small] [--words 1000000] [--for
 
 import argparse
 import json
-import os
 import re
-import subprocess
 import tempfile
-import time
 from itertools import cycle, islice
 from pathlib import Path
 
-from against_predict import EXPLICITATE, MEMORY_GROWTH, conclude
+from against_predict import MEMORY_GROWTH, conclude, run_measured
 
 GROWTH, WORDS_A_DOCUMENT, MOST_COST = 10, 2000, 1.1
 
@@ -27,12 +24,7 @@ def measured(text, words, options):
                 document = "".join(islice(stream, WORDS_A_DOCUMENT))
                 print(json.dumps({"id": number, "text": document}), file=file)
         flags = ["-qo", Path(folder, f"parsed.{options.format}"), "--model", options.model]
-        start = time.perf_counter()
-        _, status, used = os.wait4(
-            subprocess.Popen([*EXPLICITATE, "parse", archive, *flags]).pid, 0
-        )
-        assert status == 0
-        return time.perf_counter() - start, used.ru_maxrss / 1000
+        return run_measured("parse", archive, *flags)
 
 
 def main():
