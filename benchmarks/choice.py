@@ -53,12 +53,11 @@ def draw(catalogue, found, path):
             points = {
                 name: (value / found[job][YARDSTICK], catalogue[name][corpus + key])
                 for name, value in found[job].items()
-                if corpus + key in catalogue[name]
+                if corpus + key in catalogue[name] and name != YARDSTICK
             }
             axes.scatter(*zip(*points.values()), marker=marker, label=label)
             for name, point in points.items():
-                shift, side = ((-3, -11), "right") if name == YARDSTICK else ((4, 4), "left")
-                axes.annotate(name, point, shift, textcoords="offset points", ha=side, size=8)
+                axes.annotate(name, point, (4, 4), textcoords="offset points", size=8)
         axes.set(title=title, xlabel=f"Speed, as a multiple of {YARDSTICK}", ylabel=score)
         axes.set_xscale("log", base=2)
         axes.xaxis.set_major_formatter("{x:.2g}")

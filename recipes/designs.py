@@ -8,7 +8,6 @@ from pathlib import Path
 from explicitate.encoders.choosing import NAMED
 from explicitate.encoders.spec import DEBERTA_PIECES, SENTENCEPIECE, EncoderSpec
 from explicitate.models.connectives import translations
-from explicitate.models.folder import BUILTIN
 from explicitate.models.parser.readout import SENSES
 from recipes import mixtures
 from recipes.labels import DATA
@@ -38,6 +37,8 @@ class Design:
     lessons: Mapping[str, float]
     #: A model that learns from these too is a parser.
     passages: Mapping[str, float] = field(default_factory=dict)
+    #: A step's windows and pairs, and the pairs' weight, after the first run. The senses lag most.
+    later_steps: tuple[int, int, float] = (2, 24, 1.5)
     start: Path | None = None
     open: bool = False
     most_steps: float = math.inf
@@ -90,12 +91,12 @@ ONE_PASS = {
     "small": Design(
         _MINI_LM,
         layers=(6,),
-        rank=128,
+        rank=64,
         still=0,
-        rate=1.2e-3,
+        rate=5e-4,  # At 1.2e-3 and rank 128, it forgets what the encoder knew, and dev falls.
         lessons=mixtures.STUDENT_LESSONS,
         passages=mixtures.STUDENT_PASSAGES,
-        start=BUILTIN / "small@1" / "parser.safetensors",
+        later_steps=(4, 6, 0.5),  # A distilled window teaches senses as well as pairs do.
         most_steps=16_000,  # A further doubling would pass four core-hours.
     ),
 }

@@ -80,7 +80,7 @@ BASE_LESSONS = LESSONS | {"*, taught: *": 0.5}
 BASE_PASSAGES = PASSAGES | {"*, taught": 0.25, "short pairs": 4}
 #: Each distilled passage is there three times. The student has steps for all the teachers' labels.
 STUDENT_LESSONS = LESSONS | {"*, taught: *": 1}
-STUDENT_PASSAGES = BASE_PASSAGES | {"distilled": 0.25}
+STUDENT_PASSAGES = BASE_PASSAGES | {"distilled": 0.6}
 
 
 def weight_of(group: str, weights: Mapping[str, float]) -> float:

@@ -43,8 +43,7 @@ from recipes.pair_batches import GapBatches, columns_of, gap_loss
 from recipes.passages import Entry, gather_passages
 from recipes.release import calibrated_senses, save, sharpness_of, tuned_parser, usual_prior
 
-# A step's windows and pairs, and the pairs' weight. After the first run, the senses lag most.
-_FIRST_RUN, _LATER_RUNS = (3, 12, 1.0), (2, 24, 1.5)
+_FIRST_STEPS = (3, 12, 1.0)  # See `Design.later_steps`.
 _SHORT_EVERY, _SHORT_TO_A_WINDOW, _CALIBRATION_STEPS = 4, 6, 36
 _LEAST_GAIN, _MOST_SECONDS = 0.5, 6 * 3600
 _PAIR = "pair "
@@ -92,7 +91,7 @@ def train(
 ) -> None:
     spec = design.spec(file)
     vocabulary = open_vocabulary(prepared_words(spec) / spec.vocabulary)
-    of_windows, of_pairs, of_loss = _LATER_RUNS if steps.start else _FIRST_RUN
+    of_windows, of_pairs, of_loss = design.later_steps if steps.start else _FIRST_STEPS
     torch.manual_seed(0)
     checkpoint, outputs = fetch(*design.encoder, spec.vocabulary), COLUMNS["connective"].stop
     network = Network(checkpoint, design.layers, design.rank, outputs, design.still)

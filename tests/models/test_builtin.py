@@ -47,7 +47,7 @@ def test_models_lists_each_one_and_together_they_fit_in_a_wheel(cli):
 def test_a_folder_with_a_built_in_name_is_opened_as_a_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(BUILTIN / "base@1", "small")
-    assert find_folder("small").name == "small@1"
+    assert find_folder("small").name == "small@2"
     assert find_folder("./small").path == Path("small")
 
 
