@@ -34,7 +34,8 @@ def every_relation(
         one, other = (sentence_at(document, at).paragraph for at in (ends[0][1] - 1, ends[1][0]))
         return one == other or sizes[one] == sizes[other] == 1
 
-    chosen = _connectives(document, candidates, thresholds, listed_only=listed_only)
+    headings = _headings(document)
+    chosen = _connectives(document, candidates, thresholds, headings, listed_only=listed_only)
     bridged = {candidate.seam for candidate in chosen}
     linked = {
         sentence_at(document, c.anchor).start
@@ -48,7 +49,8 @@ def every_relation(
         for c in candidates
         if not c.connective
     )
-    for candidate in sorted(_likely(document, gaps, thresholds), key=lambda each: -each.likelihood):
+    likely = _likely(document, gaps, thresholds, headings)
+    for candidate in sorted(likely, key=lambda each: -each.likelihood):
         if candidate.seam not in bridged and in_one_paragraph(candidate):
             bridged.add(candidate.seam)
             chosen.append(candidate)
@@ -78,7 +80,8 @@ def between_sentences(
 ) -> Iterator[Chosen]:
     """One for each two adjacent sentences of a paragraph, which are its arguments."""
     by_start = defaultdict(list)
-    for found in sorted(_connectives(document, candidates, thresholds), key=lambda c: c.anchor):
+    marked = _connectives(document, candidates, thresholds, _headings(document))
+    for found in sorted(marked, key=lambda c: c.anchor):
         for part in found.connective:
             by_start[sentence_at(document, part[0]).start].append(
                 replace(found, connective=(part,))
@@ -107,11 +110,12 @@ def _connectives(
     document: Document,
     candidates: Sequence[Candidate],
     thresholds: Mapping[str, float],
+    headings: Sequence[Span],
     *,
     listed_only: bool = False,
 ) -> list[Candidate]:
     """The marked relations. Of two that share a word, the likelier one stays."""
-    marked = _likely(document, (c for c in candidates if c.connective), thresholds)
+    marked = _likely(document, (c for c in candidates if c.connective), thresholds, headings)
     marked = [c for c in marked if not is_lookalike(document.text, c)]
     marked = [c for c in marked if c.listed or not listed_only or _type(c, thresholds) == "AltLex"]
     taken = {offset for c in marked for span in c.connective[1:] for offset in range(*span)}
@@ -124,9 +128,11 @@ def _connectives(
 
 
 def _likely(
-    document: Document, candidates: Iterable[Candidate], thresholds: Mapping[str, float]
+    document: Document,
+    candidates: Iterable[Candidate],
+    thresholds: Mapping[str, float],
+    headings: Sequence[Span],
 ) -> list[Candidate]:
-    headings = _headings(document)
     sure = (c for c in candidates if c.listed or c.likelihood >= thresholds[c.kind])
     return [c for each in sure if (c := _apart_from(headings, each, document.text)).arg1]
 
