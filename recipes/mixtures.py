@@ -80,7 +80,9 @@ BASE_LESSONS = LESSONS | {"*, taught: *": 0.5}
 BASE_PASSAGES = PASSAGES | {"*, taught": 0.25, "short pairs": 4}
 #: Each distilled passage is there three times. The student has steps for all the teachers' labels.
 STUDENT_LESSONS = LESSONS | {"*, taught: *": 1}
-STUDENT_PASSAGES = BASE_PASSAGES | {"distilled": 0.6}
+#: People's labels weigh more than for `base`, or the distilled text would drown their conventions.
+STUDENT_PASSAGES = BASE_PASSAGES | {"distilled": 0.6, "gdtb": 2.4, "gdtb, tokenised": 1.8}
+STUDENT_PASSAGES |= {"pcc": 1, "ted-cdb": 1.4}
 
 
 def weight_of(group: str, weights: Mapping[str, float]) -> float:

@@ -12,7 +12,6 @@ from explicitate.api.labeller import Labeller
 from explicitate.core.documents import Document
 from explicitate.core.messages import task
 from explicitate.core.relations import Gap, Prediction
-from explicitate.models.gap.model import GapModel
 
 # A long request goes in a window at a time, so that short ones get their turn.
 _WINDOW = 64
@@ -43,8 +42,7 @@ class SharedLabeller(Labeller):
         self.fingerprint, self.senses = shared.fingerprint, shared.senses
         self._label, self._on_batch = labeller.model._label, on_batch
         self._waiting: deque[_Order] = deque()
-        # A second batch fills the cores that the first leaves idle. Not every method can take one.
-        self._workers = ThreadPoolExecutor(2 if isinstance(shared, GapModel) else 1, "model")
+        self._workers = ThreadPoolExecutor(shared.callers, "model")
         self._taking = threading.Lock()
         self._documents = threading.Semaphore(_DOCUMENTS_AT_ONCE)
 

@@ -60,6 +60,8 @@ class Model(ABC):
     precision: str = "fp32"
     #: How many pairs `stream` reads ahead, so that a method can batch those of like length.
     window: int = 256
+    #: How many threads may label with it at once.
+    callers: int = 1
     #: Its own, or a borrowed one.
     parser: "Parser"
     #: The parser's say in an implicit sense: some if the two were trained as a pair, and all if

@@ -99,6 +99,8 @@ def _of_earlier_formats(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 class GapModel(Model):
     window = 512
+    # A second batch fills the cores that the first leaves idle.
+    callers = 2
 
     def __init__(self, folder: ModelFolder, runtime: Runtime) -> None:
         self.parts = parts = Parts.of(folder)
