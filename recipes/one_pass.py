@@ -1,7 +1,7 @@
 """Train one network for texts and pairs: `python -m recipes.one_pass DATA WORK base 1000`.
 
 The first run has so many steps. Each further one doubles the total, and goes on from the last,
-until a doubling gains under half a point on dev or has taken six core-hours. Each leaves a model
+until a doubling gains under half a point on dev or reaches `most_steps`. Each leaves a model
 folder, such as WORK/base-4000, and a line in WORK/base-curve.jsonl. What is in WORK is kept, and a
 run that was stopped goes on. With a name such as base@3 at the end, the best so far becomes built
 in after each doubling, and an empty WORK goes on from that model.
@@ -9,7 +9,6 @@ in after each doubling, and an empty WORK goes on from that model.
 
 import shutil
 import sys
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -45,7 +44,7 @@ from recipes.release import calibrated_senses, save, sharpness_of, tuned_parser,
 
 _FIRST_STEPS = (3, 12, 1.0)  # See `Design.later_steps`.
 _SHORT_EVERY, _SHORT_TO_A_WINDOW, _CALIBRATION_STEPS = 4, 6, 36
-_LEAST_GAIN, _MOST_SECONDS = 0.5, 6 * 3600
+_LEAST_GAIN = 0.5
 _PAIR = "pair "
 
 LAYOUT = Readout(SENSES)
@@ -172,17 +171,14 @@ def merit(point: dict[str, float]) -> float:
 
 def has_ended(curve: Sequence[dict[str, float]], design: Design) -> bool:
     flat = len(curve) > 1 and merit(curve[-1]) - merit(curve[-2]) < _LEAST_GAIN
-    return flat or any(
-        p["seconds"] > _MOST_SECONDS or p["steps"] >= design.most_steps for p in curve
-    )
+    return flat or any(point["steps"] >= design.most_steps for point in curve)
 
 
 def build_in(trained: Path, name: str, curve: Sequence[Mapping[str, float]]) -> None:
     folder = read_folder(trained)
     header = ["Steps", "Implicit macro-F1", "Connectives", "Labelled"]
     note = "On dev data. Each row's run goes on from the one above, and the best is this model."
-    rows = [[point[key] for key in point if key != "seconds"] for point in curve]
-    table = Table("Training", header, rows, [note])
+    table = Table("Training", header, [[*point.values()] for point in curve], [note])
     card = (trained / CARD).read_text("utf-8").replace(folder.name, name, 1)
     card = card.replace("## Dev scores", render([table], "markdown") + "\n## Dev scores")
     Parts.of(folder).save(BUILTIN / name, about={**folder.about, "curve": curve}, card=card)
@@ -207,12 +203,12 @@ def main(data: str, work: str, name: str, first: str, release: str = "") -> None
     items = gather_lessons(Path(data), entries)
     entries += distilled(Path(work)) if "distilled" in design.passages else ()
     while not has_ended(curve := records_of(log), design):
-        done, began = curve[-1]["steps"] if curve else 0, time.process_time()
+        done = curve[-1]["steps"] if curve else 0
         if not adapter(total := 2 * done or int(first)).exists():
             start = adapter(done) if done else design.start
             train(design, entries, items, range(done, total), start, adapter(total))
-        point = {"steps": total, "seconds": round(time.process_time() - began)}
-        add_line(log, point | make_model(design, entries, items, adapter(total), folder(total)))
+        scores = make_model(design, entries, items, adapter(total), folder(total))
+        add_line(log, {"steps": total} | scores)
         if release:
             curve = records_of(log)
             build_in(folder(max(curve, key=merit)["steps"]), release, curve)
