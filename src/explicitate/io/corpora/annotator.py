@@ -16,7 +16,7 @@ from explicitate.core.errors import InputError
 from explicitate.core.relations import Relation
 from explicitate.core.senses import look_up
 from explicitate.core.spans import Spans, parse_spans, starts_before, text_of, without
-from explicitate.core.text import Span
+from explicitate.core.text import Span, trimmed
 from explicitate.io.corpora.annotation_files import (
     Lines,
     aligned_in_utf16,
@@ -117,12 +117,7 @@ def _collect_document(
 
 def _trimmed(text: str, spans: Iterable[Span]) -> Spans:
     """The spans without white space at their edges, and without those that hold nothing else."""
-    kept = []
-    for start, end in spans:
-        piece = text[start:end].replace("\ufeff", " ")
-        if piece.strip():
-            kept.append((end - len(piece.lstrip()), start + len(piece.rstrip())))
-    return tuple(kept)
+    return tuple(filter(None, (trimmed(text, *span) for span in spans)))
 
 
 def read_annotator(name: str, files: Sequence[Path], encoding: str | None) -> Corpus:

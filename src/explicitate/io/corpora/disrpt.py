@@ -104,12 +104,11 @@ class Rels:
             alone = [PlainSentence(text, [(0, len(text))]) for text in self.pair(row)]
             both = as_document(row["doc"], alone, self.language)
             return Passage(both.document, [(span,) for span in both.tokens])
-        words = [sentence.split() for sentence in sentences]
         plain = [
-            plain_sentence(each, self.language)
+            plain_sentence(text.split(), self.language)
             if self._tokenised
-            else PlainSentence(text, word_spans(each, text))
-            for each, text in zip(words, sentences)
+            else PlainSentence(text, word_spans(text.split(), text))
+            for text in sentences
         ]
         whole = as_document(row["doc"], plain, self.language)
         starts = [word.start() for word in re.finditer(r"\S+", " ".join(sentences))]

@@ -11,7 +11,7 @@ from sentencex import segment
 from explicitate.core.errors import InputError
 from explicitate.core.labels import MARKED_TYPES
 from explicitate.core.relations import Gap, Pair, Relation
-from explicitate.core.spans import Spans
+from explicitate.core.spans import Spans, hull
 from explicitate.core.text import clean, fold, normalise_language
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.tokenised import detokenise, is_tokenised
@@ -72,9 +72,8 @@ def _joined(text: str, spans: Spans) -> str:
     written, reached = "", spans[0][0]
     for start, end in spans:
         between = text[reached:start]
-        written += (" " if any(map(str.isalnum, between)) else between) + text[
-            max(start, reached) : end
-        ]
+        written += " " if any(map(str.isalnum, between)) else between
+        written += text[max(start, reached) : end]
         reached = max(reached, end)
     return written
 
@@ -91,7 +90,7 @@ def _with_connective(r: Relation, connective: str) -> Pair:
 
 def _neighbours(text: str, spans: Spans, language: str | None, tidy: Callable[[str], str]) -> Pair:
     """A sentence on each side, and the rest of one in which the pair begins or ends."""
-    start, end = min(start for start, _ in spans), max(end for _, end in spans)
+    start, end = hull(spans)
     # `after` starts with the pair's last character, which may be its full stop.
     before, after = text[max(start - _REACH, 0) : start], text[end - 1 : end + _REACH]
 

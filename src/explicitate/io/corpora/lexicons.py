@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
@@ -89,11 +90,9 @@ def _read_table(path: Path, encoding: str | None) -> Iterator[Entry]:
 
 
 def _count(text: str, where: str) -> float:
-    try:
+    with suppress(ValueError):
         if 0 < (count := float(text or 1)) < math.inf:
             return count
-    except ValueError:
-        pass
     raise InputError(
         f"{where}: the count is '{text:.40}'. Write a number above 0, with no separator of "
         "thousands, or leave it empty for 1."

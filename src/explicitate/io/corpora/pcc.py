@@ -5,7 +5,7 @@ a line, and the spans are found in them.
 """
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -29,17 +29,14 @@ COLUMNS = (
 
 
 def read_pcc(name: str, files: Sequence[Path], encoding: str | None) -> Corpus:
-    collector = Collector()
-    excerpts = defaultdict(list)
-    lengths: Counter[str] = Counter()
+    collector, texts = Collector(), defaultdict[str, str](str)
     for file in files:
         for number, row in records(file, encoding, COLUMNS):
             document = row["file"].removesuffix(".xml")
             with located(file, number):
-                collector.add(_relation(row, document, lengths[document]))
-            excerpts[document].append(row["full text"])
-            lengths[document] += len(row["full text"]) + 1
-    collector.texts.update({document: "\n".join(lines) for document, lines in excerpts.items()})
+                collector.add(_relation(row, document, len(texts[document])))
+            texts[document] += row["full text"] + "\n"
+    collector.texts = {document: text[:-1] for document, text in texts.items()}
     return collector.corpus("pcc", "pcc")
 
 

@@ -10,6 +10,7 @@ from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
 from explicitate.core.spans import Sentence
 from explicitate.core.text import MAX_CHARACTERS
+from explicitate.io.tables.table import counted
 
 BLOCK_END, LINE_END = "\u2029", "\u2028"
 
@@ -58,10 +59,8 @@ class Account(Counter[Omitted]):
         self[kind] += Document("", text).words
 
     def __str__(self) -> str:
-        return "; ".join(
-            f"{words:,} word{'s' * (words > 1)} of {kind.value}"
-            for kind, words in (+self).most_common()
-        )
+        kinds = (+self).most_common()
+        return "; ".join(f"{counted(words, 'word')} of {kind.value}" for kind, words in kinds)
 
 
 #: What becomes of a node. A string stands in its place.
