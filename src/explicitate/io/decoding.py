@@ -29,6 +29,13 @@ def decode(data: bytes, *, encoding: str | None, name: str) -> str:
     return text.removeprefix("\ufeff")
 
 
+def is_in(encoding: str, data: bytes) -> bool:
+    with suppress(UnicodeDecodeError):
+        data.decode(encoding)
+        return True
+    return False
+
+
 def known_encoding(encoding: str) -> str:
     """Python's name for an encoding of text."""
     with suppress(LookupError, ValueError, TypeError):
@@ -77,15 +84,18 @@ def choose_encoding(file: IO[bytes], *, encoding: str | None, name: str) -> str:
     return guess
 
 
-def lines(file: IO[bytes], encoding: str, name: str) -> Iterator[str]:
+def lines(
+    file: IO[bytes], encoding: str, name: str, longest: int = LINE_CHARACTERS
+) -> Iterator[str]:
     """The file's lines from its start, with their ends, read lazily. Each needs `check_line`."""
-    file.seek(0)
+    if file.seekable():
+        file.seek(0)
     text, number = _Borrowed(file, encoding, "surrogateescape", newline=""), 1
     try:
-        while line := text.readline(LINE_CHARACTERS + 1):
+        while line := text.readline(longest + 1):
             yield line.removeprefix("\ufeff")
-            while len(line) > LINE_CHARACTERS and not line.endswith(("\n", "\r")):
-                line = text.readline(LINE_CHARACTERS + 1)
+            while len(line) > longest and not line.endswith(("\n", "\r")):
+                line = text.readline(longest + 1)
             number += 1
     except UnicodeError as error:
         raise _not_text(name, number, encoding) from error

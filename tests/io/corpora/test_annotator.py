@@ -287,3 +287,9 @@ def test_biodrb_in_nested_folders(tmp_path):
     write(tmp_path / "GeniaAnn/Genia/1421503.txt", standoff_line(count=27))
     write(tmp_path / "GeniaRaw/Genia/1421503.TXT", TEXT)
     assert only(tmp_path).pair == (ICY, LATE)
+
+
+def test_a_wsj_file_that_was_saved_as_utf8_may_hold_the_replacement_character(tmp_path):
+    text = "Caf\ufffd. " + TEXT
+    annotator(tmp_path, [standoff_line(text=text)], text.encode(), "wsj_2101", "gold/21")
+    assert read_corpus(tmp_path).texts == {"wsj_2101": text}

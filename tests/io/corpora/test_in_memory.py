@@ -2,7 +2,7 @@ import pandas
 import pyarrow
 import pytest
 
-from explicitate import Document, InputError, Relation, read_corpus
+from explicitate import Document, InputError, Relation, read_corpus, write_documents
 from tests.io.corpora.samples import ICY, LATE, RESULT
 
 ROWS = [
@@ -56,3 +56,12 @@ def test_a_models_relations_count_once_checked_or_accepted():
 def test_bad_input(source, message):
     with pytest.raises(InputError, match=message):
         read_corpus(source)
+
+
+def test_results_that_powershell_saved_as_utf16_are_a_corpus(tmp_path):
+    spans = {"arg1_spans": ((0, 3),), "arg2_spans": ((4, 9),)}
+    relation = Relation("Go.", "Stop.", "Implicit", (RESULT,), checked=True, **spans)
+    document = Document("a", "Go. Stop.", (relation,), "en", made_by="parse")
+    write_documents([document], path := tmp_path / "a.jsonl")
+    path.write_text(path.read_text("utf-8"), "utf-16")
+    assert [(r.pair, r.sense) for r in read_corpus(path).relations] == [(relation.pair, RESULT)]

@@ -9,7 +9,7 @@ from pathlib import Path
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.spans import Spans
-from explicitate.io.decoding import decode
+from explicitate.io.decoding import decode, is_in
 from explicitate.io.files import entries
 from explicitate.io.results.exports.standoff import WIDE
 from explicitate.io.tables.delimited import Reader, find_separator
@@ -33,7 +33,7 @@ def read_text(file: Path, encoding: str | None) -> str:
         encoding = "utf-8"
     elif not encoding and file.name.lower().startswith("wsj_"):
         # The Wall Street Journal's files are Latin-1, until an editor saves them again.
-        encoding = "latin-1" if "\ufffd" in data.decode(errors="replace") else "utf-8"
+        encoding = "utf-8" if is_in("utf-8", data) else "latin-1"
     text = decode(data, encoding=encoding or "utf-8", name=str(file))
     return "\ufeff" * data.startswith(codecs.BOM_UTF8) + re.sub("\r\n?", "\n", text)
 

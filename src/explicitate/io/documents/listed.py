@@ -1,6 +1,5 @@
 """Files with one document a line or a row, and our own results, which are such files too."""
 
-import io
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -13,7 +12,7 @@ from explicitate.core.documents import Document
 from explicitate.core.errors import InputError, unworded
 from explicitate.core.messages import noticing, option
 from explicitate.core.text import MAX_CHARACTERS, normalise_language
-from explicitate.io.decoding import choose_encoding
+from explicitate.io.decoding import choose_encoding, lines
 from explicitate.io.documents.prose import within_limit
 from explicitate.io.documents.sources import Reading, Source
 from explicitate.io.results.corrections import Corrections
@@ -23,11 +22,11 @@ from explicitate.io.results.skimming import skimmed
 from explicitate.io.tables.formats import open_table
 from explicitate.io.tables.table import (
     MissingColumnsError,
+    Table,
     as_json,
     as_text,
     find_column,
     is_blank,
-    unique_names,
 )
 
 # A result is some thirty times as long as its text.
@@ -68,7 +67,7 @@ def _entry(record: Record, place: str, default_id: str, how: Reading) -> Entry:
                 f"'{wanted[0]}' holds a list, an object or bytes. Give the text itself."
             )
         document = Document(
-            default_id if is_blank(id) else as_text(id),
+            default_id if is_blank(as_json(id)) else as_text(id),
             within_limit(as_text(text)),
             language=None if is_blank(as_json(language)) else normalise_language(as_text(language)),
             meta=as_json(fields),
@@ -101,23 +100,16 @@ def in_json_lines(file: IO[bytes], source: Source, how: Reading) -> Iterator[Ent
     encoding = how.encoding or "utf-8"
     if file.seekable():
         encoding = choose_encoding(file, encoding=how.encoding, name=source.name)
-        file.seek(0)
-    text = io.TextIOWrapper(file, encoding, "surrogateescape")
-    lines = (x.lstrip("\ufeff").strip() for x in iter(partial(text.readline, _LONGEST_LINE), ""))
-    filled = ((f"{source.name}, line {n}", line) for n, line in enumerate(lines, 1) if line)
-    try:
-        for number, (place, line) in enumerate(filled, 1):
-            if how.skimming and (document := skimmed(line)):
-                yield entry_of(document)
-                continue
-            try:
-                yield _entry(_record(line, encoding), place, f"{source.id}:{number}", how)
-            except (InputError, RecursionError) as error:
-                yield Entry(_located(error, place))
-    except UnicodeError as error:
-        raise InputError(f"{source.name} is not text in the encoding {encoding}.") from error
-    finally:
-        text.detach()
+    stripped = map(str.strip, lines(file, encoding, source.name, _LONGEST_LINE))
+    filled = ((f"{source.name}, line {n}", line) for n, line in enumerate(stripped, 1) if line)
+    for number, (place, line) in enumerate(filled, 1):
+        if how.skimming and (document := skimmed(line)):
+            yield entry_of(document)
+            continue
+        try:
+            yield _entry(_record(line, encoding), place, f"{source.id}:{number}", how)
+        except (InputError, RecursionError) as error:
+            yield Entry(_located(error, place))
 
 
 def _record(line: str, encoding: str) -> Record:
@@ -141,7 +133,8 @@ def first_record(path: Path) -> Record:
     """It tells what a file of JSON Lines holds. It is empty for any other file, or a broken one."""
     if path.suffix.lower() in (".jsonl", ".ndjson") and path.is_file():
         with suppress(OSError, ValueError, RecursionError), path.open("rb") as file:
-            if isinstance(first := json.loads(next(filter(bytes.strip, file), b"")), dict):
+            text = lines(file, json.detect_encoding(file.read(4)), path.name, _LONGEST_LINE)
+            if isinstance(first := json.loads(next(filter(str.strip, text), "")), dict):
                 return first
     return {}
 
@@ -167,9 +160,7 @@ def in_table(file: IO[bytes], source: Source, how: Reading) -> Iterator[Entry]:
             raise
     try:
         with opened(required=[how.text_field or "text", *filter(None, [how.id_field])]) as table:
-            for number, row in enumerate(table, 1):
-                cells = {column: row.cells.get(column) for column in table.columns}
-                yield _entry(cells, table.where(row.line), f"{source.id}:{number}", how)
+            yield from _in_rows(table, source, how)
     except MissingColumnsError as error:
         raise InputError(
             f"{unworded(error)} {_advice(error.headings, how)} A table of results needs "
@@ -179,24 +170,16 @@ def in_table(file: IO[bytes], source: Source, how: Reading) -> Iterator[Entry]:
 
 def in_parquet(file: IO[bytes], source: Source, how: Reading) -> Iterator[Entry]:
     """Row by row, where a table would be refused whole for one long cell."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
+    from explicitate.io.tables.parquet import unchecked_parquet
 
-    try:
-        parquet = pq.ParquetFile(file, pre_buffer=False)
-        names = unique_names(parquet.schema_arrow.names)
-        if {*RESULT_COLUMNS} <= {*names}:
-            yield from in_table(file, source, how)
-            return
-        types = dict(zip(names, parquet.schema_arrow.types))
-        batches = parquet.iter_batches(batch_size=32, use_threads=False)
-        rows = (row for batch in batches for row in batch.rename_columns(names).to_pylist())
-        for number, row in enumerate(rows, 1):
-            entry = _entry(row, f"{source.name}, row {number}", f"{source.id}:{number}", how)
-            yield replace(entry, types=types)
-    except InputError:
-        raise
-    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
-        raise InputError(
-            f"{source.name} cannot be read as Parquet: {error} Write it again."
-        ) from error
+    table = unchecked_parquet(file, source.name, batch_size=32)
+    if {*RESULT_COLUMNS} <= {*table.columns}:
+        return in_table(file, source, how)
+    return _in_rows(table, source, how)
+
+
+def _in_rows(table: Table, source: Source, how: Reading) -> Iterator[Entry]:
+    for number, row in enumerate(table, 1):
+        cells = {column: row.cells.get(column) for column in table.columns}
+        entry = _entry(cells, table.where(row.line), f"{source.id}:{number}", how)
+        yield replace(entry, types=table.arrow_types)

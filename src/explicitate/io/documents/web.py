@@ -13,6 +13,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from explicitate.core.errors import InputError
+from explicitate.io.decoding import is_in
 from explicitate.io.documents.prose import (
     BLOCK_END,
     LINE_END,
@@ -86,17 +87,13 @@ def as_declared(page: bytes) -> tuple[bytes, str | None]:
     found = (label := _DECLARED.search(start)) and webencodings.lookup(label[1])
     if not found or found.name.startswith(("utf", "x-user", "replacement")):
         return page, None
-    if not page.isascii() and _is_in("utf-8", page):
+    if not page.isascii() and is_in("utf-8", page):
         return page, None
     encoding = found.codec_info.name.replace("gbk", "gb18030")
     if found.name.startswith("windows"):  # A browser shows nothing for a byte that has no letter.
-        unused = bytes(byte for byte in range(0x80, 0xA0) if not _is_in(encoding, bytes([byte])))
+        unused = bytes(byte for byte in range(0x80, 0xA0) if not is_in(encoding, bytes([byte])))
         page = page.translate(None, unused)
-    return page, encoding if _is_in(encoding, page) else _WIDER.get(encoding, encoding)
-
-
-def _is_in(encoding: str, data: bytes) -> bool:
-    return "\ufffd" not in data.decode(encoding, "replace")
+    return page, encoding if is_in(encoding, page) else _WIDER.get(encoding, encoding)
 
 
 def html_text(html: str, account: Account) -> str:

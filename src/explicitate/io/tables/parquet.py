@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from typing import IO, Any
@@ -34,23 +35,36 @@ _ARROW_TYPES: dict[frozenset[type], Any] = {
 
 
 def read_parquet(file: IO[bytes], name: str, required: Sequence[str]) -> Table:
-    def read() -> Iterator[Row]:
-        line = 0
-        for batch in parquet.iter_batches(batch_size=256, use_threads=False):
-            for cells in zip(*(column.to_pylist() for column in batch.columns)):
-                line += 1
-                yield Row(line, dict(zip(columns, cells)))
+    found = unchecked_parquet(file, name, batch_size=256)
+    table = survey(
+        found.read, name=name, format="parquet", headings=found.headings, required=required
+    )
+    return replace(table, arrow_types=found.arrow_types)
 
-    try:
+
+def unchecked_parquet(file: IO[bytes], name: str, *, batch_size: int) -> Table:
+    """The table without a first pass over its rows, and so with no limit on a cell."""
+    with _reading(name):
         parquet = pq.ParquetFile(file, pre_buffer=False)
         schema = parquet.schema_arrow
         columns = unique_names(schema.names)
-        table = survey(read, name=name, format="parquet", headings=schema.names, required=required)
-    except InputError:
-        raise
+
+    def read() -> Iterator[Row]:
+        with _reading(name):
+            batches = parquet.iter_batches(batch_size=batch_size, use_threads=False)
+            rows = (row for each in batches for row in zip(*(c.to_pylist() for c in each.columns)))
+            yield from (Row(line, dict(zip(columns, row))) for line, row in enumerate(rows, 1))
+
+    types = dict(zip(columns, schema.types))
+    return Table(name, "parquet", tuple(schema.names), columns, read, arrow_types=types)
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(f"{name} cannot be read as Parquet: {error} Write it again.") from error
-    return replace(table, arrow_types=dict(zip(columns, schema.types)))
 
 
 def write_parquet(table: Table, file: IO[bytes]) -> None:
