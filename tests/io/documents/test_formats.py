@@ -332,3 +332,17 @@ def test_a_damaged_file_gives_documents_or_an_input_error(name, start, length, p
     assert documents or errors
     for document in documents:
         assert all(document.text[s.start : s.end] == s.text for s in document.segments)
+
+
+def test_a_page_in_utf8_may_hold_the_replacement_character():
+    text = "Grüße für \ufffd."
+    assert read("a.html", f"<meta charset=iso-8859-1><p>{text}")[0].text == text
+
+
+def test_an_id_that_pandas_left_as_nan_is_no_id():
+    assert read("a.jsonl", '{"id": NaN, "text": "Go."}')[0].id == "a:1"
+
+
+def test_a_blank_line_under_newdoc_does_not_join_the_documents():
+    text = "".join(f"# newdoc id = {name}\n\n1\tGo" + "\t_" * 8 + "\n\n" for name in "xy")
+    assert [(d.id, d.text) for d in read("a.conllu", text)] == [("x", "Go"), ("y", "Go")]

@@ -175,3 +175,8 @@ def test_a_printed_line_from_the_right_is_put_in_its_written_order():
     printed = ".אל PDF ,ףלד )2024( גגה"
     letters = [Letter(letter, 5 * place, 5 * place + 5) for place, letter in enumerate(printed)]
     assert as_written(sorted(letters), 10) == written
+
+
+def test_letters_that_a_negative_size_turns_upright_are_read():
+    turned = [(x, y, -size, text, font, 180) for x, y, size, text, font in column(LINES)]
+    assert text_of(turned) == STORY

@@ -67,3 +67,16 @@ def test_reading_is_lazy_and_goes_on_past_a_bad_file():
 def test_what_is_no_path_is_refused(source):
     with pytest.raises(InputError, match="path"):
         read_documents(source)
+
+
+def test_files_that_differ_only_in_their_extension_get_their_own_metadata():
+    Path("facts.csv").write_text("file,genre\nb.v2,memo\nc.txt,blog\nc.text,news\n")
+    genres = {d.id: d.meta["genre"] for d in read_documents("all/more", metadata="facts.csv")}
+    assert genres == {"b.v2": "memo", "c": "blog", "c.text": "news"}
+
+
+def test_metadata_under_the_home_folder_is_no_document(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    Path("all/trans/facts.csv").write_text("id,text\na,blog\n")
+    assert [d.id for d in read_documents("~/all/trans", metadata="~/all/trans/facts.csv")] == ["a"]

@@ -425,3 +425,21 @@ def test_a_tools_own_language_codes_are_read():
 def test_a_file_without_prose_says_what_it_holds():
     with pytest.raises(InputError, match="no prose in it, only 2 words of code"):
         read("a.md", "```\nmake test\n```")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1257"])
+@pytest.mark.parametrize("control", ["&#xB;", "&#11;"])
+def test_a_translation_memory_may_have_words_line_break_in_any_encoding(encoding, control):
+    declared = f'<?xml version="1.0" encoding="{encoding}"?>'
+    saved = (declared + memory(f"Lijo,{control}todėl likome.", "lt")).encode(encoding)
+    assert text_and_note("m.tmx", saved) == ("Lijo, todėl likome.", "")
+
+
+def test_the_pattern_of_a_bibliographys_entries_is_no_prose():
+    bibliography = (
+        "<text:bibliography><text:bibliography-source><text:bibliography-entry-template>"
+        "<text:index-entry-span>: </text:index-entry-span></text:bibliography-entry-template>"
+        "</text:bibliography-source><text:index-body><text:p>Lee: Mills</text:p></text:index-body>"
+        "</text:bibliography>"
+    )
+    assert text_and_note("a.odt", odt(bibliography)) == ("Lee: Mills", "")

@@ -8,7 +8,7 @@ from explicitate.core.documents import Document
 from explicitate.core.errors import InputError, located_at
 from explicitate.core.messages import notify
 from explicitate.core.text import composed, normalise_language
-from explicitate.io.documents.sources import without_suffix
+from explicitate.io.documents.sources import ids_of
 from explicitate.io.tables.formats import Source, open_table
 from explicitate.io.tables.table import as_json, is_blank
 
@@ -31,9 +31,8 @@ class Metadata:
                     raise InputError(
                         f"{table.where(row.line)} is a second row for '{name:.80}'. Keep one."
                     )
-        self._rows = {
-            without_suffix(name): cells for name, cells in self._rows.items()
-        } | self._rows
+        # Rows may name files, of which `a.txt` and `a.md` have the ids `a` and `a.md`.
+        self._rows = dict(zip(ids_of([*self._rows]), self._rows.values())) | self._rows
 
     def added_to(self, document: Document) -> Document | None:
         """None if no row has the document's id, its path from the folder, or its file's name."""

@@ -3,6 +3,7 @@
 Word is read here, and not with mammoth, which cuts a word at its drop cap and loses emoji.
 """
 
+import codecs
 import io
 import re
 import zipfile
@@ -71,7 +72,7 @@ _OPEN_DOCUMENT: dict[str, Fate] = {
     **dict.fromkeys(("p", "h"), Role.BLOCK),
     **dict.fromkeys(("tab", "s"), " "),
     **dict.fromkeys(("note-citation", "number", "binary-data", "script"), ""),
-    "index-title-template": "",
+    **dict.fromkeys(("index-title-template", "index-entry-span"), ""),
     **dict.fromkeys(["table-of-content", *(f"{of}-index" for of in _INDEXES)], Omitted.CONTENTS),
     "note-body": Role.ASIDE,
     "line-break": LINE_END,
@@ -92,7 +93,7 @@ _BETWEEN_WORDS = re.compile(
     rf"(?<=[^\s(\[„«¿¡'’/{_PLACEHOLDER}-]){_PLACEHOLDER}++(?=[\w„«¿¡])|<br ?/?>"
 )
 # Trados writes Word's line break and its other control characters so, which XML forbids.
-_CONTROL = re.compile(rb"(?i)&#x0*(?:[1-8bcef]|1[\da-f]);")
+_CONTROL = re.compile(r"(?i)&#(?:x0*(?:[1-8bcef]|1[\da-f])|0*(?:[1-8]|1[124-9]|2\d|3[01]));")
 _HAS_A_MARK = re.compile(r"[.!?…,;:。！？，；：؟،۔।։።]\W*$")
 
 
@@ -217,7 +218,10 @@ def _omitted(look: Look, paragraph: Any = None) -> Omitted | None:
 
 def tmx_documents(data: bytes, name: str, account: Account) -> list[Document]:
     """One document for each language, the source first. Segments of one `unit` correspond."""
-    [root] = _parsed([_CONTROL.sub(b" ", data)])
+    # Latin-1 gives back the bytes of any other encoding as they were.
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    codec = "utf-16" if is_wide else "latin-1"
+    [root] = _parsed([_CONTROL.sub(" ", data.decode(codec, "replace")).encode(codec)])
     sides: dict[str, list[Unit]] = defaultdict(list)
     for number, unit in enumerate(root.iter("{*}tu"), 1):
         for segment in unit.iterfind("{*}tuv/{*}seg"):

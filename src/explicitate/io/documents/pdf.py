@@ -113,11 +113,13 @@ def _letters(layer: Any) -> dict[int, list[Letter]]:
             raw.FPDFText_GetMatrix(layer, number, matrix)
             raw.FPDFText_GetLooseCharBox(layer, number, box)
             size = raw.FPDFText_GetFontSize(layer, number) * math.hypot(matrix.c, matrix.d)
-            angle = 15 * round(math.degrees(math.atan2(matrix.b, matrix.a)) / 15) % 360
+            # A size below zero turns the letter upside down.
+            degrees = math.degrees(math.atan2(matrix.b, matrix.a)) + 180 * (size < 0)
+            angle = 15 * round(degrees / 15) % 360
             cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
             edges = box.left * cos + box.bottom * sin, box.right * cos + box.top * sin
             height = y.value * cos - x.value * sin
-            found[angle].append(Letter(text, min(edges), max(edges), height, size, number))
+            found[angle].append(Letter(text, min(edges), max(edges), height, abs(size), number))
     return found
 
 

@@ -116,7 +116,7 @@ def sources_of(
         if not isinstance(given, str | os.PathLike) or not os.fspath(given):
             raise InputError(f"{given!r:.60} is not a path. Give a file or a folder.")
     sources = _find_sources([user_path(path) for path in paths])
-    apart = Path(leaving_out).resolve() if leaving_out and sources[1:] else None
+    apart = user_path(leaving_out).resolve() if leaving_out and sources[1:] else None
     return [each for each in sources if not apart or each.path.resolve() != apart]
 
 

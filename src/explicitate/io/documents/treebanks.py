@@ -14,11 +14,13 @@ from explicitate.io.documents.prose import Unit, strung_together
 
 # Only these columns are parsed, so that a slip in another does not matter.
 _FIELDS = ("id", "form", *(f"column_{number}" for number in range(3, 10)), "misc")
+# With a blank line under it, `# newdoc` would belong to no sentence.
+_LONE_OPENING = re.compile(r"^(# ?new(?:doc|par).*\n)\s+", re.MULTILINE)
 
 
 def conllu_documents(text: str, name: str) -> Iterator[Document]:
     """One for the file, or one for each `# newdoc` in it."""
-    lines = io.StringIO(re.sub("\r\n?", "\n", text))
+    lines = io.StringIO(_LONE_OPENING.sub(r"\1", re.sub("\r\n?", "\n", text)))
     # Without this, the library would leave out a comment that has no value.
     bare = {key: lambda key, value: (key, value or "") for key in ("newdoc", "newpar")}
     try:
