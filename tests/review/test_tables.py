@@ -167,3 +167,20 @@ def test_a_table_past_the_limit_is_refused(workspace, monkeypatch):
     monkeypatch.setattr(pairs, "MAX_ROWS", 2)
     with pytest.raises(InputError, match="has 3 rows"):
         workspace.uploaded("a.csv", "arg1,arg2\n" + "a,b\n" * 3)
+
+
+@pytest.mark.parametrize("heading", ["language", "Language", "lang"])
+def test_the_language_of_an_edited_pair_goes_into_the_tables_own_column(workspace, heading):
+    [table] = workspace.uploaded("a.csv", f"arg1,arg2,{heading}\nTaip.,Ne.,lv\n")
+    _, new = workspace.add_pair(table.id, Gap("Taip.", "Ne.", language="lt"), "1")
+    workspace.change(table.id, 0, {new.id: Change(seen=(Verdict(deleted=True),))})
+    rows = cells(workspace.download([workspace.finished(table.id).id], "csv"))
+    assert [row[heading] for row in rows] == ["lv", "lt"]
+
+
+def test_an_argument_whose_column_has_a_name_of_ours_comes_back_from_a_download(workspace):
+    data = "draft,correction\nHe go home.,He went home.\n"
+    [table] = workspace.uploaded("a.csv", data, arg1="draft", arg2="correction")
+    workspace.change(table.id, 0, {"1": Change(Labels(senses=("Temporal",)))})
+    [again] = workspace.uploaded("b.csv", workspace.download([table.id], "csv"))
+    assert state(again) == state(workspace.get(table.id))

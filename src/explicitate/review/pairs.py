@@ -9,17 +9,26 @@ from dataclasses import replace
 
 from explicitate.core.errors import InputError
 from explicitate.core.relations import Gap, Prediction
-from explicitate.io.results.columns import CORRECTION, LEVELS, STORED, Label, is_ours
+from explicitate.io.results.columns import (
+    CORRECTION,
+    LANGUAGE_HEADINGS,
+    LEVELS,
+    STORED,
+    Label,
+    is_ours,
+)
 from explicitate.io.results.corrections import Corrections, Entry, stored_cell
 from explicitate.io.results.pairs import (
     earlier_predictions,
     for_review,
     gap_reader,
+    holds_probability,
+    prediction_columns,
     prediction_row,
     share_columns,
 )
 from explicitate.io.tables.formats import write_table
-from explicitate.io.tables.table import Row, Table, as_json, as_text, survey, unique_names
+from explicitate.io.tables.table import Row, Table, as_json, as_text, fold, survey, unique_names
 from explicitate.models.base import Model
 from explicitate.review.store import Change, Item, Labels, Record, Review
 
@@ -80,7 +89,9 @@ def new_pair(review: Review, gap: Gap, replaced: Item | None) -> Item:
     cells = _cells(review, replaced)
     cells |= {review.head["arg1"]: gap.arg1, review.head["arg2"]: gap.arg2}
     if gap.language != old.language:
-        cells["language"] = gap.language
+        for column in review.head["columns"]:
+            if fold(column) in LANGUAGE_HEADINGS:
+                cells[column] = gap.language
     gap = replace(gap, before=old.before, after=old.after)
     row = {"cells": _typed(review.head["columns"], cells), "gap": vars(gap)}
     return Item(_new_id(), deleted=bool(replaced), row=row, due=True)
@@ -148,21 +159,18 @@ def answers_for(items: Sequence[Item], model: Model) -> list[Record]:
 def table_bytes(review: Review, format: str, model: Model, senses: Sequence[str]) -> bytes:
     items = [item for item in review.items if not item.deleted]
     answers: list[Record] = [item.found["cells"] if item.found else {} for item in items]
-    names = [name for answer in answers for name in answer] or prediction_row(
-        Prediction(), model.classes, model.name
-    )
+    names = [name for answer in answers for name in answer] or prediction_columns(model.classes)
     added = [*dict.fromkeys(names), CORRECTION, STORED]
     own = unique_names(review.head["columns"], taken=added)
+    pair = [own[review.head["columns"].index(review.head[role])] for role in ("arg1", "arg2")]
     rows = []
     for line, (item, answer) in enumerate(zip(items, answers), 2):
         person, cells = _label(item), dict(zip(own, _cells(review, item).values()))
-        arguments = {c: as_text(cells.get(c)) for c in (review.head["arg1"], review.head["arg2"])}
+        arguments = {column: as_text(cells.get(column)) for column in pair}
         cells[STORED] = stored_cell(line, arguments, answer.get("pred_sense"), person)
         cells[CORRECTION] = person.as_correction() if person else (item.notes or {}).get(CORRECTION)
         rows.append(Row(line, dict.fromkeys([*own, *added]) | cells | answer))
-    table = survey(
-        rows.__iter__, name=review.name, format=format, headings=[*own, *added], required=()
-    )
+    table = survey(rows.__iter__, name=review.name, format=format, headings=[*own, *added])
     write_table(for_review(table, format, senses), file := io.BytesIO(), format)
     return file.getvalue()
 
@@ -191,7 +199,7 @@ def _found_earlier(entry: Entry, columns: list[str], gap: Gap, model: Model) -> 
     if not row.text("pred_status") or not columns or entry.edited:
         return None
     cells = {c: as_json(row.cells.get(c)) or None for c in columns if c != STORED}
-    for column in (c for c in columns if c == "pred_confidence" or c.startswith("p_")):
+    for column in filter(holds_probability, columns):
         try:
             cells[column] = float(row.text(column).replace(",", ".")) if row.text(column) else None
         except ValueError:

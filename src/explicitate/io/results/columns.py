@@ -23,6 +23,7 @@ CORRECTION, STORED = "correction", "stored"
 #: The column that names the job which wrote a workbook, and the version of its format.
 WRITTEN_BY = "written_by"
 LEVELS = ("pred_sense", "pred_level1", "pred_level2")
+LANGUAGE_HEADINGS = ("language", "lang")
 #: What a column may hold. Each is also the column's usual heading.
 ROLES = tuple(
     """arg1 arg2 label correction type connective before after id split language arg2_first
@@ -34,7 +35,7 @@ _ONLY_OURS = ("pred_sense", "pred_type", "pred_status", WRITTEN_BY, "arg1_spans"
 _OTHER_HEADINGS = {
     "label": ("sense", "label"),
     "document": ("document", "doc"),
-    "language": ("language", "lang"),
+    "language": LANGUAGE_HEADINGS,
 }
 # Columns of ours that have no role here, and may look like senses.
 _NEVER_LABELS = re.compile(r"pred_|p_|by_|meta_|sentence_|arg[12]_role|missed$|stretch$", re.I)

@@ -20,6 +20,7 @@ from explicitate.io.files import AnyPath
 from explicitate.io.outputs import SafeFile
 from explicitate.io.results.columns import (
     CORRECTION,
+    LANGUAGE_HEADINGS,
     STORED,
     Label,
     argument_columns,
@@ -185,8 +186,6 @@ def gap_reader(
     before: str | None,
     after: str | None,
     language: str | None,
-    *,
-    own_languages: bool = True,
 ) -> Callable[[Row], Gap]:
     """`before` and `after` name columns: None the usual one, "" none. A `language` outranks one."""
 
@@ -195,7 +194,7 @@ def gap_reader(
         return None if column in (first, second) else column
 
     texts = [first, second, context(before, "before"), context(after, "after")]
-    column = _optional(table, "language", "lang") if own_languages and not language else None
+    column = None if language else _optional(table, *LANGUAGE_HEADINGS)
     codes = _language_codes(table, column) if column else {}
 
     def gap_in(row: Row) -> Gap:
