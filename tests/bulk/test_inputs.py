@@ -185,3 +185,11 @@ def test_bad_places_are_refused_untouched(
     assert words in outcome.err
     assert "secret" not in outcome.err
     assert set(tmp_path.rglob("*")) == before
+
+
+def test_each_file_is_read_by_its_own_spelling_of_the_headings(bulk, tmp_path):
+    headings = {"a.csv": "language", "b.csv": "Language", "c.csv": "lang"}
+    files = {name: f"arg1,arg2,{heading}\na,b,lt\n" for name, heading in headings.items()}
+    assert bulk(files | {"d.csv": "arg1,arg2,language\na,b,de\n"}).code == 0
+    *lithuanian, german = (row["pred_connective"] for row in rows(tmp_path / "out"))
+    assert lithuanian == 3 * lithuanian[:1] and german not in lithuanian

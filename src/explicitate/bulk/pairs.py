@@ -69,10 +69,12 @@ def _shards(table: Table, size: int) -> Iterator[Table]:
 def label(shard: bytes, types: Mapping[str, Any], job: Job, model: Model, part: IO[bytes]) -> None:
     """`types` has the columns of the whole input."""
     settings, columns = job.settings, tuple(types)
-    with open_table(io.BytesIO(shard), required=[settings.arg1, settings.arg2]) as table:
-        widened = replace(table, headings=columns, columns=columns, arrow_types=types)
-        arg1, arg2 = table.column(settings.arg1), table.column(settings.arg2)
-        labelled = label_table(widened, model, arg1, arg2, language=settings.language)
+    arguments = settings.arg1, settings.arg2
+    with open_table(io.BytesIO(shard), required=arguments) as table:
+        # With no heading, another file's `language` is not found in place of this one's `lang`.
+        headings = tuple(column if column in table.columns else "" for column in columns)
+        widened = replace(table, headings=headings, columns=columns, arrow_types=types)
+        labelled = label_table(widened, model, *arguments, language=settings.language)
         # All parts have the same columns, whichever of their rows a person has corrected.
         names = [name for name in labelled.columns if name != CORRECTION or name in columns]
         names += [CORRECTION] * bool(earlier_predictions(widened) and CORRECTION not in names)
