@@ -1,6 +1,7 @@
 import io
 import json
 import re
+import sys
 import tempfile
 import zipfile
 from dataclasses import replace
@@ -9,7 +10,8 @@ from pathlib import Path
 import pytest
 from hypothesis import assume, given
 
-from explicitate import Document
+from explicitate import Document, Notice
+from explicitate.core.errors import MissingExtraError
 from explicitate.core.spans import text_of
 from explicitate.io.corpora.formats import read_corpus
 from explicitate.io.documents.reading import read_documents
@@ -298,3 +300,22 @@ def test_file_names_are_distinct_and_stay_in_their_folder():
     ids = ["a/b", "a_b", "A_B", "..", "ž" * 300]
     names = [name for name, _ in with_file_names(Document(name, "") for name in ids)]
     assert names == ["a_b", "a_b_2", "A_B_3", "text", "ž" * 100]
+
+
+def test_a_download_for_inception_names_the_extra_that_it_needs(monkeypatch):
+    monkeypatch.setitem(sys.modules, "cassis", None)
+    with pytest.raises(MissingExtraError, match=r"\[inception\]"):
+        export_bytes([POOL], "inception")
+
+
+@pytest.mark.parametrize(("format", "kind"), [("rels", "Hypophora"), ("conll", "NoRel")])
+def test_a_download_says_which_relations_it_leaves_out(format, kind):
+    senseless = replace(POOL.relations[0], type=kind, senses=())
+    with pytest.warns(Notice, match=f"Left out 1 {kind}"):
+        export_bytes([replace(POOL, relations=(senseless,))], format)
+
+
+def test_fields_that_would_share_a_name_in_the_vertical_export_are_all_kept():
+    meta = {"автор 1": "Ann", "жанр 1": "news", "id": "x", "meta_id": "y"}
+    opening = export_bytes([replace(SUFFIX, meta=meta)], "vertical").decode().splitlines()[0]
+    assert opening.endswith('meta_1="Ann" meta_1_2="news" meta_id="x" meta_id_2="y">')

@@ -17,6 +17,7 @@ from typing import IO
 
 from explicitate.core.documents import Document
 from explicitate.core.errors import InputError
+from explicitate.core.labels import SENSELESS_TYPES
 from explicitate.core.messages import notify, option
 from explicitate.core.senses import PDTB3
 from explicitate.io.files import UNFINISHED, AnyPath, exclusive, real
@@ -54,7 +55,7 @@ FORMATS = (*_LINES, *_TABLES, *FOLDERS)
 _BY_SUFFIX = {".txt": "text"} | {f".{name}": name for name in ("jsonl", "html", "rels", *_TABLES)}
 _BY_SUFFIX[".vrt"] = "vertical"
 _CONTENT = attrgetter("id", "text", "meta", "segments")
-_TYPES_LEFT_OUT = {"conll": shared_tasks.NOT_IN_CONLL, "rels": shared_tasks.NOT_IN_RELS}
+_TYPES_LEFT_OUT = {"conll": shared_tasks.NOT_IN_CONLL, "rels": SENSELESS_TYPES}
 
 
 class Destination:
@@ -95,7 +96,7 @@ class Destination:
         A workbook offers `senses` as corrections. An `exact` CSV is for a program to read.
         """
         types: Counter[str] = Counter()
-        documents = _counted(documents, types)
+        documents = _checked(documents, self.format, types)
         if isinstance(self.place, SafeFolder):
             with self.place.writing() as folder:
                 FOLDERS[self.format](documents, folder)
@@ -105,9 +106,6 @@ class Destination:
             )
             with opened as file:
                 self._write_file(documents, file, senses or PDTB3, exact)
-        for kind in _TYPES_LEFT_OUT.get(self.format, ()):
-            if left_out := types.pop(kind, 0):
-                notify(f"Left out {left_out:,} {kind}, which {self.format} has no place for.")
         return types
 
     def _write_file(
@@ -140,7 +138,8 @@ def _format(format: str | None, path: Path | None) -> str:
     return named or format or "text"
 
 
-def _counted(documents: Iterable[Document], types: Counter[str]) -> Iterator[Document]:
+def _checked(documents: Iterable[Document], format: str, types: Counter[str]) -> Iterator[Document]:
+    """Count the relations that the format has a place for in `types`, and tell of the others."""
     for document in documents:
         if not isinstance(document, Document):
             raise InputError(f"{document!r:.60} is not a Document. Write what `parse` returns.")
@@ -149,6 +148,9 @@ def _counted(documents: Iterable[Document], types: Counter[str]) -> Iterator[Doc
                 raise InputError(f"A relation of '{document.id}' has no spans in its text.")
             types[relation.type] += 1
         yield document
+    for kind in _TYPES_LEFT_OUT.get(format, ()):
+        if left_out := types.pop(kind, 0):
+            notify(f"Left out {left_out:,} {kind}, which {format} has no place for.")
 
 
 Labelling = Callable[[Iterator[Document]], Iterator[Document]]
@@ -158,8 +160,8 @@ def write_resumably(
     documents: Iterator[Document], label: Labelling, output: SafeFile, settings: object
 ) -> Counter[str]:
     """Label the documents that an earlier run with the same `settings` has not, and count all."""
-    place = real(output.path)
-    unfinished = place.with_name(f"{place.name}.{_digest(settings)}{UNFINISHED}")
+    place, digest = real(output.path), hashlib.sha256(ascii(settings).encode()).hexdigest()[:12]
+    unfinished = place.with_name(f"{place.name}.{digest}{UNFINISHED}")
     types: Counter[str] = Counter()
     with exclusive(output.path):
         try:
@@ -181,10 +183,6 @@ def write_resumably(
         for outdated in place.parent.glob(f"{glob.escape(place.name)}.{'?' * 12}{UNFINISHED}"):
             outdated.unlink()
     return types
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()[:12]
 
 
 def _not_yet_in(
@@ -252,5 +250,5 @@ def export_bytes(
         return file.getvalue()
     with tempfile.TemporaryDirectory() as scratch:
         (folder := Path(scratch, format)).mkdir()
-        FOLDERS[format](documents, folder)
+        FOLDERS[format](_checked(documents, format, Counter()), folder)
         return Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes()

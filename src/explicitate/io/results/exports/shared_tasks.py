@@ -120,8 +120,6 @@ def _part(spans: Spans, text: str, tokens: Tokens, numbered: list[_Token]) -> di
     }
 
 
-NOT_IN_RELS = ("EntRel", "NoRel")
-
 _GAP = " <*> "
 _HEADER = (
     "doc unit1_toks unit2_toks unit1_txt unit2_txt u1_raw u2_raw s1_toks s2_toks "

@@ -169,6 +169,7 @@ def check_installed() -> None:
 
 
 def write_inception(documents: Iterable[Document], folder: Path) -> None:
+    check_installed()
     from cassis import TypeSystem
 
     types = TypeSystem()

@@ -15,15 +15,16 @@ from itertools import groupby
 
 from explicitate.core.documents import Document, anchor, by_sentence
 from explicitate.core.text import TOKEN, Span
-from explicitate.io.tables.table import as_text
+from explicitate.io.tables.table import as_text, unique_names
 
 
 def vertical_lines(documents: Iterable[Document]) -> Iterator[str]:
     for number, document in enumerate(documents, 1):
         # CQPweb wants an id of letters, digits and underscores that no other text has.
         own = {"id": f"t{number}", "document": document.id, "language": document.language}
-        named = {_handle(str(name)): value for name, value in document.meta.items()}
-        yield _opening("text", own | {f"meta_{n}" if n in own else n: v for n, v in named.items()})
+        handles = (_handle(str(name)) for name in document.meta)
+        names = unique_names([f"meta_{name}" if name in own else name for name in handles])
+        yield _opening("text", own | dict(zip(names, document.meta.values())))
         spans = [token.span() for token in TOKEN.finditer(document.text)]
         lines, starts = _token_lines(document, spans), [start for start, _ in spans]
         sentences = [sentence for sentence, _ in by_sentence(document)]
