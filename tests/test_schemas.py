@@ -8,14 +8,43 @@ from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
+import msgspec
 import pytest
 from jsonschema import Draft202012Validator
 
+from explicitate.core.senses import CLASSES
 from explicitate.io.results.destination import write_documents
-from explicitate.io.results.schema import document_record, json_schemas
+from explicitate.io.results.schema import (
+    FORMAT_VERSION,
+    DocumentRecord,
+    PairRecord,
+    Probability,
+    document_record,
+)
 from tests.io.documents.samples import ALL, POOL, reviewed
 
 ROOT = Path(__file__).parents[1]
+
+
+def json_schemas():
+    """Those in the package's folder `schemas` that describe labelled texts and pairs, by name."""
+
+    def made(struct, title, more):
+        parts = msgspec.json.schema(struct)["$defs"]
+        whole = parts.pop(struct.__name__)
+        whole |= {"title": title, "properties": whole["properties"] | more, "$defs": parts}
+        return {"$schema": "https://json-schema.org/draft/2020-12/schema", **whole}
+
+    share = msgspec.json.schema(Probability | None)
+    shares = {f"p_{name.lower()}": share for name in CLASSES}
+    return {
+        command: made(
+            DocumentRecord,
+            f"One line of the JSON Lines that `{command}` writes",
+            {"format": {"const": command}, "format_version": {"const": FORMAT_VERSION}},
+        )
+        for command in ("parse", "annotate")
+    } | {"prediction": made(PairRecord, "What `predict` and `pair` give as JSON", shares)}
 
 
 def schema(name):

@@ -15,7 +15,6 @@ from explicitate.core.documents import Document, corrected, predicted
 from explicitate.core.errors import InputError
 from explicitate.core.labels import TYPES
 from explicitate.core.relations import Prediction, Relation, Status
-from explicitate.core.senses import CLASSES
 from explicitate.core.spans import Sentence, Spans, hull, starts_before, text_of
 from explicitate.core.text import MAX_CHARACTERS, Span
 from explicitate.io.tables.table import as_json, without_surrogates
@@ -189,27 +188,6 @@ class Stored(Struct, kw_only=True, omit_defaults=True):
     text: str = ""
     sentences: list[SentenceRecord] = []
     segments: list[SentenceRecord] = []
-
-
-def json_schemas() -> dict[str, Record]:
-    """Those in the package's folder `schemas` that describe labelled texts and pairs, by name."""
-
-    def made(struct: type[Struct], title: str, more: Record) -> Record:
-        parts = msgspec.json.schema(struct)["$defs"]
-        whole = parts.pop(struct.__name__)
-        whole |= {"title": title, "properties": whole["properties"] | more, "$defs": parts}
-        return {"$schema": "https://json-schema.org/draft/2020-12/schema", **whole}
-
-    share = msgspec.json.schema(Probability | None)
-    shares = {f"p_{name.lower()}": share for name in CLASSES}
-    return {
-        command: made(
-            DocumentRecord,
-            f"One line of the JSON Lines that `{command}` writes",
-            {"format": {"const": command}, "format_version": {"const": FORMAT_VERSION}},
-        )
-        for command in ("parse", "annotate")
-    } | {"prediction": made(PairRecord, "What `predict` and `pair` give as JSON", shares)}
 
 
 def as_record(struct: Struct) -> Record:
