@@ -27,7 +27,7 @@ from explicitate.io.documents.sources import Reading, Source, ids_of
 from explicitate.io.results.relation_table import relation_row
 from explicitate.io.results.schema import document_from_record, document_record
 from explicitate.io.tables.parquet import write_parquet
-from explicitate.io.tables.table import Row, Table
+from explicitate.io.tables.table import Row, Table, table_of
 
 #: A shard has at most this many, unless it is one longer document.
 SHARD_CHARACTERS = 500_000
@@ -68,18 +68,17 @@ Outcome = Document | str
 class _Shard:
     #: The types that a Parquet file states for the user's fields.
     arrow_types: Mapping[str, Any]
-    rows: list[Row] = field(default_factory=list)
+    rows: list[Cells] = field(default_factory=list)
     characters: int = 0
 
     def table(self) -> Table:
         types: dict[str, set[type]] = defaultdict(set)
         for row in self.rows:
-            for column, cell in row.cells.items():
+            for column, cell in row.items():
                 is_huge = isinstance(cell, int) and abs(cell) >= 2**63
                 types[column].add(str if is_huge else type(cell))
-        return Table(
-            *("The shard", "parquet", tuple(types), tuple(types), self.rows.__iter__),
-            size=len(self.rows),
+        return replace(
+            table_of("The shard", types, self.rows),
             types={column: frozenset(kinds - {type(None)}) for column, kinds in types.items()},
             arrow_types=_renamed(self.arrow_types),
         )
@@ -120,7 +119,7 @@ def _shards(job: Job, writer: ShardWriter, read: Counter[str]) -> Iterator[_Shar
             if shard.rows:
                 yield shard
             shard = _Shard(entry.types)
-        shard.rows.append(Row(number, cells))
+        shard.rows.append(cells)
         shard.characters += length
     if shard.rows:
         yield shard

@@ -8,7 +8,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -97,21 +97,13 @@ class OutputFolder:
     def writing(self, name: str) -> AbstractContextManager[IO[bytes]]:
         return (self.location / name).writing(by_way_of=self.location / WAITING)
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self) -> AbstractContextManager[None]:
         """Keep other runs out. An object store has no locks, so there only this machine's."""
         self.read_job()  # Not even a lock is put into someone else's folder.
         guarded = Path(self.location.path, JOB)
         if not self.location.is_local:
             guarded = writable_cache("bulk", hashlib.sha256(bytes(guarded)).hexdigest())
-        with ExitStack() as lock:
-            try:
-                lock.enter_context(exclusive(guarded))
-            except InputError:
-                raise InputError(
-                    f"Another run is writing {self.location}. Wait for it to end."
-                ) from None
-            yield
+        return exclusive(guarded, name=str(self.location))
 
     def write_job(self, job: Job) -> None:
         record = {"format": job.format, "written_by": __version__, **asdict(job)}
@@ -121,7 +113,7 @@ class OutputFolder:
     def read_job(self) -> Job | None:
         """None if no job has begun here. A folder that holds anything else is refused."""
         file = self.location / JOB
-        if self.location.is_file() or not file.is_file():
+        if not file.is_file():
             ours = re.compile(rf"\..*|{WAITING}|{ERRORS}")
             if self.location.is_file() or not all(map(ours.fullmatch, self.location.names())):
                 raise InputError(

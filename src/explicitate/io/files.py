@@ -94,20 +94,23 @@ def _stand_in(folder: Path) -> TemporaryDirectory[str]:
 
 
 @contextmanager
-def exclusive(path: Path, *, wait: bool = False) -> Iterator[None]:
+def exclusive(path: Path, *, wait: bool = False, name: str = "") -> Iterator[None]:
     """Keep other runs from `path` during the block, or refuse if one is at it. Blocks may nest.
 
     The lock lies beside the path, where runs with different caches, or read-only ones, all see it.
+    `name` stands for the path in the refusal.
     """
     from filelock import FileLock, Timeout
 
-    name = hashlib.sha256(os.fsencode(real(path).name)).hexdigest()[:12]
-    lock = FileLock(real(path).with_name(f".lock-{name}"), is_singleton=True)
+    digest = hashlib.sha256(os.fsencode(real(path).name)).hexdigest()[:12]
+    lock = FileLock(real(path).with_name(f".lock-{digest}"), is_singleton=True)
     with unwinding_on_sigterm():
         try:
             lock.acquire(blocking=wait)
         except Timeout:
-            raise InputError(f"Another run is writing {path}. Wait for it to end.") from None
+            raise InputError(
+                f"Another run is writing {name or path}. Wait for it to end."
+            ) from None
         try:
             yield
         finally:

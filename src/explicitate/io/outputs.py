@@ -45,6 +45,15 @@ class _Output:
         self._found = _checksums(path)
         self._foreign = _Receipts(path, kind).foreign(self._found)
 
+    @contextmanager
+    def writing(self) -> Iterator[Path]:
+        """Yield a file's path or an empty folder. It takes the place unless the block fails."""
+        with draft_of(self.path) as draft:
+            if self._kind != _FILE:
+                draft.mkdir()
+            yield draft
+            self._finish(draft)
+
     def _refusal(self, reason: str) -> InputError:
         advice = f"Name another output, or write over it with {option('force', True)}."
         return InputError(f"{self.path} {reason}. {advice}")
@@ -108,13 +117,6 @@ class SafeFile(_Output):
             raise self._refusal("is not as explicitate wrote it, and may hold someone's work")
 
     @contextmanager
-    def writing(self) -> Iterator[Path]:
-        """Yield a path to write to, which takes the place if the block ends without an error."""
-        with draft_of(self.path) as draft:
-            yield draft
-            self._finish(draft)
-
-    @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         with self.writing() as draft, draft.open("wb") as file:
             yield file
@@ -145,14 +147,6 @@ class SafeFolder(_Output):
                 f"exists, and holds {min(self._foreign)}, which is not part of an untouched "
                 f"{kind} from explicitate"
             )
-
-    @contextmanager
-    def writing(self) -> Iterator[Path]:
-        """Yield an empty folder, which takes the place if the block ends without an error."""
-        with draft_of(self.path) as draft:
-            draft.mkdir()
-            yield draft
-            self._finish(draft)
 
     def _replace(self, draft: Path, changed: set[Path]) -> bool:
         if not (self._force and (self._foreign or changed)):

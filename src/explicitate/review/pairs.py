@@ -204,7 +204,7 @@ def _found_earlier(entry: Entry, columns: list[str], gap: Gap, model: Model) -> 
             cells[column] = float(row.text(column).replace(",", ".")) if row.text(column) else None
         except ValueError:
             return None
-    shares = zip(model.classes, share_columns(model.classes))
+    shares = zip(model.classes, share_columns(*model.classes))
     prediction = Prediction(
         sense=next(iter(entry.model.senses), None) if entry.model else None,
         connective=row.text("pred_connective") or None,

@@ -39,7 +39,7 @@ _OTHER_HEADINGS = {
 }
 # Columns of ours that have no role here, and may look like senses.
 _NEVER_LABELS = re.compile(r"pred_|p_|by_|meta_|sentence_|arg[12]_role|missed$|stretch$", re.I)
-_OWN = re.compile(r"own\s*:\s*", re.I)
+_OWN = re.compile(r"^own\s*:\s*", re.I)
 
 Mark = Literal["right", "wrong", "unsure"]
 _WORDS_OF_MARKS: dict[Mark, str] = {
@@ -151,7 +151,7 @@ class Inventory:
         self, given: Sequence[str], known: Iterable[str] = (), *, corrections: bool = False
     ) -> None:
         given = [label for label in given if _is_sense(label, corrections)]
-        own = [_OWN.sub("", label, count=1) for label in given if _OWN.match(label)]
+        own = [_OWN.sub("", label) for label in given if _OWN.match(label)]
         self._known = {label.casefold(): label for label in (*own[::-1], *known)}
         given = [x for x in given if canonical(x) or self._key(x) not in self._known]
         self._uses, self._corrections = Counter(map(str.casefold, given)), corrections
@@ -165,7 +165,7 @@ class Inventory:
 
     @staticmethod
     def _key(label: str) -> str:
-        return (_OWN.sub("", label, count=1) if _OWN.match(label) else label).casefold()
+        return _OWN.sub("", label).casefold()
 
     def label(self, cell: str, column: str) -> Label:
         given = labels_in(cell)

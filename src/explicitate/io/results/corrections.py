@@ -153,9 +153,9 @@ class Corrections:
         others: bool = True,
         known: Iterable[str] = (),
     ) -> None:
-        self.table, self._is_ours = table, is_ours(table)
+        self.table, self._is_ours, self._known = table, is_ours(table), set(known)
         #: The column of each role that the table has.
-        self.columns = columns_by_role(table, named or {}, others, set(known))
+        self.columns = columns_by_role(table, named or {}, others, self._known)
         #: A person's labels by their lines, which may be those of repeated rows.
         self.checked: dict[int, Label] = {}
         #: In a table of documents, the share of each row that counts, by its line.
@@ -163,7 +163,6 @@ class Corrections:
         self._skipped: set[int] = set()
         self._unsure: set[int] = set()
         self._edited: set[int] = set()
-        self._known = set(known)
         edits, repeats = self._survey()
         self._judge(edits)
         self._drop(repeats)

@@ -37,13 +37,9 @@ LABEL_COLUMNS = PairRecord.__struct_fields__[:6]
 _SENSELESS = ("EntRel", "NoRel")
 
 
-def share_columns(classes: Sequence[str]) -> tuple[str, ...]:
-    """The column of each class's probability."""
-    return _share_columns(tuple(classes))
-
-
 @cache
-def _share_columns(classes: tuple[str, ...]) -> tuple[str, ...]:
+def share_columns(*classes: str) -> tuple[str, ...]:
+    """The column of each class's probability."""
     return unique_names(["p_" + re.sub(r"\s+", "_", name.lower()) for name in classes])
 
 
@@ -64,7 +60,8 @@ def prediction_row(
     )
     record.arg1_role, record.arg2_role = roles(p.sense)
     shares = (rounded(p.probabilities.get(name, 0)) if p.sense else None for name in classes)
-    return dict.fromkeys(LABEL_COLUMNS) | dict(zip(share_columns(classes), shares)) | asdict(record)
+    by_class = dict(zip(share_columns(*classes), shares))
+    return dict.fromkeys(LABEL_COLUMNS) | by_class | asdict(record)
 
 
 def prediction_columns(classes: Sequence[str]) -> list[str]:
@@ -94,7 +91,7 @@ def earlier_predictions(table: Table, classes: Sequence[str] = ()) -> set[str]:
     following = table.columns[table.columns.index(LABEL_COLUMNS[-1]) + 1 :]
     shares = list(takewhile(lambda column: column.startswith("p_"), following))
     # A user's `p_value` may follow them. Only another model's own classes cannot be told from it.
-    known = {*shares} & {*share_columns(classes), *share_columns(CLASSES)} or {*shares}
+    known = {*shares} & {*share_columns(*classes), *share_columns(*CLASSES)} or {*shares}
     return known | {*PairRecord.__struct_fields__, STORED} & {*table.columns}
 
 
