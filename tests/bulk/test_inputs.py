@@ -193,3 +193,22 @@ def test_each_file_is_read_by_its_own_spelling_of_the_headings(bulk, tmp_path):
     assert bulk(files | {"d.csv": "arg1,arg2,language\na,b,de\n"}).code == 0
     *lithuanian, german = (row["pred_connective"] for row in rows(tmp_path / "out"))
     assert lithuanian == 3 * lithuanian[:1] and german not in lithuanian
+
+
+def test_an_earlier_result_beside_plain_tables_gives_parts_of_one_schema(
+    bulk, cli, tiny_model, tmp_path
+):
+    (tmp_path / "a.csv").write_text(numbered(1))
+    line = cli("predict", tmp_path / "a.csv", "--format", "jsonl", "-m", tiny_model).out
+    files = {
+        "a.jsonl": json_lines(json.loads(line) | {"pred_sense": "EntRel"}),
+        "b.csv": "ID,ARG1,ARG2\n1,a,b\n",
+        "c.csv": "Id,arg1,arg2,Correction\n2,a,b,He went home.\n",
+    }
+    assert bulk(files).code == 0
+    assert len({str(pq.read_schema(part)) for part in (tmp_path / "out").glob("part-*")}) == 1
+    assert [(row["correction"], row["Correction"]) for row in rows(tmp_path / "out")] == [
+        ("EntRel", None),
+        (None, None),
+        (None, "He went home."),
+    ]
