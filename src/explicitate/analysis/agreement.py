@@ -10,7 +10,7 @@ from scipy import sparse
 
 from explicitate.analysis import figures
 from explicitate.analysis.labels import label_at
-from explicitate.analysis.rows import Finding, Record, Rows, listed, number
+from explicitate.analysis.rows import Finding, Record, Rows, listed, number, with_ends
 from explicitate.analysis.sampling import PLACE, senses_to_offer
 from explicitate.analysis.statistics import Array, interval, ratio, resampled_sums
 from explicitate.core.errors import InputError
@@ -132,8 +132,7 @@ def _scores(
     drawn = np.vstack([sums.sum(axis=0), resampled_sums(sums, random)])
     scores: Record = {"n": len(owners)}
     for name, found in _coefficients(drawn, len(kinds)).items():
-        low, high = interval(found[1:, None], len(numbers))[:, 0]
-        scores |= {name: number(found[0]), f"{name}_low": number(low), f"{name}_high": number(high)}
+        scores |= with_ends(name, map(number, (found[0], *interval(found[1:], len(numbers)))))
     return scores
 
 

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
+from itertools import islice
 from typing import IO
 
 from explicitate.analysis.labels import Selection, connective_key, kind_of, normal_connective
@@ -70,7 +71,7 @@ class Concordance(Rows):
         return file.writelines(f"{line}\n".encode() for line in _html(self))
 
     def _repr_html_(self) -> str:
-        lines = "".join(_html(row for row, _ in zip(self, range(100))))
+        lines = "".join(_html(islice(self, 100)))
         return lines + f"<p>The first 100 of {len(self):,} lines.</p>" * (len(self) > 100)
 
 

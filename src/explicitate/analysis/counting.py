@@ -24,7 +24,7 @@ from explicitate.analysis.labels import (
     kind_of,
 )
 from explicitate.analysis.results import with_sentences
-from explicitate.analysis.rows import Finding, Record, number
+from explicitate.analysis.rows import Finding, Record, number, with_ends
 from explicitate.analysis.sampling import Check, CheckedSample, Correction, Key, require_fine_enough
 from explicitate.analysis.statistics import Array, Rate, Sums, rate, ratio
 from explicitate.core.documents import Document
@@ -294,7 +294,7 @@ class _Table:
         for name, found in ours.rates.items():
             whole, unit = _RATES.get(name, (None, 1))
             measures |= {whole: found.whole} if whole else {}
-            measures |= _with_ends(name, (unit * each for each in found.with_interval()))
+            measures |= with_ends(name, (unit * each for each in found.with_interval()))
         measures |= ours.facts
         if self._compared:
             measures["compared"] = self.measure
@@ -302,14 +302,15 @@ class _Table:
             [theirs] = (each for other, each in self._compared.items() if other != group)
             ends = statistics.log_ratio(ours.rates[self.measure], theirs.rates[self.measure])
             known = 1 if ours.is_comparable and theirs.is_comparable else np.nan
-            measures |= _with_ends("log_ratio", (known * each for each in ends))
+            measures |= with_ends("log_ratio", (known * each for each in ends))
         for name, found in self._tests.items():
             measures[name] = found if name == "log_likelihood" or ours.can_be_tested else np.nan
         return measures
 
     def rows(self) -> Iterator[Record]:
         for group in self._groups:
-            cells = (_cells(x, len(self._labels.all)) for x in self._measures(group).values())
+            size, measures = len(self._labels.all), self._measures(group).values()
+            cells = (map(_cell, np.broadcast_to(each, size).tolist()) for each in measures)
             for name, label, values in zip(self._labels.names, self._labels.all, zip(*cells)):
                 yield dict(zip(self.columns, (*group, name, *label[: len(self._parts)], *values)))
 
@@ -325,14 +326,6 @@ def _remark_on_languages(compared: Iterable[Kind]) -> None:
             "'pour', and so is a manner. So explicit shares leave these senses out. Rates by type "
             f"hold them, unless you narrow the question, as with {option('sense', 'Cause')}."
         )
-
-
-def _with_ends(name: str, values: Iterable[Array]) -> dict[str, Array]:
-    return dict(zip((name, f"{name}_low", f"{name}_high"), values))
-
-
-def _cells(values: Array, size: int) -> Iterable[object]:
-    return map(_cell, values.tolist()) if isinstance(values, np.ndarray) else [_cell(values)] * size
 
 
 def _cell(value: object) -> object:

@@ -33,7 +33,8 @@ _UNITS = {
     "per_100_sentences": "Relations per 100 sentences",
     "share": "Share of relations",
 }
-_ENDS = ("", "_low", "_high")
+#: How the names of a value's three columns end: its own, and those of its interval.
+ENDS = ("", "_low", "_high")
 _MOST_LABELS, _LONGEST_LABEL = 25, 48
 
 
@@ -157,7 +158,7 @@ def rates(rows: Sequence[Mapping[str, Any]], by: Sequence[str], measure: str, on
         axes, dots = chart.figure.subplots(), []
         for place, (found, (shape, fill)) in enumerate(zip(groups.values(), cycle(_MARKERS))):
             levels = [n + (place + 1) / (len(groups) + 1) - 0.5 for n in range(len(labels))]
-            ranges = [[found[label][measure + end] for end in _ENDS] for label in labels]
+            ranges = [[found[label][measure + end] for end in ENDS] for label in labels]
             dots.append(draw_dots(axes, levels, ranges, shape, fill))
         for stripe in range(0, len(labels), 2):
             axes.axhspan(stripe - 0.5, stripe + 0.5, color="0.94", linewidth=0, zorder=0)

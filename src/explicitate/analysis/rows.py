@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import IO, Any
 
-from explicitate.analysis.figures import Chart, figure_file
+from explicitate.analysis.figures import ENDS, Chart, figure_file
 from explicitate.core.tabular import Tabular
 from explicitate.io.files import AnyPath
 from explicitate.io.outputs import SafeFile
@@ -95,6 +95,11 @@ def listed(records: Sequence[Record], columns: Iterable[str] | None = None) -> d
     """The arguments that make `Rows` of a list. By default the first row gives the columns."""
     names = tuple(records[0] if columns is None else columns)
     return {"columns": names, "_read": lambda: map(dict, records), "_size": len(records)}
+
+
+def with_ends(name: str, values: Iterable[Any]) -> Record:
+    """The columns of a value and of the two ends of its interval."""
+    return {name + end: value for end, value in zip(ENDS, values)}
 
 
 def number(value: float) -> float | None:

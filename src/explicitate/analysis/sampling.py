@@ -12,7 +12,7 @@ import numpy as np
 
 from explicitate.analysis.labels import Group, Kind, Labels, Selection, kind_of, known_sense
 from explicitate.analysis.rows import Record, Rows, listed
-from explicitate.analysis.statistics import Array, Errors
+from explicitate.analysis.statistics import Array, change
 from explicitate.core import labels
 from explicitate.core.documents import Document, anchor
 from explicitate.core.errors import InputError, located_at
@@ -400,23 +400,20 @@ class Correction:
     ) -> Iterator[tuple[int, tuple[Array, Array]]]:
         """For each stratum, what to add to the group's sums of the `marks`, and draws of it."""
         for stratum, own, used in self._of_group(group, kinds):
-            said, true, missed = _marked(used, marks)
-            worth = 1 if own == used else min(_ENOUGH_ROWS / len(used), 1)
-            errors = Errors(said, true, random, missed if self._has_missed else None, worth)
             # The group's checked rows are known, and only the rest are estimated.
             said, true, missed = (each.sum(axis=0) for each in _marked(own, marks))
-            found = kinds * self.strata[:, stratum]
-            best, drawn = errors.change(
-                found @ marks(self._kinds) - said, found.sum() - len(own), random
-            )
-            known = true + missed - said
+            known, found = true + missed - said, kinds * self.strata[:, stratum]
+            unchecked, rows = found @ marks(self._kinds) - said, found.sum() - len(own)
+            said, true, missed = _marked(used, marks)
+            missed = missed if self._has_missed else None
+            worth = 1 if own == used else min(_ENOUGH_ROWS / len(used), 1)
+            best, drawn = change(said, true, unchecked, rows, random, missed, worth)
             yield stratum, (best + known, drawn + known)
 
 
 def _marked(checks: Sequence[Check], marks: Callable[[Sequence[Kind]], Array]) -> list[Array]:
     """What was said, what is true and what was missed, each with a row for each check."""
     owners = [row for row, check in enumerate(checks) for _ in check.missed]
-    missed = np.equal.outer(range(len(checks)), owners) @ marks(
-        [k for c in checks for k in c.missed]
-    )
+    kinds = [kind for check in checks for kind in check.missed]
+    missed = np.equal.outer(range(len(checks)), owners) @ marks(kinds)
     return [marks([c.said for c in checks]), marks([c.true for c in checks]), missed]

@@ -53,50 +53,45 @@ def interval(draws: Array, documents: int) -> Array:
     return np.take_along_axis(ordered, places.astype(int), axis=0)
 
 
-class Errors:
-    """How often a model errs on each label, as rows that were checked at random show.
+def change(
+    said: Array,
+    true: Array,
+    counts: Array,
+    rows: int,
+    random: np.random.Generator,
+    missed: Array = None,
+    worth: float = 1,
+) -> tuple[Array, Array]:
+    """What to add to a model's `counts` of so many unchecked `rows`, and draws of it.
 
-    `said`, `true` and `missed` have a row for each checked one, and a column for each label.
-    A label's count loses the relations that have it wrongly, and gains those that lack it wrongly
-    and those that were missed: prediction-powered inference, stratified by the prediction.
+    `said`, `true` and `missed` have a row for each randomly checked one, and a column for each
+    label. A label's count loses the relations that have it wrongly, and gains those that lack it
+    wrongly and those that were missed: prediction-powered inference, stratified by the prediction.
     Each row counts as `worth` of one, which is less for rows that are borrowed from other texts.
     """
+    said, true = sparse.csr_array(said), sparse.csr_array(true)
+    # The first weights give the estimate. The others give its draws, and are shared by all
+    # labels, since one label's loss is another's gain.
+    weights = random.gamma(worth, size=(1 + RESAMPLES, said.shape[0]))
+    weights[0] = worth
+    checked, with_label = weights.sum(axis=1, keepdims=True), weights @ said
+    right = weights @ (said * true)
 
-    def __init__(
-        self,
-        said: Array,
-        true: Array,
-        random: np.random.Generator,
-        missed: Array = None,
-        worth: float = 1,
-    ) -> None:
-        said, true = sparse.csr_array(said), sparse.csr_array(true)
-        # The first weights give the estimate. The others give its draws, and are shared by all
-        # labels, since one label's loss is another's gain.
-        weights = random.gamma(worth, size=(1 + RESAMPLES, said.shape[0]))
-        weights[0] = worth
-        rows, with_label = weights.sum(axis=1, keepdims=True), weights @ said
-        right = weights @ (said * true)
+    def prior() -> Array:  # Jeffreys's, so that a check that met no error leaves a doubt.
+        return np.vstack([np.zeros(said.shape[1]), random.gamma(0.5, size=right[1:].shape)])
 
-        def prior() -> Array:  # Jeffreys's, so that a check that met no error leaves a doubt.
-            return np.vstack([np.zeros(said.shape[1]), random.gamma(0.5, size=right[1:].shape)])
+    def share(errors: Array, among: Array) -> Array:
+        feared = prior()
+        return np.nan_to_num(ratio(errors + feared, among + feared + prior())).clip(0, 1)
 
-        def share(errors: Array, checked: Array) -> Array:
-            feared = prior()
-            return np.nan_to_num(ratio(errors + feared, checked + feared + prior())).clip(0, 1)
-
-        self._wrong = share(with_label - right, with_label)
-        self._lacking = share(weights @ true - right, rows - with_label)
-        self._missed = np.zeros_like(right)
-        if missed is not None:
-            self._missed = (weights @ missed + prior()) / np.maximum(rows, 1)
-
-    def change(self, said: Array, rows: int, random: np.random.Generator) -> tuple[Array, Array]:
-        """What to add to the counts `said` of so many unchecked `rows`, and draws of it."""
-        lost, gained, missed = self._wrong, self._lacking, self._missed
-        best = (rows - said) * gained[0] + rows * missed[0] - said * lost[0]
-        drawn = random.binomial(rows - said, gained[1:]) + random.poisson(rows * missed[1:])
-        return best, drawn - random.binomial(said, lost[1:])
+    lost = share(with_label - right, with_label)
+    gained = share(weights @ true - right, checked - with_label)
+    added = np.zeros_like(right)
+    if missed is not None:
+        added = (weights @ missed + prior()) / np.maximum(checked, 1)
+    best = (rows - counts) * gained[0] + rows * added[0] - counts * lost[0]
+    drawn = random.binomial(rows - counts, gained[1:]) + random.poisson(rows * added[1:])
+    return best, drawn - random.binomial(counts, lost[1:])
 
 
 @dataclass(frozen=True)
@@ -121,7 +116,7 @@ class Sums:
         return Sums(best, drawn, self.doubted + other.doubted, self.documents)
 
     def corrected(self, changes: Iterable[tuple[Array, Array]], rows: "Sums") -> "Sums":
-        """With each stratum's `Errors.change`. A draw that has more `rows` is changed more."""
+        """With each stratum's `change`. A draw that has more `rows` is changed more."""
         scale = np.nan_to_num(ratio(rows.drawn, rows.best))
         each = (Sums(best, best * scale, draws, self.documents) for best, draws in changes)
         return sum(each, self)

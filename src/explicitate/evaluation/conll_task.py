@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import astuple, dataclass
-from operator import attrgetter
+from operator import add, attrgetter
 from pathlib import Path
 
 from explicitate.core.documents import Document, sentence_at
@@ -50,7 +50,7 @@ CHINESE = LabelSet(
 )
 Relations = Sequence[TokenRelation]
 #: How many are right, how many were found, and how many the gold has.
-Counts = tuple[int, int, int]
+Counts = tuple[int, ...]
 _PARTS: dict[str, Callable[[TokenRelation], bool]] = {
     "all": lambda relation: True,
     "explicit": lambda relation: relation.type == "Explicit",
@@ -176,9 +176,7 @@ def _exact(gold: Relations, found: Relations) -> dict[str, Counts]:
 
     return {
         "parser": _senses(gold, found),
-        "connectives": _connectives(
-            *([r for r in rs if r.type == "Explicit"] for rs in (gold, found))
-        ),
+        "connectives": _connectives(gold, found),
         "arg1": same(attrgetter("document", "arg1")),
         "arg2": same(attrgetter("document", "arg2")),
         "both arguments": same(_BOTH),
@@ -186,6 +184,7 @@ def _exact(gold: Relations, found: Relations) -> dict[str, Counts]:
 
 
 def _connectives(gold: Relations, found: Relations) -> Counts:
+    gold, found = ([*filter(_PARTS["explicit"], side)] for side in (gold, found))
     by_token = defaultdict(list)
     for index, relation in enumerate(found):
         for token in relation.connective:
@@ -241,11 +240,7 @@ def _partial(gold: Relations, found: Relations) -> dict[str, Counts]:
         ),
         "arg1, partial": first,
         "arg2, partial": second,
-        "either argument, partial": (
-            first[0] + second[0],
-            first[1] + second[1],
-            first[2] + second[2],
-        ),
+        "either argument, partial": tuple(map(add, first, second)),
         "both arguments, partial": counted(decided, "arg1", "arg2"),
     }
 
@@ -271,9 +266,7 @@ def _overlap(gold: Sequence[int], found: Sequence[int]) -> float:
     return 2 * (precision * recall) / (precision + recall)
 
 
-def _align(
-    gold: Sequence[TokenRelation], found: Sequence[TokenRelation], *names: str
-) -> list[Pair]:
+def _align(gold: Relations, found: Relations, *names: str) -> list[Pair]:
     """By the mean overlap of the arguments that are named."""
     documents = defaultdict[str, tuple[list[TokenRelation], list[TokenRelation]]](lambda: ([], []))
     for side, relations in enumerate((gold, found)):
@@ -282,9 +275,7 @@ def _align(
     return [pair for both in documents.values() for pair in _pairs(*both, names)]
 
 
-def _pairs(
-    gold: Sequence[TokenRelation], found: Sequence[TokenRelation], names: Sequence[str]
-) -> Iterator[Pair]:
+def _pairs(gold: Relations, found: Relations, names: Sequence[str]) -> Iterator[Pair]:
     plan, taken = _best_plan(_options(gold, found, names)), set()
     for relation in gold:
         if plan.rest is None:
@@ -295,9 +286,7 @@ def _pairs(
     yield from ((None, relation) for index, relation in enumerate(found) if index not in taken)
 
 
-def _options(
-    gold: Sequence[TokenRelation], found: Sequence[TokenRelation], names: Sequence[str]
-) -> list[list[_Option]]:
+def _options(gold: Relations, found: Relations, names: Sequence[str]) -> list[list[_Option]]:
     by_token = defaultdict(list)
     for index, relation in enumerate(found):
         for token in getattr(relation, names[0]):

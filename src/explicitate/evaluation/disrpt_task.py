@@ -238,9 +238,8 @@ def _scores_of(gold: Rels | Tagged, answers: Sequence[str]) -> Iterator[Official
     for (_, row), is_right in zip(gold.rows, right):
         by_type[row.get("rel_type", "").strip("_ ").lower()].append(is_right)
     for kind in sorted(by_type.keys() - {"", "none"}):
-        yield OfficialScore(
-            part, f"{_RELATIONS}: {kind}", len(by_type[kind]), 100 * fmean(by_type[kind])
-        )
+        own = by_type[kind]
+        yield OfficialScore(part, f"{_RELATIONS}: {kind}", len(own), 100 * fmean(own))
 
 
 def _means_of(scores: Sequence[OfficialScore]) -> Iterator[OfficialScore]:

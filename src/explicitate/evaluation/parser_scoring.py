@@ -105,12 +105,12 @@ def _joined(ranges: Iterable[Span]) -> Spans:
     return tuple(joined)
 
 
-def _size(spans: Spans) -> int:
+def length(spans: Iterable[Span]) -> int:
     return sum(end - start for start, end in spans)
 
 
 def _middle(spans: Spans) -> int:
-    left = _size(spans) // 2
+    left = length(spans) // 2
     for start, end in spans:
         if left < end - start:
             break
@@ -120,7 +120,7 @@ def _middle(spans: Spans) -> int:
 
 def overlap(one: Place, other: Place) -> float:
     return min(
-        2 * (_size(a) - _size(without(a, b))) / max(_size(a) + _size(b), 1)
+        2 * (length(a) - length(without(a, b))) / max(length(a) + length(b), 1)
         for a, b in zip(one.arguments, other.arguments)
     )
 

@@ -134,7 +134,7 @@ class OfficialScore:
 
     @classmethod
     def of_counts(
-        cls, part: str, figure: str, right: int, found: int, gold: int, if_none: float = 0.0
+        cls, part: str, figure: str, right: int, found: int, gold: int, *, if_none: float = 0.0
     ) -> "OfficialScore":
         precision, recall = (100 * right / whole if whole else if_none for whole in (found, gold))
         f1 = 2 * precision * recall / (precision + recall or 1)

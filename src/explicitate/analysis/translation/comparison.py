@@ -14,7 +14,7 @@ from scipy import sparse
 from explicitate.analysis import sampling, statistics
 from explicitate.analysis.figures import Chart, Matrix
 from explicitate.analysis.labels import Kind, Selection
-from explicitate.analysis.rows import Finding, Record, Rows, listed, number
+from explicitate.analysis.rows import Finding, Record, Rows, listed, number, with_ends
 from explicitate.analysis.sampling import DESIGN, Design
 from explicitate.analysis.statistics import Array, Sums
 from explicitate.analysis.translation import figures
@@ -209,8 +209,8 @@ class Checks:
             said = _marks(checked, label)
             true = _marks([self._true[key_of(row)] for row in checked], label)
             unchecked = _marks(stratum, label).sum(axis=0) - said.sum(axis=0)
-            errors = statistics.Errors(said, true, chance)
-            best, drawn = errors.change(unchecked, len(stratum) - len(checked), chance)
+            size = len(stratum) - len(checked)
+            best, drawn = statistics.change(said, true, unchecked, size, chance)
             yield best + (known := (true - said).sum(axis=0)), drawn + known
 
 
@@ -278,11 +278,8 @@ def _rates(sums: Sums) -> Record:
     counts, wholes = (sums[[_COLUMN[name] for name in side]] for side in zip(*_RATES.values()))
     rates = dict(zip(_RATES, zip(*statistics.rate(counts, wholes, is_share=True).with_interval())))
     rates["difference"] = statistics.difference(rates["explicitation"], rates["implicitation"])
-    return {key: value for name in rates for key, value in _ranged(name, *rates[name]).items()}
-
-
-def _ranged(name: str, best: float, low: float, high: float) -> Record:
-    return {name: number(best), f"{name}_low": number(low), f"{name}_high": number(high)}
+    cells = (with_ends(name, map(number, values)) for name, values in rates.items())
+    return {column: cell for each in cells for column, cell in each.items()}
 
 
 def _tests(groups: Mapping[tuple[str, ...], Sequence[Record]], seed: int) -> Iterator[Record]:
@@ -298,7 +295,7 @@ def _tests(groups: Mapping[tuple[str, ...], Sequence[Record]], seed: int) -> Ite
             resampled, summing = _units([ours[key] for key in shared])
             each = summing @ np.c_[np.array(kept[0], int) - kept[1], np.ones(len(shared))]
             sums = statistics.summed(each, np.random.default_rng(seed))
-            ends = statistics.interval(sums.drawn[:, :1] / sums.drawn[:, 1:], sums.documents)
+            ends = statistics.interval(sums.drawn[:, 0] / sums.drawn[:, 1], sums.documents)
             row = {"first": one, "second": other, "direction": direction, "marked": len(shared)}
-            row |= _ranged("difference", sums.best[0] / len(shared), *ends[:, 0])
+            row |= with_ends("difference", map(number, (sums.best[0] / len(shared), *ends)))
             yield row | {"p": number(statistics.paired_p(each[:, 0])), "resampled": resampled}

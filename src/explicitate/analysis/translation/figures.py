@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from explicitate.analysis.figures import Chart, Matrix, matrix, shown
+from explicitate.analysis.figures import ENDS, Chart, Matrix, matrix, shown
 from explicitate.analysis.rows import Record
 
 _PANELS = {
@@ -43,7 +43,7 @@ def side_by_side(
             panels[0].set_title(shown(sense), loc="left", fontsize=9, weight="bold")
             panels[0].set_yticks(range(len(names)), names)
             for axes, rate in zip(panels, rates):
-                ranges = [[row[rate + end] for row in rows] for end in ("", "_low", "_high")]
+                ranges = [[row[rate + end] for row in rows] for end in ENDS]
                 best, low, high = 100 * np.array(ranges, float)
                 axes.hlines(range(len(rows)), low, high, color="black", linewidth=0.9)
                 axes.plot(best, range(len(rows)), "o", color="black", ms=4, clip_on=False)

@@ -27,7 +27,7 @@ from explicitate.core.documents import Document, anchor
 from explicitate.core.relations import Relation
 from explicitate.core.spans import Spans, hull
 from explicitate.encoders.checkpoint import Array
-from explicitate.evaluation.parser_scoring import one_to_one
+from explicitate.evaluation.parser_scoring import length, one_to_one
 from explicitate.models.senses import is_weak
 
 #: The parser's candidates are asked for down to this probability.
@@ -180,7 +180,7 @@ class _Correspondence:
     def __init__(self, texts: Sequence[str], passages: Sequence[Passage], read: Reader) -> None:
         self._texts, self._passages, self._read = texts, passages, read
         self._links = lru_cache(maxsize=8)(self._link)
-        self._lengths = np.array([[*map(_length, passage)] for passage in passages]).reshape(-1, 2)
+        self._lengths = np.array([[*map(length, passage)] for passage in passages]).reshape(-1, 2)
         self._totals = self._lengths[self._lengths.all(axis=1)].sum(axis=0)
 
     def has_both_sides(self, passage: int) -> bool:
@@ -192,7 +192,7 @@ class _Correspondence:
             if not self.has_both_sides(passage):
                 return True
             lengths = self._lengths[passage] / self._totals * self._totals[side]
-            least = max(_OF_PASSAGE * lengths[side], _OF_ARGUMENT * _length(spans))
+            least = max(_OF_PASSAGE * lengths[side], _OF_ARGUMENT * length(spans))
             if lengths[side] - lengths[1 - side] > least:
                 return True
         return False
@@ -228,10 +228,6 @@ class _Correspondence:
         found = [(a, self._read(text[a:b])) for a, b in self._passages[passage][side]]
         lasts = [start + end - 1 for start, words in found for _, end in words.places]
         return np.array(lasts), np.concatenate([words.vectors for _, words in found])
-
-
-def _length(spans: Sequence[tuple[int, int]]) -> int:
-    return sum(end - start for start, end in spans)
 
 
 def _inside(offsets: Array, spans: Spans) -> Array:
