@@ -203,6 +203,15 @@ def test_a_group_is_one_however_its_name_was_typed():
     assert found == {"Vetani\xe9": 3, "Vetanie": 1}
 
 
+@pytest.mark.parametrize("of", [["class", "level2", "sense"], ["sense", "level2", "class"]])
+def test_a_wide_tables_column_has_all_that_lies_under_its_label(of):
+    text = text_of("a", [CAUSE, CAUSE, "Contingency.Cause", "Contingency"])
+    [row] = ex.count(text, of=of, wide=True)
+    names = ("Contingency_count", "Contingency_Cause_count", "Contingency_Cause_Reason_count")
+    assert [row[name] for name in names] == [4, 3, 2]
+    assert row["Contingency_per_100_sentences"] == 80
+
+
 def test_a_wide_table_has_a_row_for_each_document(cli, tmp_path):
     text = document(
         "essay",

@@ -35,6 +35,12 @@ def test_a_name_is_never_markup_and_a_file_is_the_same_each_time(tmp_path, name,
     assert chart.figure.axes[0].get_legend().get_texts()[0].get_text().startswith("_$\\frac$")
 
 
+def test_groups_with_long_names_get_a_line_each():
+    texts = [replace(t, meta={"genre": t.meta["genre"] * 9, "source": "s" * 40}) for t in TEXTS]
+    [axes] = ex.count(texts, by=["genre", "source"]).figure().figure.axes
+    assert [text.get_text()[:4] for text in axes.get_legend().get_texts()] == ["news", "stor"]
+
+
 def test_a_matrix_has_each_count_in_its_cell():
     chart = figures.matrix(figures.Matrix("one", "two", [("a", "b", 3), ("b", "b", 1200)]))
     cells = {text.get_position(): text.get_text() for text in chart.figure.axes[0].texts}

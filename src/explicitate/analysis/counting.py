@@ -355,9 +355,10 @@ def wide(documents: Iterable[Document], of: Sequence[str], selection: Selection)
     for aspect in aspects:
         labels = Labels(tally.totals, [aspect], selection)
         counts = (tally.counts @ labels.marks(tally.kinds)).T.toarray()
-        for name, found in zip(labels.names, counts):
-            # EntRel is a label of several aspects, and has one set of columns.
-            values[f"{name}_count"] = found
+        for name, counted in zip(labels.names, counts):
+            # A label of several aspects has one set of columns, for all that lies under it:
+            # Expansion as a class, not the few relations that have no finer sense.
+            found = values[f"{name}_count"] = np.maximum(counted, values.get(f"{name}_count", 0))
             for column, (whole, unit) in _RATES.items():
                 values[f"{name}_{column}"] = unit * ratio(found, values[whole])
     own = unique_names([re.sub(r"[\s.+()'…-]+", "_", name).strip("_") for name in values])

@@ -174,7 +174,7 @@ def rates(rows: Sequence[Mapping[str, Any]], by: Sequence[str], measure: str, on
         axes.spines[["top", "right", "left"]].set_visible(False)
         if by:
             above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "frameon": False}
-            across = 80 // (8 + max(map(len, names)))
+            across = max(80 // (8 + max(map(len, names))), 1)
             axes.legend(dots, names, ncols=across, handletextpad=0.1, **above)
     return chart
 
