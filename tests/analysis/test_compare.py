@@ -275,6 +275,12 @@ def test_a_sample_may_come_back_through_pandas(compare, tmp_path):
     assert (row["checked"], row["explicitated"]) == (6, 1)
 
 
+def test_shifts_may_come_back_from_r(compare, tmp_path):
+    found = compare(replace(ORIGINAL, id="NA"), TRANSLATION)
+    found.to_pandas().to_csv(saved := tmp_path / "shifts.csv", na_rep="NA")
+    assert list(ex.compare(saved)) == list(found)
+
+
 def test_folders_of_raw_text_are_parsed_and_strays_are_named(compare, cli, tiny_model, tmp_path):
     texts = {
         "en/a.txt": "The bus was late. We walked home.",

@@ -93,6 +93,13 @@ def test_the_correction_is_the_one_worked_by_hand():
     assert by_label(ex.count(TEXTS, checked=frame))["Contingency"]["count"] == 42 + 120 * 3 / 30
 
 
+def test_a_sample_may_come_back_from_r(tmp_path):
+    frame = checked(ex.sample(TEXTS, 30), lambda n, row: right(n, row) if n < 20 else {})
+    frame.to_csv(saved := tmp_path / "check.csv", na_rep="NA")
+    with pytest.warns(ex.Notice, match="`missed` of .* is empty"):
+        assert list(ex.count(TEXTS, checked=saved)) == list(ex.count(TEXTS, checked=frame))
+
+
 def test_a_check_that_finds_no_error_still_widens_the_interval():
     rows = ex.sample(TEXTS, 20)
     before = by_label(ex.count(TEXTS))["Contingency"]

@@ -143,6 +143,11 @@ def test_missing_answers_and_left_out_relations_are_counted(tmp_path):
     assert "2 of the pairs have no answer" in notes
 
 
+def test_a_gap_in_a_column_of_a_data_frame_is_no_answer(gold):
+    said = pandas.Series([float("nan"), *SAID[1:]])
+    assert explicitate.evaluate(gold, predictions=said).score.accuracy.value == 62.5
+
+
 def test_a_users_own_labels(tmp_path):
     rows = [{**row, "sense": label} for row, label in zip(TEST, ["Claim", "Evidence"] * 2)]
     gold = delimited(tmp_path / "gold.csv", rows)

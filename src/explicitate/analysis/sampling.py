@@ -196,13 +196,14 @@ class CheckedSample:
         asked = dict.fromkeys((design.types, design.senses) for design in designs)
         self._wanted = [Selection(*each) for each in asked]
         self._checks: dict[Key, Check] = {}
-        for entry in entries:
+        overlooked = [filled(entry.row, missed) for entry in entries]
+        for entry, cell in zip(entries, overlooked):
             type, senses = entry.label(accept_predictions) or ("", ())
             if senses or type in labels.SENSELESS_TYPES:
                 written = labels.connectives(entry.cells["connective"])
                 true = kind_of(Relation("", "", type or "Implicit", senses, written), None)
                 with located_at(place := table.where(entry.row.line)):
-                    lacking = tuple(_missed(entry.row.text(missed)))
+                    lacking = tuple(_missed(cell))
                 document, relation, arg1 = (entry.row.text(name).strip() for name in ids)
                 check = Check(place, entry.cells["language"], true, lacking)
                 # A spreadsheet or a data frame may have made 7.0 of 7.
@@ -213,7 +214,7 @@ class CheckedSample:
         languages = (entry.cells["language"] for entry in entries)
         require_unselected(table.name, list(zip(designs, languages, states)))
         self._ids = {key[:2] for key in self._checks}
-        self.has_missed = any(entry.row.text(missed).strip() for entry in entries)
+        self.has_missed = any(overlooked)
         if not self.has_missed:
             notify(
                 f"The column `{_MISSED}` of {table.name} is empty, so the rates still leave out "
@@ -243,6 +244,11 @@ class CheckedSample:
                 "Count the results from which the sample was drawn, and leave its cells "
                 "`document`, `relation` and `arg1` as they were."
             )
+
+
+def filled(row: Row, column: str) -> str:
+    """What a cell of ours holds. R writes NA for an empty one."""
+    return "" if (text := row.text(column).strip()) == "NA" else text
 
 
 def _designs(table: Table, rows: Sequence[Row]) -> Iterator[Design]:

@@ -27,7 +27,7 @@ from explicitate.io.results.columns import STORED
 from explicitate.io.results.corrections import Corrections, Entry, stored_cell
 from explicitate.io.results.pairs import prediction_columns, prediction_row, with_column_types
 from explicitate.io.tables.formats import is_frame, open_table
-from explicitate.io.tables.table import Table, table_of
+from explicitate.io.tables.table import Table, as_text, table_of
 from explicitate.models.base import Model
 
 #: A model, a file or a data frame of predictions, or one answer for each relation in order.
@@ -146,7 +146,6 @@ def _in_table(table: Table, name: str, protocol: Protocol, is_gold: bool) -> Ans
     others, known = bool(table.find("arg1_spans")), protocol.label_set.labels
     corrections = Corrections(table, others=others, known=known)
     lines, how = _line_up(corrections, protocol.relations, protocol.gaps)
-    confidence = table.find("pred_confidence")
     speller = _Speller(protocol)
     notes = [f"the column {column} is scored, matched to the corpus {how}."]
     if edited := sum(bool(entry.person) for entry in lines):
@@ -166,7 +165,7 @@ def _in_table(table: Table, name: str, protocol: Protocol, is_gold: bool) -> Ans
         if entry.person or entry.edited:  # The cell may no longer be the model's answer.
             said = entry.model and ([*entry.model.senses] or entry.model.type)
         senses = speller.spell(said, where)
-        if senses and confidence and (stated := row.text(confidence).strip()):
+        if senses and (stated := entry.cells["pred_confidence"]):
             probabilities = {at_level(senses, 1): _probability(stated, where)}
             answers.append(Prediction("ok", senses, probabilities=probabilities))
         else:
@@ -185,9 +184,9 @@ class _Speller:
 
     def spell(self, cell: object, where: str) -> str:
         """The senses of a cell, joined by semicolons. EntRel is no answer where it is no label."""
-        text = ";".join(map(str, cell)) if isinstance(cell, list) else "" if cell is None else cell
+        text = ";".join(map(str, cell)) if isinstance(cell, list) else as_text(cell)
         senses = []
-        for label in (" ".join(part.split()) for part in str(text).split(";")):
+        for label in (" ".join(part.split()) for part in text.split(";")):
             if is_placeholder(label) and label.casefold() not in self._known:
                 continue
             sense = self._known.get(label.casefold()) or pdtb_sense(label)

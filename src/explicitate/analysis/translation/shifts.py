@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from explicitate.analysis.labels import known_sense
 from explicitate.analysis.rows import Record
-from explicitate.analysis.sampling import DESIGN
+from explicitate.analysis.sampling import DESIGN, filled
 from explicitate.analysis.translation import judging
 from explicitate.analysis.translation.judging import MEANINGS, SHIFTS, Link
 from explicitate.analysis.translation.links import align_relations
@@ -92,7 +92,9 @@ def corrected_rows(table: Table) -> Iterator[Record]:
     columns = {name: table.find(name) or "" for name in (*COLUMNS, DESIGN)}
     seen: dict[tuple[object, ...], Record] = {}
     for found in table:
-        row: Record = {name: found.text(column).strip() or None for name, column in columns.items()}
+        row: Record = {name: filled(found, column) or None for name, column in columns.items()}
+        # A file may really be named NA.
+        row |= {x: found.text(columns[x]).strip() or None for x in ("document", "translation")}
         if not (row["source_type"] or row["target_type"]):
             notify(f"{table.where(found.line)} has no type on either side, and is left out.")
             continue
