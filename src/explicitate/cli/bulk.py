@@ -5,13 +5,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from explicitate.cli import options
-from explicitate.cli.options import ModelChoice, with_model_flags
-from explicitate.cli.terminal import note, showing_progress
+from explicitate.cli.options import ModelChoice
+from explicitate.cli.terminal import note
 from explicitate.core.errors import InputError, require_extra
+from explicitate.core.messages import notify
 from explicitate.core.runtime import Runtime
 
 
-@with_model_flags
 def bulk(
     source: Annotated[
         str,
@@ -44,7 +44,6 @@ def bulk(
     ] = 1000,
     *,
     choice: ModelChoice,
-    quiet: options.Quiet = False,
 ) -> None:
     """Label folders of pairs, or parse folders of documents, on Ray. Run it again to resume."""
     require_extra("ray", "ray", "pandas", purpose="Bulk labelling")
@@ -72,7 +71,7 @@ def bulk(
         text_field=text_field,
         id_field=id_field,
     )
-    with showing_progress(quiet), preparing as (job, weights):
+    with preparing as (job, weights):
         if job.errors:
             note(
                 f"Warning: unreadable rows or files: {job.errors:,}. See {output.location / ERRORS}"
@@ -81,7 +80,7 @@ def bulk(
     total = sum(size.rows for _, size in job.shards())
     earlier = f" ({total - labelled:,} by an earlier run)" if labelled < total else ""
     done = "Documents" if parse else "Rows labelled"
-    note(f"{done} in {output.location}: {total:,}{earlier}, with {job.model}.", quiet=quiet)
+    notify(f"{done} in {output.location}: {total:,}{earlier}, with {job.model}.")
     if parse and (failed := count_rows(output.location / DOCUMENTS, "status", "error")):
         note(
             f"Warning: documents with an error and no result: {failed:,}. "

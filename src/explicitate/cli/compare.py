@@ -1,6 +1,7 @@
 """`compare`: what became of each relation in translation."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,11 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from explicitate.cli import options, reports
-from explicitate.cli.count import AcceptPredictions, Senses, split
-from explicitate.cli.options import ModelChoice, with_model_flags
+from explicitate.cli.count import AcceptPredictions, Senses
+from explicitate.cli.options import ModelChoice
 from explicitate.cli.reports import figure_of, one_line, p_value, with_interval
-from explicitate.cli.terminal import note, say, showing_progress
+from explicitate.cli.terminal import say
 from explicitate.core.errors import InputError
+from explicitate.core.messages import notify
 
 if TYPE_CHECKING:
     from explicitate.analysis.translation.comparison import Comparison
@@ -21,7 +23,25 @@ _SHOWN = 10
 _LEFT_OUT = ("grammatical", "omitted", "added", "unaligned")
 
 
-@with_model_flags
+@dataclass(frozen=True)
+class Comparing:
+    """The flags that say how texts are compared. Each is an argument of `compare`."""
+
+    of: Annotated[str, Option(help="Give the rates of each class, or level2.")] = "class"
+    sense: Senses = None
+    sentence_per_line: Annotated[
+        bool, Option("--sentence-per-line", help="Pair the lines by their numbers.")
+    ] = False
+    checked: Annotated[
+        Path | None, Option(help="A corrected --sample, by which to correct the rates.")
+    ] = None
+    accept_predictions: AcceptPredictions = False
+    source_language: Annotated[str | None, Option(help="Default: detected.")] = None
+    target_language: Annotated[str | None, Option(help="Default: detected.")] = None
+    encoding: options.Encoding = None
+    seed: options.Seed = 0
+
+
 def compare(
     source: Annotated[
         Path, Argument(help="The originals; or a TMX; or a corrected table from this command.")
@@ -31,29 +51,16 @@ def compare(
     ] = None,
     *,
     choice: ModelChoice,
-    of: Annotated[str, Option(help="Give the rates of each class, or level2.")] = "class",
-    sense: Senses = None,
-    sentence_per_line: Annotated[
-        bool, Option("--sentence-per-line", help="Pair the lines by their numbers.")
-    ] = False,
+    comparing: Comparing,
     sample: Annotated[
         int | None, Option(min=1, metavar="N", help="Write only N rows, drawn for checking.")
     ] = None,
-    checked: Annotated[
-        Path | None, Option(help="A corrected --sample, by which to correct the rates.")
-    ] = None,
-    accept_predictions: AcceptPredictions = False,
     summary: Annotated[Path | None, Option(help="Write the rates to this table.")] = None,
     tests: Annotated[Path | None, Option(help="Write the tests between systems.")] = None,
     figure: reports.Figure = None,
     output: options.Output = None,
     format: reports.Format = None,
     force: options.Force = False,
-    source_language: Annotated[str | None, Option(help="Default: detected.")] = None,
-    target_language: Annotated[str | None, Option(help="Default: detected.")] = None,
-    encoding: options.Encoding = None,
-    seed: options.Seed = 0,
-    quiet: options.Quiet = False,
 ) -> None:
     """Say of each relation whether a translation kept it, changed it, or made it (less) explicit.
 
@@ -64,32 +71,18 @@ def compare(
 
     if sample and not (output or format):
         raise InputError("Name the workbook for the sample: -o check.xlsx")
-    inputs = [source, *(targets or ()), checked]
-    reports.check_outputs([options.file_named(output), summary, tests, figure], inputs)
+    inputs = [source, *(targets or ()), comparing.checked]
+    reports.check_outputs([output, summary, tests, figure], inputs)
     place = reports.Outputs(output, format, figure, inputs=inputs, force=force)
     more = [reports.Outputs(path, None, inputs=inputs, force=force) for path in (summary, tests)]
-    with showing_progress(quiet):
-        found = translations.compare(
-            source,
-            *targets or (),
-            model=choice.load,
-            of=of,
-            sense=split(sense),
-            checked=checked,
-            accept_predictions=accept_predictions,
-            sentence_per_line=sentence_per_line,
-            source_language=source_language,
-            target_language=target_language,
-            encoding=encoding,
-            seed=seed,
-        )
+    found = translations.compare(source, *targets or (), model=choice.load, **vars(comparing))
     for rows, where in zip((found.summary, found.tests), more):
-        where.write(rows, quiet)
+        where.write(rows)
     if sample:
-        place.write(found.sample(sample, seed=seed), quiet)
-        note("Fill in `correction` from the top, with ok where the shift is right.", quiet=quiet)
-    elif place.write(found, quiet):
-        _show(found, with_rows=not (place.file or checked))
+        place.write(found.sample(sample, seed=comparing.seed))
+        notify("Fill in `correction` from the top, with ok where the shift is right.")
+    elif place.write(found):
+        _show(found, with_rows=not (place.file or comparing.checked))
     place.draw(found)
 
 

@@ -10,9 +10,9 @@ from typer import Context, Option
 
 from explicitate.api.shared_tasks import implied_task
 from explicitate.cli import options
-from explicitate.cli.options import ModelChoice, with_model_flags
+from explicitate.cli.options import ModelChoice
 from explicitate.cli.reports import Destination, ReportFormat, check_outputs
-from explicitate.cli.terminal import print_json, print_table, say, showing_progress
+from explicitate.cli.terminal import print_json, print_table, say
 from explicitate.io.corpora.formats import read_corpus
 from explicitate.io.corpora.splits import count_relations
 from explicitate.io.files import user_path
@@ -48,7 +48,6 @@ class Scoring:
     seed: options.Seed = 0
 
 
-@with_model_flags
 def evaluate(
     command: Context,
     corpus: options.Source,
@@ -72,7 +71,6 @@ def evaluate(
     report_format: ReportFormat = None,
     as_json: options.Json = False,
     force: options.Force = False,
-    quiet: options.Quiet = False,
 ) -> None:
     """Score a model or a file of predictions, with intervals, baselines and a signature."""
     from explicitate.api import evaluation
@@ -83,27 +81,24 @@ def evaluate(
     gold = corpus if official else read_corpus(corpus, **reading.keywords)
     named = getattr(command.get_parameter_source("model"), "name", "") == "COMMANDLINE"
     second_model = against and not user_path(against).is_file()
-    with showing_progress(quiet):
-        result = evaluation.evaluate(
-            gold,
-            choice.load if named or not predictions else None,
-            predictions=predictions,
-            against=choice.instead(against).load if against and second_model else against,
-            save_predictions=save_predictions,
-            force=force,
-            official=official,
-            encoding=reading.encoding,
-            **vars(scoring),
-        )
+    result = evaluation.evaluate(
+        gold,
+        choice.load if named or not predictions else None,
+        predictions=predictions,
+        against=choice.instead(against).load if against and second_model else against,
+        save_predictions=save_predictions,
+        force=force,
+        official=official,
+        encoding=reading.encoding,
+        **vars(scoring),
+    )
     destination.write(result.tables, asdict(result))
 
 
-@with_model_flags
 def stats(
     corpus: options.Source,
     reading: options.CorpusChoice,
     as_json: options.Json = False,
-    quiet: options.Quiet = False,
 ) -> None:
     """Count a corpus's relations by type and class, and those dropped by reason."""
     read = read_corpus(corpus, **reading.keywords)

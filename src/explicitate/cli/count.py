@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,26 +11,30 @@ from typer import Argument, Option
 
 from explicitate.cli import options, reports
 from explicitate.cli.reports import figure_of, one_line, with_interval
-from explicitate.cli.terminal import (
-    note,
-    print_json,
-    printable,
-    say,
-    showing_progress,
-    standard_output,
-)
+from explicitate.cli.terminal import print_json, printable, say, standard_output
 from explicitate.core.errors import InputError
+from explicitate.core.messages import notify
 
 if TYPE_CHECKING:
     from explicitate.analysis.counting import Counts
+
+
+def _several(*flag: str, **more: Any) -> Any:
+    """A flag that may be repeated, or name several with commas."""
+
+    def split(names: list[str] | None) -> list[str]:
+        return [part.strip() for name in names or () for part in name.split(",")]
+
+    return Option(*flag, callback=split, **more)
+
 
 Results = Annotated[
     list[Path],
     Argument(metavar="RESULT...", help="What parse or annotate wrote, corrected or not; a corpus."),
 ]
-Types = Annotated[list[str] | None, Option("--type", help="Only this type, such as Explicit.")]
+Types = Annotated[list[str] | None, _several("--type", help="Only this type, such as Explicit.")]
 Senses = Annotated[
-    list[str] | None, Option("--sense", help="Only this sense and those under it, such as Cause.")
+    list[str] | None, _several("--sense", help="Only this sense and those under it, such as Cause.")
 ]
 Connectives = Annotated[list[str] | None, Option("--connective", help="Only this connective.")]
 AcceptPredictions = Annotated[
@@ -43,40 +48,41 @@ _RATES = {
 _TESTS = {"p": "p, rate", "share_p": "p, share", "explicit_share_p": "p, explicit share"}
 
 
-def split(names: Sequence[str] | None) -> list[str]:
-    """A flag may be repeated, or name several with commas."""
-    return [part.strip() for name in names or () for part in name.split(",")]
+@dataclass(frozen=True)
+class Counting:
+    """The flags that say what is counted. Each is an argument of `count`."""
+
+    by: Annotated[
+        list[str] | None,
+        _several(metavar="COLUMN", help="Group by document, language, file, folder or your own."),
+    ] = None
+    of: Annotated[
+        list[str] | None, _several(help="Count each class, type, level2, sense or connective.")
+    ] = None
+    type: Types = None
+    sense: Senses = None
+    connective: Connectives = None
+    metadata: Annotated[
+        Path | None, Option(metavar="TABLE", help="A table with a row of facts for each document.")
+    ] = None
+    wide: Annotated[
+        bool, Option("--wide", help="One row for each document, with its measures as columns.")
+    ] = False
+    checked: Annotated[
+        Path | None, Option(help="A corrected `sample`, by which to correct the rates.")
+    ] = None
+    accept_predictions: AcceptPredictions = False
+    encoding: options.Encoding = None
+    seed: options.Seed = 0
 
 
 def count(
     results: Results,
-    by: Annotated[
-        list[str] | None,
-        Option(metavar="COLUMN", help="Group by document, language, file, folder or your own."),
-    ] = None,
-    of: Annotated[
-        list[str] | None, Option(help="Count each class, type, level2, sense or connective.")
-    ] = None,
-    type: Types = None,
-    sense: Senses = None,
-    connective: Connectives = None,
-    metadata: Annotated[
-        Path | None, Option(metavar="TABLE", help="A table with a row of facts for each document.")
-    ] = None,
-    wide: Annotated[
-        bool, Option("--wide", help="One row for each document, with its measures as columns.")
-    ] = False,
-    checked: Annotated[
-        Path | None, Option(help="A corrected `sample`, by which to correct the rates.")
-    ] = None,
-    accept_predictions: AcceptPredictions = False,
+    counting: Counting,
     figure: reports.Figure = None,
     output: options.Output = None,
     format: reports.Format = None,
     force: options.Force = False,
-    encoding: options.Encoding = None,
-    seed: options.Seed = 0,
-    quiet: options.Quiet = False,
 ) -> None:
     """Count relations: rates per 1,000 words or 100 sentences, and shares, with intervals.
 
@@ -84,27 +90,13 @@ def count(
     """
     from explicitate.api import analysis
 
-    if wide and figure:
+    if counting.wide and figure:
         raise InputError("A wide table has no figure. Leave out --wide or --figure.")
-    inputs = [*results, metadata, checked]
+    inputs = [*results, counting.metadata, counting.checked]
     place = reports.Outputs(output, format, figure, inputs=inputs, force=force)
-    place.format = place.format or ("tsv" if wide else None)
-    with showing_progress(quiet):
-        counts = analysis.count(
-            results,
-            by=split(by),
-            of=split(of),
-            type=split(type),
-            sense=split(sense),
-            connective=connective,
-            metadata=metadata,
-            wide=wide,
-            checked=checked,
-            accept_predictions=accept_predictions,
-            encoding=encoding,
-            seed=seed,
-        )
-    place.write(counts, quiet)
+    place.format = place.format or ("tsv" if counting.wide else None)
+    counts = analysis.count(results, **vars(counting))
+    place.write(counts)
     if not place.format:
         _show_counts(counts)
     place.draw(counts)
@@ -174,7 +166,9 @@ def concordance(
     type: Types = None,
     sort: Annotated[
         list[str] | None,
-        Option(help="left, right, connective, type, sense or confidence. Default: as in the text."),
+        _several(
+            help="left, right, connective, type, sense or confidence. Default: as in the text."
+        ),
     ] = None,
     width: Annotated[
         int | None, Option(help="Characters on each side. Default: 30 on screen, 60 in a file.")
@@ -186,7 +180,6 @@ def concordance(
     ] = None,
     force: options.Force = False,
     encoding: options.Encoding = None,
-    quiet: options.Quiet = False,
 ) -> None:
     """Show each relation in its context.
 
@@ -194,28 +187,26 @@ def concordance(
     """
     from explicitate.api import analysis
 
-    types, senses = split(type), split(sense)
     if format == "vertical" or (output and output.suffix.lower() == ".vrt"):
-        with showing_progress(quiet):
-            target = output or standard_output()
-            analysis.write_vertical(
-                results, target, types, senses, connective, encoding=encoding, force=force
-            )
-        note(f"Wrote {output}.", quiet=quiet or not output)
+        target = output or standard_output()
+        analysis.write_vertical(
+            results, target, type, sense, connective, encoding=encoding, force=force
+        )
+        if output:
+            notify(f"Wrote {output}.")
         return
     place = reports.Outputs(output, format, inputs=results, force=force, html=True)
     width = (60 if place.format else 30) if width is None else width
-    with showing_progress(quiet):
-        lines = analysis.concordance(
-            results,
-            connective=connective,
-            sense=senses,
-            type=types,
-            sort=split(sort),
-            width=width,
-            encoding=encoding,
-        )
-    place.write(lines, quiet)
+    lines = analysis.concordance(
+        results,
+        connective=connective,
+        sense=sense,
+        type=type,
+        sort=sort,
+        width=width,
+        encoding=encoding,
+    )
+    place.write(lines)
     if not place.format:
         _show_lines(lines, width)
 
@@ -239,10 +230,10 @@ def sample(
     results: Results,
     n: Annotated[int, Option("--n", "-n", min=1, help="How many relations.")],
     type: Annotated[
-        list[str] | None, Option("--type", help="Draw half the rows from this type.")
+        list[str] | None, _several("--type", help="Draw half the rows from this type.")
     ] = None,
     sense: Annotated[
-        list[str] | None, Option("--sense", help="Draw half the rows from this sense.")
+        list[str] | None, _several("--sense", help="Draw half the rows from this sense.")
     ] = None,
     blind: Annotated[bool, Option("--blind", help="Leave the model's labels out.")] = False,
     uncertain: Annotated[
@@ -257,7 +248,6 @@ def sample(
     force: options.Force = False,
     encoding: options.Encoding = None,
     seed: options.Seed = 0,
-    quiet: options.Quiet = False,
 ) -> None:
     """Draw a random sample of relations, as a workbook to check.
 
@@ -269,22 +259,21 @@ def sample(
         raise InputError("Name the workbook to write: -o sample.xlsx")
     place = reports.Outputs(output, format, inputs=results, force=force)
     place.format = place.format or "tsv"
-    with showing_progress(quiet):
-        rows = analysis.sample(
-            results,
-            n,
-            type=split(type),
-            sense=split(sense),
-            blind=blind,
-            uncertain=uncertain,
-            encoding=encoding,
-            seed=seed,
-        )
-    place.write(rows, quiet)
+    rows = analysis.sample(
+        results,
+        n,
+        type=type,
+        sense=sense,
+        blind=blind,
+        uncertain=uncertain,
+        encoding=encoding,
+        seed=seed,
+    )
+    place.write(rows)
     if uncertain:
-        note("These rows are for training. They are not random, so give no rates.", quiet=quiet)
+        notify("These rows are for training. They are not random, so give no rates.")
     else:
-        note("Fill in `correction` from the top, also where the model is right.", quiet=quiet)
+        notify("Fill in `correction` from the top, also where the model is right.")
 
 
 def agree(
@@ -300,7 +289,6 @@ def agree(
     force: options.Force = False,
     encoding: options.Encoding = None,
     seed: options.Seed = 0,
-    quiet: options.Quiet = False,
 ) -> None:
     """Measure how far people agree: observed agreement, Cohen's kappa, Krippendorff's alpha."""
     from explicitate.api import analysis
@@ -309,7 +297,7 @@ def agree(
     found = analysis.agree(
         *copies, accept_predictions=accept_predictions, encoding=encoding, seed=seed
     )
-    place.write(found.differences, quiet)
+    place.write(found.differences)
     if as_json:
         levels = {row.pop("level"): row for row in found}
         print_json(levels | {"confusion": list(found.confusion)})
@@ -321,5 +309,5 @@ def agree(
         )
         say()
         reports.show(found.matrix()._records())
-        note(f"The 95% intervals resample {next(iter(found))['resampled']}.", quiet=quiet)
+        notify(f"The 95% intervals resample {next(iter(found))['resampled']}.")
     place.draw(found)

@@ -1,6 +1,5 @@
 """The entry point: runs a command, and turns a failure into a message and an exit code."""
 
-import functools
 import importlib
 import io
 import re
@@ -9,11 +8,10 @@ from typing import Annotated
 
 import typer
 
-from explicitate.cli.options import command_group
+from explicitate.cli.options import Commands
 from explicitate.cli.terminal import note, say, with_flags
 from explicitate.core import __version__
 from explicitate.core.errors import ExplicitateError, unworded
-from explicitate.core.messages import noticing
 from explicitate.io.files import NO_ROOM, unwinding_on_sigterm
 
 # Each command, in the order of the help, and the module that has its function or its group.
@@ -42,7 +40,7 @@ _COMMANDS = {
 
 def application(wanted: str = "") -> typer.Typer:
     """With the command `wanted` alone, which starts sooner, or else with all of them."""
-    app = command_group(
+    app = Commands(
         "Say how two pieces of text relate, and which connective would make that explicit. "
         "Add --debug to any command to see the traceback of an error."
     )
@@ -75,12 +73,8 @@ def run(arguments: list[str]) -> int:
     flags_end = arguments.index("--") if "--" in arguments else len(arguments)
     debug = "--debug" in arguments[:flags_end]
     arguments = [a for a in arguments[:flags_end] if a != "--debug"] + arguments[flags_end:]
-    quiet = not {"-q", "--quiet"}.isdisjoint(arguments[:flags_end])
-    # A file that is read twice is remarked on once.
-    tell = functools.lru_cache(lambda message: note(with_flags(message), quiet=quiet))
     try:
-        with noticing(tell):
-            application(*arguments[:1])(arguments, prog_name="explicitate")
+        application(*arguments[:1])(arguments, prog_name="explicitate")
     except KeyboardInterrupt:
         return 130
     except SystemExit as stop:

@@ -1,7 +1,6 @@
 """`models`, `download` and `train`: the built-in models, and making others."""
 
-import inspect
-from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -11,8 +10,9 @@ from explicitate.api.models import builtin_models
 from explicitate.api.training import run_training
 from explicitate.cli import options
 from explicitate.cli.reports import Destination
-from explicitate.cli.terminal import note, print_json, print_table, say, showing_progress
+from explicitate.cli.terminal import note, print_json, print_table, say
 from explicitate.core.errors import InputError
+from explicitate.core.messages import notify
 from explicitate.core.runtime import Runtime
 from explicitate.io.corpora.catalogue import OPEN_CORPORA
 from explicitate.io.files import cache_directory
@@ -47,76 +47,50 @@ def download(
         str,
         Argument(help=f"A corpus ({', '.join(OPEN_CORPORA)}) or a built-in model, such as base."),
     ],
-    quiet: options.Quiet = False,
 ) -> None:
     """Fetch an open corpus, or make a built-in model ready for use offline."""
     if corpus := OPEN_CORPORA.get(name.lower()):
         # A licence is shown even with --quiet.
         note(f"{corpus.credit}\nLicence: {corpus.licence}")
-    with showing_progress(quiet):
-        folder = downloads.download(name)
+    folder = downloads.download(name)
     if corpus:
         say(str(folder))
-        note(f"Its name now works as a path: explicitate stats {corpus.name}", quiet=quiet)
+        notify(f"Its name now works as a path: explicitate stats {corpus.name}")
     else:
         say(f"The model {name.lower()} is ready for use offline.")
 
 
-train = options.command_group("Train a model and write it as a folder.")
-
-#: Its parameters are a method's own flags, and it turns them into that method's settings.
-Settings = Callable[..., Mapping[str, Any]]
+train = options.Commands("Train a model and write it as a folder.")
 
 
-def training_command(
-    name: str, method: str, summary: str, **fixed: Any
-) -> Callable[[Settings], Settings]:
-    """Attach `train NAME`, with the flags of the decorated function and the shared ones."""
+@dataclass(frozen=True)
+class Training:
+    """The flags of every method."""
 
-    def attach(settings: Settings) -> Settings:
-        own = inspect.signature(settings).parameters
-        _, _, sources, output, reading, *shared = inspect.signature(_train).parameters.values()
-        flags = [sources, output, reading, *own.values(), *shared]
-
-        def command(**given: Any) -> None:
-            chosen = settings(**{flag: given.pop(flag) for flag in own})
-            _train(method, {**chosen, **fixed}, **given)
-
-        command.__signature__ = inspect.Signature(flags)  # type: ignore[attr-defined]
-        train.command(name, help=summary)(options.with_model_flags(command))
-        return settings
-
-    return attach
-
-
-def _train(
-    method: str,
-    settings: Mapping[str, Any],
-    sources: options.Sources,
-    output: options.OutputFolder,
-    reading: options.CorpusChoice,
-    as_json: options.Json = False,
-    seed: options.Seed = 0,
+    sources: options.Sources
+    output: options.OutputFolder
+    reading: options.CorpusChoice
+    as_json: options.Json = False
+    seed: options.Seed = 0
     seeds: Annotated[
         int, Option(min=1, help="Train so many times, and give the scores' mean and deviation.")
-    ] = 1,
-    force: options.Force = False,
-    device: options.Device = "cpu",
-    threads: options.Threads = None,
-    quiet: options.Quiet = False,
-) -> None:
-    runtime = Runtime(device, threads)
-    with showing_progress(quiet):
-        found = run_training(
-            sources, output, method, settings, reading.keywords, seed, seeds, runtime, force
-        )
-    if as_json or seeds > 1 or not found.summary:
-        Destination(None, None, as_json).write(found.tables, found.record)
-    note(f"{found.summary}\nWrote {output}. Use it with --model {output}".lstrip(), quiet=quiet)
+    ] = 1
+    force: options.Force = False
+    device: options.Device = "cpu"
+    threads: options.Threads = None
+
+    def run(self, method: str, **settings: Any) -> None:
+        output, runtime = self.output, Runtime(self.device, self.threads)
+        how = (self.reading.keywords, self.seed, self.seeds, runtime, self.force)
+        found = run_training(self.sources, output, method, settings, *how)
+        if self.as_json or self.seeds > 1 or not found.summary:
+            Destination(None, None, self.as_json).write(found.tables, found.record)
+        notify(f"{found.summary}\nWrote {output}. Use it with --model {output}".lstrip())
 
 
-@training_command("gap", "gap", "Train heads on a frozen encoder, whose vectors are cached.")
+@train.command()
 def gap(
+    training: Training,
     start: Annotated[
         str | None, Option("--from", help="Adapt this gap model, such as base, to the labels.")
     ] = None,
@@ -134,7 +108,8 @@ def gap(
     report: Annotated[
         list[str] | None, Option(help="Afterwards, score a corpus's test data for the model card.")
     ] = None,
-) -> dict[str, Any]:
+) -> None:
+    """Train heads on a frozen encoder, whose vectors are cached."""
     settings: dict[str, Any] = {"start": start, "encoder": encoder, "explicit_only": explicit_only}
     if layers is not None:
         numbers = layers.replace(",", " ").split()
@@ -147,11 +122,12 @@ def gap(
         if not number.isdecimal():
             raise InputError(f"--limit takes NAME=N, such as gdtb=5000, not '{written}'.")
         limits[name] = int(number)
-    return {**settings, "limits": limits, "report": report or None}
+    training.run("gap", **settings, limits=limits, report=report or None)
 
 
-@training_command("parser", "parser", "Train the parser on whole texts. It resumes if killed.")
+@train.command()
 def parser(
+    training: Training,
     start: Annotated[
         str, Option("--from", help="The model whose encoder and parser to start from.")
     ] = "base",
@@ -159,34 +135,38 @@ def parser(
         bool, Option("--fresh", help="Keep its encoder, but nothing that its parser has learnt.")
     ] = False,
     epochs: Annotated[int, Option(min=1, help="How many times the texts are read.")] = 4,
-) -> dict[str, Any]:
-    return {"start": start, "fresh": fresh, "epochs": epochs}
+) -> None:
+    """Train the parser on whole texts. It resumes if killed."""
+    training.run("parser", start=start, fresh=fresh, epochs=epochs)
 
 
-@training_command("transfer", "transfer", "Train a network for each class on sentence vectors.")
+@train.command()
 def transfer(
-    encoder: options.SentenceEncoder = None, epochs: options.MostEpochs = 100
-) -> dict[str, Any]:
-    return {"encoder": encoder, "epochs": epochs}
+    training: Training, encoder: options.SentenceEncoder = None, epochs: options.MostEpochs = 100
+) -> None:
+    """Train a network for each class on sentence vectors."""
+    training.run("transfer", encoder=encoder, epochs=epochs)
 
 
-@training_command(
-    "supervised",
-    "classifier",
-    "Fine-tune a transformer on implicit relations, as a baseline. It resumes if killed.",
-    relations="implicit",
-)
-@training_command(
-    "explicit",
-    "classifier",
-    "Fine-tune a classifier of explicit relations, for explicitation. It resumes if killed.",
-)
-def classifier(
+@dataclass(frozen=True)
+class Tuning:
+    """The settings of a classifier."""
+
     preset: Annotated[
         str, Option(help="small (MiniLM: minutes), short (BERT-large: an hour) or paper.")
-    ] = "small",
-    level: Annotated[int, Option(min=1, max=3, help="The level of the senses to learn.")] = 2,
-    encoder: options.TunedEncoder = None,
-    epochs: Annotated[int | None, Option(min=1, help="Default: the preset's.")] = None,
-) -> dict[str, Any]:
-    return {"preset": preset, "level": level, "encoder": encoder, "epochs": epochs}
+    ] = "small"
+    level: Annotated[int, Option(min=1, max=3, help="The level of the senses to learn.")] = 2
+    encoder: options.TunedEncoder = None
+    epochs: Annotated[int | None, Option(min=1, help="Default: the preset's.")] = None
+
+
+@train.command()
+def explicit(training: Training, tuning: Tuning) -> None:
+    """Fine-tune a classifier of explicit relations, for explicitation. It resumes if killed."""
+    training.run("classifier", **vars(tuning))
+
+
+@train.command()
+def supervised(training: Training, tuning: Tuning) -> None:
+    """Fine-tune a transformer on implicit relations, as a baseline. It resumes if killed."""
+    training.run("classifier", relations="implicit", **vars(tuning))

@@ -1,11 +1,12 @@
 """Flags that mean the same in every command, such as those that choose a model."""
 
 import functools
-import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, is_dataclass, replace
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -13,17 +14,30 @@ from typer import Argument, Option, Typer
 
 from explicitate.api import loading
 from explicitate.api.labeller import Labeller
-from explicitate.cli.terminal import note, showing_progress, standard_output
+from explicitate.cli.terminal import note, progress_bar, standard_output, with_flags
 from explicitate.core.errors import InputError
-from explicitate.core.messages import notify
+from explicitate.core.messages import listening, noticing, notify
+from explicitate.models.base import Usage
 from explicitate.models.folder import DEFAULT_MODEL
 from explicitate.models.llm import BELOW, CONCURRENCY, MAX_TOKENS, TIMEOUT
+
+
+def file_named(output: Path | None) -> Path | None:
+    """None for standard output, which `-` names too."""
+    return None if output == Path("-") else output
+
 
 ModelName = Annotated[
     str, Option("--model", "-m", help="A built-in model, a model folder, or llm:NAME.")
 ]
 Output = Annotated[
-    Path | None, Option("--output", "-o", help="Write to this file; its extension sets the format.")
+    Path | None,
+    Option(
+        "--output",
+        "-o",
+        callback=file_named,
+        help="Write to this file; its extension sets the format.",
+    ),
 ]
 OutputFolder = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
 Force = Annotated[
@@ -94,11 +108,6 @@ class CorpusChoice:
         return given | {"columns": {role: heading for role, heading in named.items() if heading}}
 
 
-def file_named(output: Path | None) -> Path | None:
-    """None for standard output, which `-` names too."""
-    return None if output == Path("-") else output
-
-
 Sort = Annotated[
     Literal["input", "uncertain"],
     Option("--sort", case_sensitive=False, help="uncertain puts the least confident rows first."),
@@ -110,18 +119,7 @@ def check_terminal(format: str | None, output: Path | None) -> None:
         raise InputError(f"A terminal cannot show {format}. Write a file: -o labelled.{format}")
 
 
-def command_group(description: str) -> Typer:
-    return Typer(
-        help=description,
-        no_args_is_help=True,
-        add_completion=False,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-
-
-_loaded: ContextVar[list[Labeller]] = ContextVar("loaded")
+_asked: ContextVar[list[tuple[str, Usage]]] = ContextVar("asked")
 
 
 def _flag(help: str, metavar: str) -> Any:
@@ -162,7 +160,8 @@ class ModelChoice:
 
     def load(self) -> Labeller:
         labeller = loading.load(**vars(self))
-        _loaded.get([]).append(labeller)
+        if labeller.usage:
+            _asked.get().append((labeller.version, labeller.usage))
         return labeller
 
     def for_workers(self) -> loading.Source:
@@ -175,57 +174,80 @@ class ModelChoice:
         return replace(self, model=model, escalate=None, below=None)
 
 
-def with_model_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the fields of its `ModelChoice`, and of any other dataclass, as flags."""
-    own = inspect.signature(command).parameters
-    groups: dict[str, Any] = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)}
-    parameters = [
-        each.replace(kind=each.KEYWORD_ONLY)
-        for name in own
-        for each in (
-            inspect.signature(groups[name]).parameters.values() if name in groups else [own[name]]
-        )
-    ]
+class Commands(Typer):
+    """Each command has --quiet, and the fields of any dataclass that it takes are flags too."""
 
+    def __init__(self, description: str) -> None:
+        super().__init__(
+            help=description,
+            no_args_is_help=True,
+            add_completion=False,
+            rich_markup_mode=None,
+            pretty_exceptions_enable=False,
+            context_settings={"help_option_names": ["-h", "--help"]},
+        )
+
+    def command(self, name: str | None = None, **more: Any) -> Callable[[Any], Any]:
+        attach = super().command(name, **more)
+        return lambda command: attach(_with_flags(command))
+
+
+def _with_flags(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**given: Any) -> None:
-        for name, group in groups.items():
-            given[name] = group(**{flag.name: given.pop(flag.name) for flag in fields(group)})
-        token = _loaded.set(loaded := list[Labeller]())
-        try:
-            command(**given)
-        finally:
-            _loaded.reset(token)
-            for labeller in loaded:
-                _tell_usage(labeller)
-        # A run too short to be stopped on the way is no success either.
-        for labeller in loaded:
-            if labeller.usage:
-                labeller.usage.check()
+        quiet = given["quiet"]
+        # A file that is read twice is remarked on once.
+        tell = functools.lru_cache(lambda message: None if quiet else note(with_flags(message)))
+        with noticing(tell), listening(None if quiet else progress_bar), _telling_usage():
+            _call(command, given)
 
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    shared = Parameter("quiet", Parameter.KEYWORD_ONLY, default=False, annotation=Quiet)
+    flags = {flag.name: flag for flag in (*_flags_of(command), shared)}
+    run.__signature__ = Signature([*flags.values()])  # type: ignore[attr-defined]
+    run.__annotations__ = {name: flag.annotation for name, flag in flags.items()}
     return run
 
 
-def answer_task(
-    source: str | Path, output: Path | None, choice: ModelChoice, quiet: bool, **how: Any
-) -> None:
+def _flags_of(function: Any) -> Iterator[Parameter]:
+    for each in signature(function).parameters.values():
+        if is_dataclass(each.annotation):
+            yield from _flags_of(each.annotation)
+        else:
+            yield each.replace(kind=each.KEYWORD_ONLY)
+
+
+def _call(function: Any, flags: Mapping[str, Any]) -> Any:
+    arguments = {
+        name: _call(each.annotation, flags) if is_dataclass(each.annotation) else flags[name]
+        for name, each in signature(function).parameters.items()
+    }
+    return function(**arguments)
+
+
+@contextmanager
+def _telling_usage() -> Iterator[None]:
+    """However the block ends, say what its chat models were asked."""
+    token = _asked.set(asked := list[tuple[str, Usage]]())
+    try:
+        yield
+    finally:
+        _asked.reset(token)
+        for name, used in asked:
+            notify(
+                f"Chat model {name[name.index('llm:') :]}. "
+                f"Pairs: {used.pairs:,}; requests: {used.requests:,}; "
+                f"invalid answers: {used.invalid:,}; "
+                f"tokens: {used.prompt_tokens:,} in, {used.completion_tokens:,} out."
+            )
+    # A run too short to be stopped on the way is no success either.
+    for _, used in asked:
+        used.check()
+
+
+def answer_task(source: str | Path, output: Path | None, choice: ModelChoice, **how: Any) -> None:
     """How `predict` and `parse` answer a shared task's file."""
     from explicitate.api.shared_tasks import predict_task
 
-    with showing_progress(quiet):
-        target = output or standard_output()
-        written = predict_task(source, target, lambda: choice.load().model, **how)
-    if written:
-        note(f"Wrote {written}.", quiet=quiet)
-
-
-def _tell_usage(labeller: Labeller) -> None:
-    if used := labeller.usage:
-        notify(
-            f"Chat model {labeller.version[labeller.version.index('llm:') :]}. "
-            f"Pairs: {used.pairs:,}; requests: {used.requests:,}; "
-            f"invalid answers: {used.invalid:,}; "
-            f"tokens: {used.prompt_tokens:,} in, {used.completion_tokens:,} out."
-        )
+    target = output or standard_output()
+    if written := predict_task(source, target, lambda: choice.load().model, **how):
+        notify(f"Wrote {written}.")

@@ -3,33 +3,30 @@
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from explicitate.cli import options
-from explicitate.cli.options import ModelChoice, answer_task, with_model_flags
+from explicitate.cli.options import ModelChoice, answer_task
 from explicitate.cli.terminal import (
-    note,
     print_json,
     print_table,
     printable,
     say,
-    showing_progress,
     standard_output,
+    without_progress,
 )
 from explicitate.core.errors import InputError
+from explicitate.core.messages import notify
 from explicitate.core.relations import Gap, Prediction
-
-if TYPE_CHECKING:
-    from explicitate.io.tables.table import Row, Table
+from explicitate.io.tables.table import Row, Table, counted
 
 _BAR = 20
 _WIDTH_OFF_TERMINAL = 100
 _SHOWN_CHARACTERS = 300
 
 
-@with_model_flags
 def pair(
     arg1: Annotated[str, Argument(help="The text that comes first.")],
     arg2: Annotated[str, Argument(help="The text that follows it.")],
@@ -43,13 +40,11 @@ def pair(
     ] = False,
     json: options.Json = False,
     choice: ModelChoice,
-    quiet: options.Quiet = False,
 ) -> None:
     """Label one pair of texts."""
     gap = Gap(arg1, arg2, before, after)
-    with showing_progress(quiet):
-        loaded = choice.load()
-        [prediction] = loaded.predict([gap], language=language)
+    loaded = choice.load()
+    [prediction] = loaded.predict([gap], language=language)
     explanation = prediction.details if explain else {}
     if explain and prediction.status != "empty" and "votes" not in explanation:
         raise InputError(
@@ -73,7 +68,7 @@ def pair(
         if explain:
             _show_votes(explanation, loaded.classes)
     if prediction.status == "truncated":
-        note("The pair is long, so the model read only the part near the gap.", quiet=quiet)
+        notify("The pair is long, so the model read only the part near the gap.")
 
 
 def _show(arg1: str, arg2: str, prediction: Prediction) -> None:
@@ -121,7 +116,6 @@ class TableChoice:
     sort: options.Sort = "input"
 
 
-@with_model_flags
 def predict(
     file: Annotated[
         str,
@@ -145,24 +139,21 @@ def predict(
     table: TableChoice,
     force: options.Force = False,
     choice: ModelChoice,
-    quiet: options.Quiet = False,
 ) -> None:
     """Label a table of pairs: your columns come back, with the predictions added."""
     from explicitate.api.shared_tasks import is_task_job
     from explicitate.api.tables import table_job
 
-    output = options.file_named(output)
     if table.arg1 == "arg1" and is_task_job(file, output, format):
         how = {"language": table.language, "encoding": table.encoding, "force": force}
-        answer_task(file, output, choice, quiet, **how)
+        answer_task(file, output, choice, **how)
         return
     options.check_terminal(format, output)
     on_terminal = not output and sys.stdout.isatty()
     format = format or ("table" if on_terminal else None)
     with (
         table_job(file, output, format=format, force=force, **vars(table)) as job,
-        # Rows that scroll past on the terminal show the progress, and a bar would tear them.
-        showing_progress(quiet or (on_terminal and format != "table")),
+        without_progress(on_terminal and format != "table"),
     ):
         model = choice.load().model
         labelled = job.labelled(model)
@@ -171,11 +162,10 @@ def predict(
         else:
             job.save(labelled, model, standard_output())
     if output:
-        rows = "row" if labelled.size == 1 else "rows"
-        note(f"Wrote {labelled.size:,} {rows} to {output}.", quiet=quiet)
+        notify(f"Wrote {counted(labelled.size or 0, 'row')} to {output}.")
 
 
-def _print_pairs(labelled: "Table", arg1: str, arg2: str) -> None:
+def _print_pairs(labelled: Table, arg1: str, arg2: str) -> None:
     """Each connective stands between its arguments, so that a row reads as a sentence."""
     from rich import box
     from rich.console import Console
@@ -202,7 +192,7 @@ def _print_pairs(labelled: "Table", arg1: str, arg2: str) -> None:
     Console(markup=False, emoji=False, highlight=False, width=width).print(layout)
 
 
-def _cells(row: "Row", arg1: str, arg2: str) -> list[str]:
+def _cells(row: Row, arg1: str, arg2: str) -> list[str]:
     first, second = (" ".join(row.text(column).split()) for column in (arg1, arg2))
     # The words next to the gap are the ones that matter.
     if len(first) > _SHOWN_CHARACTERS:

@@ -10,36 +10,29 @@ import explicitate
 from explicitate.api.findings import Report
 from explicitate.cli import options
 from explicitate.cli.reports import Destination, Figure, ReportFormat, check_outputs
-from explicitate.cli.terminal import note, showing_progress
+from explicitate.cli.terminal import note
+from explicitate.core.messages import notify
 from explicitate.io.corpora.formats import read_corpus
 
 Connectives = Annotated[
     str,
     Option(
-        "--connectives",
         help="paper (65 of one word), paper+purpose (and 'in order'), pdtb (96, some of several "
         "words), or a file: a word list (.txt), a table with the columns connective, sense and "
-        "count, or a DiMLex lexicon (.xml).",
+        "count, or a DiMLex lexicon (.xml)."
     ),
 ]
 Classifier = Annotated[
     str | None,
-    Option(
-        "--classifier",
-        help="A folder that `train explicit` wrote. Default: each connective's sense counts.",
-    ),
+    Option(help="A folder that `train explicit` wrote. Default: each connective's sense counts."),
 ]
 Template = Annotated[
     str,
-    Option(
-        "--template",
-        help="What a masked LM reads: paper (Arg1 [SEP] [MASK] Arg2) or running (no [SEP]).",
-    ),
+    Option(help="What a masked LM reads: paper (Arg1 [SEP] [MASK] Arg2) or running (no [SEP])."),
 ]
 Prior = Annotated[
     str | None,
     Option(
-        "--prior",
         metavar="CORPUS",
         help="Divide each connective's probability by its mean on this corpus's training pairs, "
         "or on a table of pairs, which needs no labels.",
@@ -53,16 +46,14 @@ LanguageModels = Annotated[
         "its twelve. Repeat the flag for more.",
     ),
 ]
-Sample = Annotated[
-    int | None, Option("--sample", min=1, help="Use a seeded sample of so many test relations.")
-]
+Sample = Annotated[int | None, Option(min=1, help="Use a seeded sample of so many test relations.")]
 CausalTokens = Annotated[
     int | None,
-    Option("--causal-tokens", min=1, help="A causal LM reads only so many tokens of Arg2."),
+    Option(min=1, help="A causal LM reads only so many tokens of Arg2."),
 ]
 
 
-reproduce = options.command_group(
+reproduce = options.Commands(
     "Run a paper's experiments, and set the results beside the published ones."
 )
 
@@ -80,8 +71,7 @@ def write_study(
     output, figure = flags["output"], flags["figure"]
     check_outputs([output, figure], inputs)
     destination = Destination(output, flags["report_format"], flags["as_json"], flags["force"])
-    with showing_progress(flags["quiet"]):
-        report = study(**study_arguments(flags))
+    report = study(**study_arguments(flags))
     first, *others = report.tables
     if output and figure and figure.parent == output.parent:
         first = replace(first, figure=figure.name)
@@ -94,7 +84,7 @@ def probe(
     ],
     lms: LanguageModels = None,
     split: Annotated[
-        str | None, Option("--split", help="A split, or all. Default: test, where there is one.")
+        str | None, Option(help="A split, or all. Default: test, where there is one.")
     ] = None,
     connectives: Connectives = "paper",
     classifier: Classifier = None,
@@ -113,7 +103,6 @@ def probe(
     force: options.Force = False,
     device: options.Device = "cpu",
     threads: options.Threads = None,
-    quiet: options.Quiet = False,
 ) -> None:
     """Compare language models by the connectives that they put in a corpus's gaps."""
     flags = dict(locals())
@@ -129,9 +118,7 @@ def compose(
     ] = "RoBERTa-base",
     connectives: Connectives = "paper",
     classifier: Classifier = None,
-    rule: Annotated[
-        str, Option("--rule", help="marginal (every connective votes) or top-1.")
-    ] = "marginal",
+    rule: Annotated[str, Option(help="marginal (every connective votes) or top-1.")] = "marginal",
     template: Template = "paper",
     prior: Prior = None,
     exact: Annotated[
@@ -143,19 +130,16 @@ def compose(
     force: options.Force = False,
     device: options.Device = "cpu",
     threads: options.Threads = None,
-    quiet: options.Quiet = False,
 ) -> None:
     """Make an explicitation model from a language model, connectives and a classifier."""
-    arguments = study_arguments(locals())
-    with showing_progress(quiet):
-        explicitate.compose(output, **arguments)
-    note(f"Wrote {output}. Use it with --model {output}", quiet=quiet)
+    explicitate.compose(output, **study_arguments(locals()))
+    notify(f"Wrote {output}. Use it with --model {output}")
 
 
 @reproduce.command("2019")
 def reproduce_2019(
-    pdtb2: Annotated[str | None, Option("--pdtb2", help="PDTB 2, for Table 3.")] = None,
-    pdtb3: Annotated[str | None, Option("--pdtb3", help="PDTB 3, for Tables 4 and 5.")] = None,
+    pdtb2: Annotated[str | None, Option(help="PDTB 2, for Table 3.")] = None,
+    pdtb3: Annotated[str | None, Option(help="PDTB 3, for Tables 4 and 5.")] = None,
     tdb: Annotated[str | None, Option(help="The Turkish Discourse Bank, for Table 5.")] = None,
     gdtb: Annotated[str, Option(help="GDTB, which otherwise stands in for the PDTB.")] = "gdtb",
     second: Annotated[
@@ -177,7 +161,6 @@ def reproduce_2019(
     force: options.Force = False,
     device: options.Device = "cpu",
     threads: options.Threads = None,
-    quiet: options.Quiet = False,
 ) -> None:
     """Zero-shot transfer: Tables 2 to 5, on TED-MDB's seven languages. It resumes if killed.
 
@@ -192,21 +175,20 @@ def reproduce_2019(
 @reproduce.command("2021")
 def reproduce_2021(
     pdtb2: Annotated[
-        str | None, Option("--pdtb2", metavar="PATH", help="PDTB 2, for the original protocol.")
+        str | None, Option(metavar="PATH", help="PDTB 2, for the original protocol.")
     ] = None,
     gdtb: Annotated[
-        str, Option("--gdtb", metavar="PATH", help="GDTB, which otherwise stands in for it.")
+        str, Option(metavar="PATH", help="GDTB, which otherwise stands in for it.")
     ] = "gdtb",
     biodrb: Annotated[
-        str, Option("--biodrb", metavar="PATH", help="BioDRB, or none to leave out Table 4.")
+        str, Option(metavar="PATH", help="BioDRB, or none to leave out Table 4.")
     ] = "biodrb",
     lms: LanguageModels = None,
     preset: Annotated[
-        str | None,
-        Option("--preset", help="paper, short or small. Default: paper with --pdtb2, else small."),
+        str | None, Option(help="paper, short or small. Default: paper with --pdtb2, else small.")
     ] = None,
     encoder: options.TunedEncoder = None,
-    runs: Annotated[int, Option("--runs", min=1, help="Seeds of the classifiers.")] = 4,
+    runs: Annotated[int, Option(min=1, help="Seeds of the classifiers.")] = 4,
     sample: Sample = None,
     causal_tokens: CausalTokens = None,
     full_biodrb: Annotated[

@@ -9,9 +9,10 @@ from typer import Argument, Option
 
 from explicitate.api.shared_tasks import is_task_job
 from explicitate.cli import options
-from explicitate.cli.options import ModelChoice, answer_task, with_model_flags
-from explicitate.cli.terminal import note, showing_progress, standard_output, with_flags
+from explicitate.cli.options import ModelChoice, answer_task
+from explicitate.cli.terminal import note, standard_output, with_flags, without_progress
 from explicitate.core.errors import InputError, unworded
+from explicitate.core.messages import notify
 from explicitate.io.documents.sources import INPUT_FORMATS
 from explicitate.io.results.destination import FORMATS
 
@@ -71,7 +72,6 @@ class Reading:
     ] = False
 
 
-@with_model_flags
 def parse(
     files: Files,
     reading: Reading,
@@ -83,41 +83,35 @@ def parse(
     lexicon_only: Annotated[
         bool, Option("--lexicon-only", help="Find no connectives but those of --lexicon.")
     ] = False,
-    quiet: options.Quiet = False,
 ) -> None:
     """Find every discourse relation in documents: its connective, arguments and sense.
 
     If a run that writes JSON Lines is interrupted, the same command goes on where it stopped.
     """
-    output = options.file_named(files.output)
-    source, *others = files.paths
+    output, (source, *others) = files.output, files.paths
     if others or not (output or source.is_dir()) or not is_task_job(source, output, files.format):
-        _label(files, reading, choice, quiet, lexicon=lexicon, lexicon_only=lexicon_only)
+        _label(files, reading, choice, lexicon=lexicon, lexicon_only=lexicon_only)
     elif lexicon:
         raise InputError("A shared task's file is answered without --lexicon. Leave it out.")
     else:
         how = {"language": reading.language, "encoding": reading.encoding, "force": files.force}
-        answer_task(source, output, choice, quiet, **how)
+        answer_task(source, output, choice, **how)
 
 
-@with_model_flags
-def annotate(
-    files: Files, reading: Reading, choice: ModelChoice, quiet: options.Quiet = False
-) -> None:
+def annotate(files: Files, reading: Reading, choice: ModelChoice) -> None:
     """Label raw text: the type, sense and connective between each two adjacent sentences.
 
     For the relations inside a sentence too, use `parse`.
     """
-    _label(files, reading, choice, quiet, annotate=True)
+    _label(files, reading, choice, annotate=True)
 
 
-def _label(files: Files, reading: Reading, choice: ModelChoice, quiet: bool, **job: Any) -> None:
+def _label(files: Files, reading: Reading, choice: ModelChoice, **job: Any) -> None:
     from explicitate.api.document_jobs import label_files
 
-    output = options.file_named(files.output)
+    output = files.output
     options.check_terminal(files.format, output)
-    # Results that appear in the terminal show the progress themselves.
-    with showing_progress(quiet or (not output and sys.stdout.isatty())):
+    with without_progress(not output and sys.stdout.isatty()):
         summary = label_files(
             files.paths,
             output or standard_output(),
@@ -131,7 +125,7 @@ def _label(files: Files, reading: Reading, choice: ModelChoice, quiet: bool, **j
         )
     if output:
         counts = ", ".join(f"{count:,} {kind}" for kind, count in summary.types.most_common())
-        note(f"Wrote {output}: {counts or 'no relations'}.", quiet=quiet)
+        notify(f"Wrote {output}: {counts or 'no relations'}.")
     if summary.skipped:
         tried = summary.skipped + summary.documents
         unit = "files" if tried == summary.files else "documents"

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from explicitate.cli.options import check_terminal, file_named
-from explicitate.cli.terminal import note, print_json, print_table, printable, say, standard_output
+from explicitate.cli.terminal import print_json, print_table, printable, say, standard_output
 from explicitate.core.errors import InputError
+from explicitate.core.messages import notify
 from explicitate.evaluation.report import Table, render
 from explicitate.io.outputs import SafeFile
+from explicitate.io.tables.table import counted
 
 if TYPE_CHECKING:
     from explicitate.analysis.rows import Finding, Rows
@@ -111,12 +113,12 @@ class Outputs:
         self.file = output and SafeFile(output, inputs=read, force=force)
         self._figure = figure_file(figure, read, force)
 
-    def write(self, rows: "Rows", quiet: bool) -> bool:
+    def write(self, rows: "Rows") -> bool:
         """To the file, or else in a format that was asked for. Says if the screen is still free."""
         if self.file and self.format:
             with self.file.open() as file:
                 rows._write(file, self.format)
-            note(f"Wrote {self.file.path}: {len(rows):,} rows.", quiet=quiet)
+            notify(f"Wrote {self.file.path}: {counted(len(rows), 'row')}.")
         elif self.format:
             rows._write(standard_output(), self.format, exact=True)
             sys.stdout.buffer.flush()

@@ -8,12 +8,12 @@ from urllib.parse import quote
 
 from typer import Option
 
-from explicitate.cli.options import ModelChoice, Quiet, with_model_flags
-from explicitate.cli.terminal import note, showing_progress
+from explicitate.cli.options import ModelChoice
+from explicitate.cli.terminal import note
 from explicitate.core.errors import InputError, require_extra
+from explicitate.core.messages import listening, notify
 
 
-@with_model_flags
 def serve(
     choice: ModelChoice,
     host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
@@ -34,7 +34,6 @@ def serve(
         int, Option(min=0, help="How long to go on taking requests after being told to stop.")
     ] = 0,
     browser: Annotated[bool, Option(help="On loopback, open the page in a browser.")] = True,
-    quiet: Quiet = False,
 ) -> None:
     """Serve a page for reviewing relations, and an HTTP API."""
     needed = ("fastapi", "uvicorn", "httptools", "prometheus_client")
@@ -48,8 +47,7 @@ def serve(
     store = Store(reviews)
     # The port comes first: loading a model can take minutes, and the port may be taken.
     with open_port(host, port) as listener:
-        with showing_progress(quiet):
-            model = choice.load()
+        model = choice.load()
         if token is None and not is_loopback(listener):
             note("Warning: anyone who can reach this port can use the model. See --token.")
         key, url = token or page_key(), url_of(listener)
@@ -58,11 +56,11 @@ def serve(
         )
         # uvicorn raises the signal again once it has drained, and that is no failure.
         signal.signal(signal.SIGTERM, server.handle_exit)
-        note(f"Serving {model.name} at {url} (Ctrl+C stops it)", quiet=quiet)
+        notify(f"Serving {model.name} at {url} (Ctrl+C stops it)")
         # Whoever set a token knows it, and would not want it in a log.
         link = f"{url}/#key={quote(key)}"
-        note(f"The page is at {url if token else link}", quiet=quiet)
+        notify(f"The page is at {url if token else link}")
         if browser and is_loopback(listener):
             open_in_browser(link)
-        with suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt), listening(None):
             server.run([listener])

@@ -5,7 +5,7 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import IO, Any, cast
 
 from explicitate.core.messages import Advance, listening, worded
@@ -23,10 +23,9 @@ def say(text: str = "") -> None:
     print(printable(text))
 
 
-def note(text: str, *, quiet: bool = False) -> None:
-    """Write a line to standard error."""
-    if not quiet:
-        print(printable(text), file=sys.stderr)
+def note(text: str) -> None:
+    """Write a line to standard error, even with --quiet, which silences `notify`."""
+    print(printable(text), file=sys.stderr)
 
 
 def print_json(value: object) -> None:
@@ -66,13 +65,13 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     Console(markup=False, emoji=False, highlight=False, width=width).print(table)
 
 
-def showing_progress(quiet: bool) -> AbstractContextManager[None]:
-    """Show the library's tasks on standard error while the block runs."""
-    return listening(None if quiet else _bar)
+def without_progress(scrolling: bool) -> AbstractContextManager[None]:
+    """Results that scroll past on the terminal show the progress, and a bar would tear them."""
+    return listening(None) if scrolling else nullcontext()
 
 
 @contextmanager
-def _bar(description: str, total: int | None) -> Iterator[Advance]:
+def progress_bar(description: str, total: int | None) -> Iterator[Advance]:
     from tqdm import tqdm
 
     # A log file gets a line now and then, where a terminal gets a moving bar.

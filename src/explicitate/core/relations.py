@@ -39,18 +39,18 @@ class Gap:
 
 class _HasLevels:
     @property
-    def _label(self) -> str | None:
+    def sense(self) -> str | None:
         raise NotImplementedError
 
     @property
     def level1(self) -> str | None:
         """The class of the sense, such as `Contingency`."""
-        return at_level(self._label, 1) if self._label else None
+        return at_level(self.sense, 1) if self.sense else None
 
     @property
     def level2(self) -> str | None:
         """The first two levels, such as `Contingency.Cause`; None if the sense has only one."""
-        return at_level(self._label, 2) if self._label and depth(self._label) > 1 else None
+        return at_level(self.sense, 2) if self.sense and depth(self.sense) > 1 else None
 
 
 @dataclass(frozen=True)
@@ -121,10 +121,6 @@ class Relation(_HasLevels):
     def pair(self) -> Pair:
         return (self.arg2, self.arg1) if self.arg2_first else (self.arg1, self.arg2)
 
-    @property
-    def _label(self) -> str | None:
-        return self.sense
-
     def _record(self) -> dict[str, object]:
         names = ("document", "id", "language", "type", "sense", "level1", "confidence")
         arguments = ("connective", "arg1", "arg2", "arg1_role", "arg2_role")
@@ -158,10 +154,6 @@ class Prediction(_HasLevels):
     def confidence(self) -> float | None:
         """The probability of `level1`."""
         return self.probabilities[self.level1] if self.level1 else None
-
-    @property
-    def _label(self) -> str | None:
-        return self.sense
 
 
 class Predictions(list[Prediction], Tabular):
