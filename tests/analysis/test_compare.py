@@ -144,6 +144,7 @@ def test_a_checked_sample_corrects_the_rates_of_its_own_translation(cli, tmp_pat
     cli("compare", table, "--sense", "Cause", "--sample", 200, "-o", book := tmp_path / "c.xlsx")
     assert 45 <= sum(row["shift"] == "explicitated" for row in rows_of(book)) <= 55
     assert "Give the whole comparison" in cli("compare", book).err
+    assert "Name the workbook" in cli("compare", table, "--sample", 5, "-o", "-").err
 
     def truth(row):  # Half the explicitations are false, and a tenth of the kept causes are some.
         place = row["source_start"]

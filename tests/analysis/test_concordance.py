@@ -119,6 +119,14 @@ def test_the_vertical_export_has_every_token_once_and_is_well_formed(cli, tmp_pa
     assert ("\t|AltLex|\t" in only, "\t|Explicit|\t" in only) == (True, False)
 
 
+def test_a_dash_names_standard_output_for_the_vertical_export(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ex.write_documents([POOL], "result.jsonl")
+    outcome = cli("concordance", "result.jsonl", "--format", "vertical", "-o", "-")
+    assert "Because\t|Explicit|" in outcome.out
+    assert not (tmp_path / "-").exists()
+
+
 @pytest.mark.parametrize(
     "saved",
     [
