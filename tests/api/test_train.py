@@ -25,6 +25,11 @@ def test_a_data_frame_trains_a_labeller_that_can_be_copied(tiny_model, tmp_path)
     assert set(model.scores.to_pandas()["data"]) == {"before", "after"}
 
 
+def test_rows_that_are_lists_are_one_corpus(tiny_model, tmp_path):
+    model = explicitate.train(list(map(list, ROWS)), tmp_path / "mine", start=tiny_model)
+    assert [p.sense for p in model.predict(("99.", cue) for cue in CUES.values())] == list(CUES)
+
+
 def test_seeds_give_a_mean_and_deviation_and_the_first_is_kept(tiny_encoder, tmp_path):
     noisy = [("a" * (n % 17 + 1), str(n**5), list(CUES)[n // 3 % 2]) for n in range(300)]
     alone, both = (

@@ -138,6 +138,20 @@ def test_training_pairs_are_not_reported_as_a_test(train, tiny_model, tmp_path):
     assert (outcome.code, "has no test split" in outcome.err) == (2, True)
 
 
+def test_a_repeated_row_does_not_let_training_pairs_pass_for_a_test(train, tiny_model, tmp_path):
+    table = write_table(tmp_path / "labels.csv")
+    table.write_text(table.read_text() + table.read_text().splitlines()[-1])
+    outcome = train(table, "--from", tiny_model, "--report", table)
+    assert (outcome.code, "has no test split" in outcome.err) == (2, True)
+
+
+def test_the_report_has_the_test_split_that_training_left_out(train, tiny_model, tmp_path):
+    table = write_table(tmp_path / "labels.csv")
+    flags = ("--split-scheme", "seeded", "--report", table, "--json")
+    [tested] = json.loads(train(table, "--from", tiny_model, *flags).out)[-1]["rows"]
+    assert tested[:2] == ["labels.csv, test", "6"]
+
+
 def test_a_table_of_dev_pairs_alone_is_told_of_its_split(train, tiny_encoder, tmp_path):
     outcome = train(write_table(tmp_path / "labels.csv", split="dev"), "--encoder", tiny_encoder)
     assert (outcome.code, "other splits (dev)" in outcome.err) == (2, True)

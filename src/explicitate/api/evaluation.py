@@ -7,6 +7,7 @@ from typing import Any, Literal, overload
 from explicitate.api.labeller import Labeller
 from explicitate.api.loading import load
 from explicitate.api.shared_tasks import evaluate_task, implied_task
+from explicitate.api.training import listed
 from explicitate.core.errors import InputError
 from explicitate.core.messages import option
 from explicitate.core.relations import Prediction
@@ -15,7 +16,6 @@ from explicitate.evaluation.evaluations import Evaluation, OfficialEvaluation, T
 from explicitate.evaluation.protocol import Protocol, choose_label_set, usual_split
 from explicitate.evaluation.systems import System, answers_of, answers_table
 from explicitate.evaluation.text_scoring import score_from_text
-from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.formats import CorpusSource, read_corpus
 from explicitate.io.files import AnyPath, user_path
 from explicitate.io.results.pairs import PairsFile
@@ -94,7 +94,8 @@ def evaluate(  # type: ignore[misc]
         gold = read_corpus(corpus, encoding=encoding)
         label_set, split = choose_label_set(gold, level, labels), split or usual_split(gold)
         return score_from_text(_loaded(model), gold, split, label_set, seed)
-    if (devs := _sources(dev)) and not against_rest:
+    devs = [] if dev is None else listed(dev)
+    if devs and not against_rest:
         raise InputError(
             "Dev data sets thresholds, which only one-against-rest has. "
             f"Add {option('labels', 'one-against-rest')}, or leave {option('dev')} out."
@@ -119,13 +120,6 @@ def evaluate(  # type: ignore[misc]
 def _refuse(given: Mapping[str, bool], reason: str) -> None:
     if options := [name for name, is_given in given.items() if is_given]:
         raise InputError(f"{reason}. Leave out {' and '.join(options)}.")
-
-
-def _sources(given: CorpusSource | None) -> list[CorpusSource]:
-    """A list holds several corpora, or the rows of one."""
-    if isinstance(given, list | tuple) and given and isinstance(given[0], Corpus | str | PathLike):
-        return list(given)
-    return [] if given is None else [given]
 
 
 def _loaded(model: _Model | None) -> Model:

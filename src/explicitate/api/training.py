@@ -19,6 +19,7 @@ from explicitate.core.messages import option
 from explicitate.core.relations import Relation
 from explicitate.core.runtime import Runtime
 from explicitate.evaluation.report import render
+from explicitate.io.corpora.catalogue import locate
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.formats import read_corpus, read_together
 from explicitate.io.files import AnyPath, check_writable, user_path
@@ -94,10 +95,17 @@ def run_training(
     check_counts(0, seed=seed)
     check_counts(seeds=seeds, epochs=settings.get("epochs"), level=settings.get("level"))
     fit, sources = _trainer(method, settings), listed(sources)
+    if not sources:
+        raise InputError("The list of corpora is empty. Give a corpus, or a table of labels.")
     target = model_folder(output, [*sources, settings.get("start"), settings.get("encoder")], force)
     corpora = _named_apart(read_together(sources, **reading))
     if "report" in settings:
-        settings["report"] = [read_corpus(source) for source in listed(settings["report"])]
+        # Read in another way, a corpus that is also trained on would have another test split.
+        learnt = set(map(_identity, sources))
+        settings["report"] = [
+            read_corpus(source, **(reading if _identity(source) in learnt else {}))
+            for source in listed(settings["report"])
+        ]
     with target.writing() as folder:
         job = Job(corpora, folder, seed, runtime, VectorCache())
         outcomes = {seed: (kept := fit(job, **settings))}
@@ -142,12 +150,18 @@ def _trainer(method: str, settings: Iterable[str]) -> Callable[..., Any]:
 
 
 def listed(given: Any) -> list[Any]:
-    """A list of rows, relations or documents is one corpus."""
-    parts = (Mapping, tuple, Relation, Document)
-    several = isinstance(given, list | tuple) and not any(isinstance(x, parts) for x in given)
-    if several and not given:
-        raise InputError("The list of corpora is empty. Give a corpus, or a table of labels.")
+    """The corpora. A list of rows, relations or documents is one corpus."""
+
+    def is_part(item: object) -> bool:
+        is_row = isinstance(item, list) and any(isinstance(cell, str) for cell in item)
+        return is_row or isinstance(item, Mapping | tuple | Relation | Document)
+
+    several = isinstance(given, list | tuple) and not any(map(is_part, given))
     return list(given) if several else [given]
+
+
+def _identity(source: object) -> object:
+    return locate(source).resolve() if isinstance(source, str | os.PathLike) else id(source)
 
 
 def _named_apart(corpora: Iterable[Corpus]) -> list[Corpus]:

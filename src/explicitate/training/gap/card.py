@@ -62,8 +62,10 @@ def score_table(title: str, scores: Sequence[Scored], notes: Sequence[str] = ())
 
 def select_unseen(corpus: Corpus, learnt: Sequence[Corpus]) -> Protocol:
     """A corpus's test relations. Call it before training starts."""
-    protocol = Protocol(corpus)
-    if protocol.split != "test" and corpus.fingerprint in {seen.fingerprint for seen in learnt}:
+    protocol, pairs = Protocol(corpus), {relation.pair for relation in corpus.relations}
+    # What is learnt from has lost its repeated pairs, so it may be less than the corpus.
+    is_learnt = any(pairs.issuperset(r.pair for r in seen.relations) for seen in learnt)
+    if protocol.split != "test" and is_learnt:
         raise InputError(
             f"{corpus.name} has no test split, so {option('report')} would score the pairs that "
             "the model learns from. Report on another corpus, or put rows in a split named test."
