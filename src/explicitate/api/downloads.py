@@ -7,8 +7,6 @@ from explicitate.core.errors import InputError
 from explicitate.io.corpora.catalogue import OPEN_CORPORA
 from explicitate.models.folder import builtin_versions, find_folder
 
-__all__ = ["OPEN_CORPORA", "download"]
-
 _SAMPLE = ("The bus came late because the road was icy.", "Nobody minded.")
 
 

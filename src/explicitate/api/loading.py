@@ -79,7 +79,15 @@ def source_of(
     **requests: Any,
 ) -> Source:
     """The arguments of `load`, checked, and with their files read."""
-    _check_escalation(model, escalate, below)
+    if escalate is None and below is not None:
+        raise InputError(f"{option('below')} needs a chat model: {option('escalate', 'llm:NAME')}.")
+    if escalate is not None and (is_chat(model) or not is_chat(escalate)):
+        raise InputError(
+            "A local model escalates to a chat model, "
+            f"as with {option('model', 'base')} and {option('escalate', 'llm:NAME')}."
+        )
+    if below is not None and not (isinstance(below, int | float) and 0 <= below <= 1):
+        raise InputError(f"{option('below')} is {below!r:.20}. Give a confidence from 0 to 1.")
     if not (escalate or is_chat(model)):
         return Source(model)
     from explicitate.api.chat import read_examples, read_prompt
@@ -91,15 +99,3 @@ def source_of(
         **requests,
     )
     return Source(model, chat, escalate, BELOW if below is None else below)
-
-
-def _check_escalation(model: object, escalate: object, below: object) -> None:
-    if escalate is None and below is not None:
-        raise InputError(f"{option('below')} needs a chat model: {option('escalate', 'llm:NAME')}.")
-    if escalate is not None and (is_chat(model) or not is_chat(escalate)):
-        raise InputError(
-            "A local model escalates to a chat model, "
-            f"as with {option('model', 'base')} and {option('escalate', 'llm:NAME')}."
-        )
-    if below is not None and not (isinstance(below, int | float) and 0 <= below <= 1):
-        raise InputError(f"{option('below')} is {below!r:.20}. Give a confidence from 0 to 1.")

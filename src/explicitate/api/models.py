@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from explicitate.io.files import atomic_directory
-from explicitate.models.folder import BUILTIN, DEFAULT_MODEL, builtin_versions, find_folder
-
-__all__ = ["BUILTIN", "DEFAULT_MODEL", "builtin_models", "copy_model"]
+from explicitate.models.folder import BUILTIN, builtin_versions, find_folder
 
 # Every record has these, if only as None.
 _ALWAYS = ("name", "purpose", "extra", "download_mb", "weights_mb", "gdtb", "ted_mdb")

@@ -161,7 +161,8 @@ class TableJob:
     settings: Mapping[str, Any]
 
     def labelled(self, model: Model) -> Table:
-        labelled = _counting(label_table(self.table, model, **self.settings, stored=True))
+        table = label_table(self.table, model, **self.settings, stored=True)
+        labelled = replace(table, read=lambda: _counting(table))
         return uncertain_first(labelled) if self.sort == "uncertain" else labelled
 
     def save(self, labelled: Table, model: Model, stream: IO[bytes] | None = None) -> None:
@@ -233,17 +234,12 @@ def predict_table(model: Model, source: Any, output: AnyPath | None, **options: 
     return result
 
 
-def _counting(labelled: Table) -> Table:
-    def read() -> Iterator[Row]:
-        statuses: Counter[str] = Counter()
-        for row in labelled:
-            statuses[row.text("pred_status")] += 1
-            yield row
-        if empty := statuses["empty"]:
-            notify(
-                f"Left {counted(empty, 'row')} unlabelled for lack of an argument (status empty)."
-            )
-        if truncated := statuses["truncated"]:
-            notify(f"The model read only part of {counted(truncated, 'row')} (status truncated).")
-
-    return replace(labelled, read=read)
+def _counting(labelled: Table) -> Iterator[Row]:
+    statuses: Counter[str] = Counter()
+    for row in labelled:
+        statuses[row.text("pred_status")] += 1
+        yield row
+    if empty := statuses["empty"]:
+        notify(f"Left {counted(empty, 'row')} unlabelled for lack of an argument (status empty).")
+    if truncated := statuses["truncated"]:
+        notify(f"The model read only part of {counted(truncated, 'row')} (status truncated).")

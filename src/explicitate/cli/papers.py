@@ -48,8 +48,7 @@ LanguageModels = Annotated[
 ]
 Sample = Annotated[int | None, Option(min=1, help="Use a seeded sample of so many test relations.")]
 CausalTokens = Annotated[
-    int | None,
-    Option(min=1, help="A causal LM reads only so many tokens of Arg2."),
+    int | None, Option(min=1, help="A causal LM reads only so many tokens of Arg2.")
 ]
 
 

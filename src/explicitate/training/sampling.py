@@ -23,14 +23,11 @@ def sample(relations: Sequence[Relation], size: int | None, seed: int) -> list[R
     """A larger sample holds every smaller one, so raising `size` wastes nothing that is cached."""
     if size is None or size >= len(relations):
         return list(relations)
-    return in_order_drawn(relations, seed)[:size]
 
-
-def in_order_drawn(relations: Sequence[Relation], seed: int) -> list[Relation]:
     def lot(relation: Relation) -> bytes:
         return hashlib.sha256(json.dumps([seed, *clean_pair(relation)]).encode()).digest()
 
-    return sorted(relations, key=lot)
+    return sorted(relations, key=lot)[:size]
 
 
 def shuffled(name: str, seed: int = 0) -> bytes:

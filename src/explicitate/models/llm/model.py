@@ -3,7 +3,7 @@
 import json
 import threading
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from multiprocessing.pool import ThreadPool
@@ -34,25 +34,7 @@ if TYPE_CHECKING:
 # Fewer failures than this may be chance.
 _PATIENCE = 8
 _HARMLESS = Gap("We closed the windows.", "A storm was coming.", language="en")
-
-
-class AnswerCache:
-    """`producer` is a hash of all but the pair that decides an answer. Threads may share one."""
-
-    def __init__(self, producer: str) -> None:
-        # Version 1 may hold replies that were cut off, or given without the examples.
-        table = "answers (key TEXT PRIMARY KEY, answer)"
-        self._opened = partial(cache_database, "chat", f"{producer}.v2", table)
-
-    def known(self, keys: Iterable[str]) -> dict[str, Answer]:
-        with self._opened() as store:
-            query = "SELECT key, answer FROM answers WHERE key = ?"
-            rows = [row for key in keys for row in store.execute(query, (key,))]
-        return {key: Answer(**json.loads(answer)) for key, answer in rows}
-
-    def keep(self, key: str, answer: Answer) -> None:
-        with self._opened() as store:
-            store.execute("REPLACE INTO answers VALUES (?, ?)", (key, json.dumps(vars(answer))))
+_ANSWERS = "answers (key TEXT PRIMARY KEY, answer)"
 
 
 class ChatModel(Model):
@@ -75,7 +57,8 @@ class ChatModel(Model):
         self.fingerprint = digest(self._endpoint.url, request, prompt.hash)[:12]
         self.window, self._concurrency = 16 * settings.concurrency, settings.concurrency
         self.usage, self._counting = Usage(), threading.Lock()
-        self._cache = AnswerCache(self.fingerprint)
+        # Version 1 may hold replies that were cut off, or given without the examples.
+        self._cache = partial(cache_database, "chat", f"{self.fingerprint}.v2", _ANSWERS)
         self._told: set[str] = set()
         self._failures_in_a_row = 0
         self._longest_read_whole, self._measuring = 0, threading.Lock()
@@ -84,7 +67,10 @@ class ChatModel(Model):
         gaps = [_with_language(gap) for gap in gaps]
         questions = [self._prompt.messages(gap) for gap in gaps]
         keys = [digest(messages[-1]) for messages in questions]
-        answers = self._cache.known(keys)
+        with self._cache() as store:
+            query = "SELECT key, answer FROM answers WHERE key = ?"
+            rows = [row for key in keys for row in store.execute(query, (key,))]
+        answers = {key: Answer(**json.loads(answer)) for key, answer in rows}
         with self._counting:
             self.usage.pairs += len(keys)
         due = {key: messages for key, messages in zip(keys, questions) if key not in answers}
@@ -98,7 +84,8 @@ class ChatModel(Model):
                 answer = self._answer(due[key])
             except NoAnswerError as failure:
                 return key, failure
-            self._cache.keep(key, answer)
+            with self._cache() as store:
+                store.execute("REPLACE INTO answers VALUES (?, ?)", (key, json.dumps(vars(answer))))
             return key, answer
 
         answers = {}

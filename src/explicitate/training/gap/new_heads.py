@@ -168,10 +168,7 @@ def _dev_scores(dev: Sequence[Example], heads: Heads, features: Array) -> list[S
 
 
 def fit_heads(
-    examples: Sequence[Example],
-    vectors: Array,
-    targets: Mapping[str, Targets],
-    seed: int,
+    examples: Sequence[Example], vectors: Array, targets: Mapping[str, Targets], seed: int
 ) -> Heads:
     """Heads whose logits are evidence alone: the caller adds a prior over the labels.
 
@@ -216,11 +213,7 @@ def _descend(
     first = np.zeros((size, units + outputs), "f4")
     first[:, :units] = random.normal(scale=0.5 / np.sqrt(size), size=(size, units))
     bias, second = np.zeros(units + outputs, "f4"), np.zeros((units, outputs), "f4")
-    optimisers = [
-        _RmsProp(first, _DECAY),
-        _RmsProp(bias, 0),
-        _RmsProp(second, _DECAY),
-    ]
+    optimisers = [_RmsProp(first, _DECAY), _RmsProp(bias, 0), _RmsProp(second, _DECAY)]
     steps = max(_FEWEST_STEPS, _EPOCHS * count // _BATCH)
     epochs = [random.permutation(count) for _ in range(steps * _BATCH // count + 1)]
     batches = np.concatenate(epochs)[: steps * _BATCH].reshape(steps, _BATCH)
