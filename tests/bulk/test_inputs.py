@@ -57,6 +57,8 @@ def test_files_of_any_format_and_columns_make_one_dataset(bulk, tmp_path):
         "d.tsv": "ARG1\targ2\tsource_file\ne\tf\tmine\n",
         "_SUCCESS": "",
         ".hidden/e.csv": numbered(1),
+        "b/f.csv.bak": numbered(1),
+        "d.tsv~": numbered(1),
     }
     assert bulk(files).code == 0
     table = pq.read_table(tmp_path / "out").to_pydict()

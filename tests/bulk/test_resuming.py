@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -61,6 +62,13 @@ def test_a_finished_job_is_left_alone_and_a_deleted_shard_is_made_again(bulk, tm
     assert bulk().code == 0
     check_complete(out)
     assert finished.items() <= identities(out).items()
+
+
+def test_a_job_keeps_a_backup_that_an_earlier_release_took_for_input(bulk, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr("explicitate.bulk.splitting.LITTER", re.compile(r"\..*"))
+        bulk({**FILES, "~$c.csv": numbered(1)})
+    assert "6 (6 by an earlier run)" in bulk({"d.csv~": numbered(1)}).err
 
 
 @pytest.mark.parametrize(

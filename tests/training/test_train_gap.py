@@ -145,6 +145,13 @@ def test_a_repeated_row_does_not_let_training_pairs_pass_for_a_test(train, tiny_
     assert (outcome.code, "has no test split" in outcome.err) == (2, True)
 
 
+def test_some_of_the_training_rows_do_not_pass_for_a_test(train, tiny_model, tmp_path):
+    table, some = write_table(tmp_path / "labels.csv"), tmp_path / "some.csv"
+    some.write_text("\n".join(table.read_text().splitlines()[:9]))
+    outcome = train(table, "--from", tiny_model, "--report", some)
+    assert (outcome.code, "learns from (8 of them)" in outcome.err) == (2, True)
+
+
 def test_the_report_has_the_test_split_that_training_left_out(train, tiny_model, tmp_path):
     table = write_table(tmp_path / "labels.csv")
     flags = ("--split-scheme", "seeded", "--report", table, "--json")

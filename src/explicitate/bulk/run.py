@@ -52,7 +52,7 @@ def prepared(
             f"The input {source} and the output {output.location} lie one inside the other. "
             "Give an output folder elsewhere."
         )
-    folder, paths = find_inputs(source)
+    folder, paths = find_inputs(source, output.read_job())
     with output.locked():
         yield _prepare(folder, paths, output, model, chosen)
 

@@ -6,7 +6,6 @@ work is spent, lets one large file fill a cluster, and gives all shards the same
 
 import io
 import json
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +23,7 @@ from explicitate.bulk.storage import Location
 from explicitate.core.errors import InputError, unworded
 from explicitate.core.messages import Advance, option, task, worded
 from explicitate.io.documents.bulk_output import ERRORS, WAITING
+from explicitate.io.files import LITTER
 from explicitate.io.tables.parquet import write_parquet
 from explicitate.io.tables.table import BrokenRow, Table
 
@@ -31,13 +31,22 @@ from explicitate.io.tables.table import BrokenRow, Table
 _THREADS, _FILES_AT_ONCE = 16, 256
 
 
-def find_inputs(source: Location) -> tuple[Location, list[str]]:
-    """The folder of the inputs, and each file below it, but for names such as `_SUCCESS`."""
+def find_inputs(source: Location, begun: Job | None) -> tuple[Location, list[str]]:
+    """The folder of the inputs, and each file below it, but for litter and the likes of `_SUCCESS`.
+
+    A job keeps any litter that it was begun with.
+    """
+    kept = {file.path for file in begun.inputs} if begun else set()
+
+    def is_input(path: str) -> bool:
+        names = path.split("/")
+        return path in kept or not any(x.startswith("_") or LITTER.fullmatch(x) for x in names)
+
     if source.is_file():
         return source.parent, [source.name]
     if not source.is_folder():
         raise InputError(f"There is no file or folder {source}. Check the path.")
-    if not (paths := [path for path in source.walk() if not re.search("(^|/)[._]", path)]):
+    if not (paths := [*filter(is_input, source.walk())]):
         raise InputError(f"{source} has no files. Give a folder of tables or of documents.")
     return source, paths
 

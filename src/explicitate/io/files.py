@@ -27,7 +27,8 @@ AnyPath = str | os.PathLike[str]
 #: Ends the name of the results that an interrupted run has left.
 UNFINISHED = ".unfinished"
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_LITTER = re.compile(
+#: The names of what systems and editors leave in a folder.
+LITTER = re.compile(
     r"(\.|__macosx|~\$).*|.*(~|\.bak|\.orig)|thumbs\.db|desktop\.ini|icon\r", re.IGNORECASE
 )
 
@@ -236,6 +237,6 @@ def atomic_directory(target: Path) -> Iterator[Path]:
 
 
 def entries(folder: Path) -> list[Path]:
-    """What a folder holds, in order of name, without what systems and editors leave there."""
-    kept = (entry for entry in folder.iterdir() if not _LITTER.fullmatch(entry.name))
+    """What a folder holds, in order of name, without its litter."""
+    kept = (entry for entry in folder.iterdir() if not LITTER.fullmatch(entry.name))
     return sorted(kept, key=lambda entry: entry.name)

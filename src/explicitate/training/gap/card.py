@@ -62,13 +62,13 @@ def score_table(title: str, scores: Sequence[Scored], notes: Sequence[str] = ())
 
 def select_unseen(corpus: Corpus, learnt: Sequence[Corpus]) -> Protocol:
     """A corpus's test relations. Call it before training starts."""
-    protocol, pairs = Protocol(corpus), {relation.pair for relation in corpus.relations}
-    # What is learnt from has lost its repeated pairs, so it may be less than the corpus.
-    is_learnt = any(pairs.issuperset(r.pair for r in seen.relations) for seen in learnt)
-    if protocol.split != "test" and is_learnt:
+    protocol = Protocol(corpus)
+    seen = {clean_pair(relation) for each in learnt for relation in each.relations}
+    if protocol.split != "test" and (shared := seen & {*map(clean_pair, protocol.relations)}):
         raise InputError(
             f"{corpus.name} has no test split, so {option('report')} would score the pairs that "
-            "the model learns from. Report on another corpus, or put rows in a split named test."
+            f"the model learns from ({len(shared):,} of them). Report on another corpus, or put "
+            "rows in a split named test."
         )
     return protocol
 
