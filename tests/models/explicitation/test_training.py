@@ -108,17 +108,20 @@ def test_only_relations_in_the_papers_order_and_outside_the_test_split_are_used(
     relations = (
         relation(connective_spans=((2, 6),)),
         relation(sense="Comparison"),
+        relation(sense="Expansion", connective_spans=((8, 9),)),
         relation(arg2_first=True),
-        relation(connective_spans=((8, 9),)),
+        relation(arg1_spans=((0, 1), (10, 12))),
+        relation(arg1_spans=((4, 6),), connective_spans=((0, 3),)),
         relation(connectives=()),
         relation("dev"),
         relation("test"),
     )
     corpus = Corpus("mine", "table", relations)
     examples = gather([corpus], "Explicit", str)
-    assert examples.train == [(("a", "then", "b"), "Temporal"), (("a", "then", "b"), "Comparison")]
+    senses = "Temporal", "Comparison", "Expansion"
+    assert examples.train == [(("a", "then", "b"), sense) for sense in senses]
     assert len(examples.dev) == 1
-    assert examples.left_out == {"not in the order Arg1, connective, Arg2": 2, "no connective": 1}
+    assert examples.left_out == {"not in the order Arg1, connective, Arg2": 3, "no connective": 1}
     with pytest.raises(InputError, match="mine is for testing only"):
         gather([replace(corpus, test_only=True)], "Explicit", str)
 

@@ -398,6 +398,16 @@ def _unusable(relation: Relation) -> str | None:
         return "an empty argument"
     if relation.type == "Explicit" and not relation.connective:
         return "no connective"
-    if relation.type == "Explicit" and not in_connective_order(relation):
+    if relation.type == "Explicit" and not _arg1_comes_first(relation):
         return "not in the order Arg1, connective, Arg2"
     return None
+
+
+def _arg1_comes_first(relation: Relation) -> bool:
+    """A connective inside Arg2, as in "It also rained", counts as standing before it.
+
+    The paper leaves out 14% of explicit relations. Of GDTB's this leaves out 15%; without the
+    connectives inside Arg2, among them most of the adverbs, it would be 27%.
+    """
+    second = relation.connective_spans + relation.arg2_spans
+    return in_connective_order(replace(relation, connective_spans=(), arg2_spans=second))
