@@ -12,8 +12,9 @@ from explicitate.core.messages import listening
 from explicitate.core.relations import Relation
 from explicitate.core.senses import CLASSES, FOUR_WAY
 from explicitate.evaluation.scoring import judge
+from explicitate.io.corpora.corpus import Corpus
 from explicitate.papers.report_2021 import claim_tests
-from explicitate.papers.study_2021 import BIODRB_TEST, MAIN, Findings
+from explicitate.papers.study_2021 import BIODRB_TEST, MAIN, Findings, Study
 from explicitate.training.explicitation import fine_tuning
 from explicitate.training.explicitation.composing import PAPER_LMS
 from tests.models.explicitation import tiny
@@ -116,6 +117,31 @@ def test_from_python_and_without_biodrb(made):
     assert not any("Table 4" in table.title for table in report.tables)
     scores = report.to_pandas().set_index(["system", "classifier", "test", "labels"])
     assert scores.loc[("Gold connective", "counts", "test", "4-way"), "macro_f1"] == 100
+
+
+@pytest.mark.parametrize(
+    ("name", "written", "read"),
+    [
+        ("gdtb", "It rained.", "It rained"),
+        ("gdtb", "It rained, it hailed,", "It rained, it hailed"),
+        ("gdtb", 'He asked "why?"', 'He asked "why'),
+        ("gdtb", "It rose (by 2.5%)", "It rose (by 2.5%)"),
+        ("gdtb", "?", "?"),
+        ("pdtb2", "It left the U.S.", "It left the U.S."),
+    ],
+)
+def test_a_stand_in_loses_its_final_punctuation_in_training_and_testing(name, written, read):
+    relations = tuple(
+        Relation(written, written, kind, (sense,), ("so",), split=split)
+        for kind in ("Explicit", "Implicit")
+        for sense in ("Comparison", "Temporal")
+        for split in ("train", "dev", "test")
+    )
+    preset = fine_tuning.PRESETS["short"]
+    study = Study(Corpus(name, "table", relations), None, [], preset, 1, 0, None, None, False, [])
+    assert {r.pair for r in (*study.test_sets[MAIN], *study.dev)} == {(read, read)}
+    learnt = {text for [part] in study.examples.values() for text, _ in (*part.train, *part.dev)}
+    assert learnt == {(read, "so", read), (read, "", read)}
 
 
 @pytest.fixture

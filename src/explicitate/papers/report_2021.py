@@ -343,7 +343,8 @@ def _differences(study: Study, found: Findings) -> Iterator[str]:
             f"{study.corpus.name} stands in for PDTB 2, so Tables 2 and 3 are on another test set "
             "than the published figures, and the classifier is trained on other data. PDTB 3 "
             "senses are mapped to the eleven of PDTB 2. GDTB's inserted connectives are "
-            "model-predicted, so its gold connective is no annotator's choice."
+            "model-predicted, so its gold connective is no annotator's choice. Every system reads "
+            "arguments without their final punctuation, as PDTB 2 and BioDRB have them."
         )
     if absent := [name for name in PAPER_LMS if name not in study.lms]:
         yield f"Language models that were not run: {', '.join(absent)}."

@@ -1,9 +1,10 @@
 """The experiments of Kurfalı and Östling (2021): every system on every test set."""
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from explicitate.core.relations import Relation
@@ -30,6 +31,7 @@ from explicitate.training.sampling import sample, train_and_dev
 
 MAIN, BIODRB_TEST, BIODRB_FULL = "test", "BioDRB test", "BioDRB full"
 LABEL_SETS = (FOUR_WAY, ELEVEN_WAY)
+_FINAL_PUNCTUATION = re.compile(r"""(?<=\S)\s*[.,;:!?…–—][\s.,;:!?…–—"”'’]*\Z""")
 
 TestSets = Mapping[str, list[Relation]]
 #: For each test set and label set, a judgement of each run.
@@ -64,8 +66,23 @@ class Study:
         return f"{self.corpus.name} test" if test_set == MAIN else test_set
 
     @cached_property
+    def delimited(self) -> Corpus:
+        """The corpus with arguments that end before their punctuation, as in PDTB 2 and BioDRB.
+
+        GDTB keeps it, so a classifier would learn that a pair without it lies within a sentence,
+        and take every pair of BioDRB for one of those.
+        """
+        if not self.has_stand_in:
+            return self.corpus
+        bare = partial(_FINAL_PUNCTUATION.sub, "")
+        relations = (
+            replace(r, arg1=bare(r.arg1), arg2=bare(r.arg2)) for r in self.corpus.relations
+        )
+        return replace(self.corpus, relations=tuple(relations))
+
+    @cached_property
     def test_sets(self) -> TestSets:
-        sets = {MAIN: probing.with_connectives(self.corpus, "test")}
+        sets = {MAIN: probing.with_connectives(self.delimited, "test")}
         if self.biodrb:
             sets[BIODRB_TEST] = probing.scorable(self.biodrb, "test")
             sets[BIODRB_FULL] = probing.scorable(self.biodrb, None)
@@ -79,7 +96,7 @@ class Study:
     @cached_property
     def dev(self) -> list[Relation]:
         """The implicit relations that choose the best masked model."""
-        usable = filter(probing.is_scorable, train_and_dev(self.corpus, "Implicit")[1])
+        usable = filter(probing.is_scorable, train_and_dev(self.delimited, "Implicit")[1])
         return sample(list(usable), self.sample, self.seed)
 
     @cached_property
@@ -89,7 +106,7 @@ class Study:
         if not self.preset.per_label_set:
             labellings = [partial(at_level, level=2)]
         return {
-            kind: [gather([self.corpus], kind, label) for label in labellings]
+            kind: [gather([self.delimited], kind, label) for label in labellings]
             for kind in ("Explicit", "Implicit")
         }
 
