@@ -79,7 +79,11 @@ def test_the_report_sets_ours_beside_the_published_and_says_what_is_smaller(repr
     assert rows["GPT2 + Margin"][0].split()[0] == table2["GPT2 + Margin"]["4-way F1"].split()[0]
     assert len({claim for claim, *_ in claims["rows"]}) == 4
     assert "not tested" not in {verdict for *_, verdict in claims["rows"]}
-    assert re.search(r"\d of 8 published scores lie within our interval", notes)
+    assert re.search(r"F1 on BioDRB[^.]* \d of 8 published scores lie within our interval", notes)
+    # The paper's text lacks one accuracy of BERT-large-uncased.
+    assert re.search(r"Acc on BioDRB[^.]* \d of 7 published scores lie within our", notes)
+    assert "one classifier for 4-way and 11-way" in notes and "Training ends after 2" in notes
+    assert re.search(r"never saw in training: accordingly, additionally,", notes)
     assert (tmp_path / "report.png").is_file()
     _, opening, *_ = (tmp_path / "report.md").read_text(encoding="utf-8").split("## ")
     assert "| GPT2 + Margin " in opening and "![Figure](report.png)" in opening

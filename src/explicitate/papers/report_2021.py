@@ -1,5 +1,6 @@
 """The 2021 paper's scores, claims and tables as measured, beside the published figures."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from explicitate.evaluation.report import Table
 from explicitate.evaluation.scores import Estimate
 from explicitate.evaluation.scoring import Judgement
 from explicitate.evaluation.signatures import fields, signature
+from explicitate.models.explicitation.candidates import paper_connectives
 from explicitate.papers import published
 from explicitate.papers.probing import shift_table
 from explicitate.papers.study_2021 import (
@@ -40,7 +42,7 @@ _SMALLER = {
     "GPT2-XL": "GPT2",
 }
 
-#: By test set and system, the 4-way macro-F1.
+#: By test set and system, a 4-way score.
 Scores = Mapping[str, Mapping[str, Estimate]]
 
 
@@ -85,7 +87,7 @@ def tables(study: Study, found: Findings, scores: Scores) -> list[Table]:
     counted = ", with sense counts in place of the trained classifier"
     first, *others = (_scores(study, name, found.trained) for name in study.test_sets)
     return [
-        _score_table(study, scores),
+        _score_table(study, found, scores),
         _claim_table(study, found),
         _overview(study, found),
         first,
@@ -135,11 +137,11 @@ class ClaimTest(NamedTuple):
         return "the reverse holds" if self.lead.high < 0 else "cannot be told from chance"
 
 
-def scores_of(study: Study, found: Findings) -> Scores:
+def scores_of(study: Study, found: Findings, metric: metrics.Metric = metrics.macro_f1) -> Scores:
     systems = ["Supervised", *(row for lm in study.lms for row in (lm, with_margin(lm)))]
     return {
         test_set: {
-            system: _mean_score(metrics.macro_f1, runs, study.seed)
+            system: _mean_score(metric, runs, study.seed)
             for system in systems
             if (runs := _runs(found.trained, [system], test_set))
         }
@@ -147,7 +149,7 @@ def scores_of(study: Study, found: Findings) -> Scores:
     }
 
 
-def _score_table(study: Study, scores: Scores) -> Table:
+def _score_table(study: Study, found: Findings, scores: Scores) -> Table:
     rows = []
     for system in ("Supervised", *map(with_margin, study.lms)):
         row = [system]
@@ -158,20 +160,30 @@ def _score_table(study: Study, scores: Scores) -> Table:
     notes = ["4-way macro-F1 in percent, with 95% bootstrap intervals over relations."]
     if study.has_stand_in:
         notes.append(f"Beside {study.name_of(MAIN)} stand the published scores on PDTB 2.")
-    inside = {
-        f"{system} on {test_set}": ours.low <= theirs <= ours.high
-        for test_set in (BIODRB_TEST, BIODRB_FULL)
-        for system, ours in scores.get(test_set, {}).items()
-        if (theirs := _published_f1(system, test_set))
-    }
-    if inside:
-        outside = "; ".join(row for row, agrees in inside.items() if not agrees)
-        notes.append(
-            f"On BioDRB, under either rule, {sum(inside.values())} of {len(inside)} published "
-            f"scores lie within our interval. Outside it: {outside or 'none'}."
-        )
+    notes += _within_interval("F1", scores)
+    notes += _within_interval("Acc", scores_of(study, found, metrics.accuracy))
     header = ["Model", *(name for s in scores for name in (study.name_of(s), "Published"))]
     return Table("Kurfalı and Östling (2021): our scores and the published", header, rows, notes)
+
+
+def _within_interval(metric: str, scores: Scores) -> Iterator[str]:
+    """A note on the published scores of BioDRB, the one test set that is shared with the paper."""
+    compared = [
+        (system, test_set, ours.low <= theirs <= ours.high)
+        for test_set in (BIODRB_TEST, BIODRB_FULL)
+        for system, ours in scores.get(test_set, {}).items()
+        if (theirs := _published(system, _Column(test_set, FOUR_WAY, metric)))
+    ]
+    outside = defaultdict(list)
+    for system, test_set, agrees in compared:
+        if not agrees:
+            outside[test_set].append(system)
+    if compared:
+        yield (
+            f"In 4-way {metric} on BioDRB, under either rule, "
+            f"{sum(agrees for *_, agrees in compared)} of {len(compared)} published scores lie "
+            "within our interval."
+        ) + "".join(f" Outside it on {s}: {', '.join(names)}." for s, names in outside.items())
 
 
 def _claim_table(study: Study, found: Findings) -> Table:
@@ -325,10 +337,11 @@ def _overview(study: Study, found: Findings) -> Table:
     notes = [
         "Every score is in percent. A figure in parentheses is the published one, from a "
         f"classifier trained on PDTB 2; all others were measured in this run. {_NOT_RUN} means "
-        "not run, or no such relation. F1 is macro-F1 over the labels that occur; "
-        "± is the standard deviation over runs; "
-        "the interval is the 95% bootstrap interval of their mean. A language model's name alone "
-        "is the top-1 rule, and + Margin the marginal rule.",
+        "not run, or no such relation. F1 is macro-F1 over the labels that occur, and its "
+        "interval is the 95% bootstrap interval. A language model's name alone is the top-1 rule, "
+        "and + Margin the marginal rule."
+        + " A score is the mean of the runs, and ± their standard deviation."
+        * (study.runs > 1),
         *_differences(study, found),
         *_training(study, found),
         f"Signature: {signature(corpora, system, seed=study.seed)}",
@@ -345,6 +358,12 @@ def _differences(study: Study, found: Findings) -> Iterator[str]:
             "senses are mapped to the eleven of PDTB 2. GDTB's inserted connectives are "
             "model-predicted, so its gold connective is no annotator's choice. Every system reads "
             "arguments without their final punctuation, as PDTB 2 and BioDRB have them."
+        )
+    if study.biodrb and study.biodrb.name == "biodrb":
+        yield (
+            "The paper counts one more relation in BioDRB's test set than we find. Yet each of its "
+            "accuracies there fits a mean of five runs on 246 or 139 relations, and few fit 247 or "
+            "140, so it seems to have scored as many as we do."
         )
     if absent := [name for name in PAPER_LMS if name not in study.lms]:
         yield f"Language models that were not run: {', '.join(absent)}."
@@ -374,13 +393,19 @@ def _differences(study: Study, found: Findings) -> Iterator[str]:
 
 def _training(study: Study, found: Findings) -> Iterator[str]:
     preset, paper = asdict(study.preset), asdict(PRESETS["paper"])
-    name = preset.pop("name")
+    name, is_shared = preset.pop("name"), not preset.pop("per_label_set")
     departures = [
         f"{setting.replace('_', ' ')} {value} (the paper: {paper[setting]})"
         for setting, value in preset.items()
         if value != paper[setting]
     ]
-    yield f"Classifiers: preset {name}. Departures: {'; '.join(departures) or 'none'}."
+    if is_shared:
+        departures.append("one classifier for 4-way and 11-way (the paper: one for each)")
+    yield (
+        f"Classifiers: preset {name}. Departures: {'; '.join(departures) or 'none'}. Training ends "
+        f"after {study.preset.patience} checks that do not improve dev accuracy, where the paper "
+        "runs every epoch; both keep the best."
+    )
     for kind, (examples, *_) in study.examples.items():
         runs = [classifiers[0] for classifiers in found.classifiers[kind]]
         accuracy = _cell([run.dev_accuracy for run in runs], None)
@@ -390,3 +415,6 @@ def _training(study: Study, found: Findings) -> Iterator[str]:
             f"development, with accuracy {accuracy} there, at best after step "
             f"{', '.join(str(run.best_step) for run in runs)}.{left_out}"
         )
+    seen = {connective for (_, connective, _), _ in study.examples["Explicit"][0].train}
+    if unseen := [word for word in paper_connectives() if word not in seen]:
+        yield f"Connectives that the classifier never saw in training: {', '.join(unseen)}."
