@@ -20,6 +20,7 @@ from explicitate.core.senses import CLASSES, is_under
 from explicitate.core.text import clean
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.results.columns import CORRECTION, WRITTEN_BY
+from explicitate.io.results.corrections import comparable_id
 from explicitate.io.results.relation_table import relation_row
 from explicitate.io.tables.table import fold
 
@@ -92,7 +93,7 @@ def _items(people: Mapping[str, Corpus]) -> list[Item]:
         seen: Counter[object] = Counter()
         for r in corpus.relations:
             if r.arg1_spans and corpus.format == "table":
-                key: object = r.id, fold(r.arg1)
+                key: object = comparable_id(r.id), fold(r.arg1)
             elif r.arg1_spans:
                 key = r.document, r.arg1_spans, r.arg2_spans
             else:

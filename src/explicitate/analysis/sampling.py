@@ -2,6 +2,7 @@
 
 import heapq
 import random
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count, pairwise
@@ -23,7 +24,7 @@ from explicitate.core.spans import hull
 from explicitate.io.results.columns import CORRECTION, STORED, WRITTEN_BY
 from explicitate.io.results.corrections import Corrections, Entry
 from explicitate.io.results.relation_table import relation_row, stored_relation
-from explicitate.io.tables.table import Row, Table, counted, fold
+from explicitate.io.tables.table import Row, Table, counted, fold, retyped
 
 _VERSION = 2
 _MISSED, DESIGN = "missed", "design"
@@ -39,6 +40,7 @@ _COLUMNS = (
     *("model", DESIGN, STORED, WRITTEN_BY),
 )
 _CONTEXT = 160
+_COMMA_AND_WORD = re.compile(r",(?=\s*([^\s,;]+))")
 # A group with fewer checked rows in a stratum borrows those of its language, as so many in all.
 _ENOUGH_ROWS = 20
 
@@ -190,13 +192,14 @@ class CheckedSample:
 
     def __init__(self, table: Table, accept_predictions: bool) -> None:
         ids, missed = [*map(table.column, REQUIRED[:3])], table.find(_MISSED) or ""
-        entries = [entry for entry in Corrections(table) if entry.cells["arg1"]]
+        corrections = Corrections(table)
+        entries = [entry for entry in corrections if entry.cells["arg1"]]
         designs = list(_designs(table, [entry.row for entry in entries]))
         # Two samples in one table are a sample by the strata of both.
         asked = dict.fromkeys((design.types, design.senses) for design in designs)
         self._wanted = [Selection(*each) for each in asked]
         self._checks: dict[Key, Check] = {}
-        overlooked = [filled(entry.row, missed) for entry in entries]
+        overlooked = [entry.row.filled(missed) for entry in entries]
         for entry, cell in zip(entries, overlooked):
             type, senses = entry.label(accept_predictions) or ("", ())
             if senses or type in labels.SENSELESS_TYPES:
@@ -204,10 +207,13 @@ class CheckedSample:
                 true = kind_of(Relation("", "", type or "Implicit", senses, written), None)
                 with located_at(place := table.where(entry.row.line)):
                     lacking = tuple(_missed(cell))
+                    copies = [entry.row, *corrections.copies.get(entry.row.line, ())]
+                    cells = filter(None, (copy.filled(missed) for copy in copies))
+                    if any(Counter(_missed(other)) != Counter(lacking) for other in cells):
+                        raise InputError(f"a copy of this row differs in `{_MISSED}`. Delete one.")
                 document, relation, arg1 = (entry.row.text(name).strip() for name in ids)
                 check = Check(place, entry.cells["language"], true, lacking)
-                # A spreadsheet or a data frame may have made 7.0 of 7.
-                self._checks[fold(document), relation.removesuffix(".0"), fold(arg1)] = check
+                self._checks[fold(retyped(document)), retyped(relation), fold(arg1)] = check
         if not self._checks:
             raise InputError(f"{table.name} has no checked rows. Give the corrected sample.")
         states = (_state(entry, accept_predictions) for entry in entries)
@@ -226,9 +232,9 @@ class CheckedSample:
         return kind.language, *(_stratum(kind, wanted) for wanted in self._wanted)
 
     def found_in(self, document: Document, group: Group) -> Iterator[tuple[Key, Check]]:
-        name = fold(document.id)
-        for r in (r for r in document.relations if (name, r.id) in self._ids):
-            if check := self._checks.get(key := (name, r.id, fold(r.arg1))):
+        name = fold(retyped(document.id))
+        for r in (r for r in document.relations if (name, retyped(r.id)) in self._ids):
+            if check := self._checks.get(key := (name, retyped(r.id), fold(r.arg1))):
                 said = kind_of(r, document.language)
                 true = check.true._replace(language=said.language)
                 missed = tuple(kind._replace(language=said.language) for kind in check.missed)
@@ -246,18 +252,13 @@ class CheckedSample:
             )
 
 
-def filled(row: Row, column: str) -> str:
-    """What a cell of ours holds. R writes NA for an empty one."""
-    return "" if (text := row.text(column).strip()) == "NA" else text
-
-
 def _designs(table: Table, rows: Sequence[Row]) -> Iterator[Design]:
     """Version 1 had no strata, and only the table's order says in which its rows were drawn."""
     written_by, design = (table.find(name) or "" for name in (WRITTEN_BY, DESIGN))
-    if not all(row.text(written_by).strip() for row in rows):
+    if not all(row.filled(written_by) for row in rows):
         notify(f"{table.name} has rows that are not from `sample`. They must be a random choice.")
     for number, row in enumerate(rows, 1):
-        match row.text(written_by).split(), row.text(design):
+        match row.filled(written_by).split(), row.filled(design):
             case ["sample", version, _], _ if version not in ("1", str(_VERSION)):
                 raise InputError(f"{table.name} is from a later release. Upgrade explicitate.")
             case (["sample", "1", "random"], _) | (["sample", _, "random"] | [], ""):
@@ -309,6 +310,12 @@ def require_unselected(name: str, rows: Sequence[tuple[Design, object, State]]) 
         )
     if found["blank"]:
         notify(f"{found['blank']:,} rows of {name} have no correction, and are not used. {advice}")
+    places = {design.row for design, _, _ in rows}
+    if gaps := max(places) - len(places):
+        notify(
+            f"{name} lacks {counted(gaps, 'row')} of the sample. If the model was wrong there, the "
+            "rates are off: put such rows back, and correct them."
+        )
 
 
 def _skips_more_than_it_confirms(states: Sequence[State]) -> bool:
@@ -316,9 +323,14 @@ def _skips_more_than_it_confirms(states: Sequence[State]) -> bool:
     return states[:last].count("blank") > states.count("right")
 
 
+def _as_separator(comma: re.Match[str]) -> str:
+    """Before a type or a sense, a comma begins a relation. Any other is part of a connective."""
+    return ";" if labels.is_relation_type(comma[1]) or labels.pdtb_sense(comma[1]) else ","
+
+
 def _missed(cell: str) -> Iterator[Kind]:
     """`Explicit Contingency because; Expansion; EntRel`: a type, a sense, a connective."""
-    for entry in cell.split(";"):
+    for entry in re.split("[;\n]", _COMMA_AND_WORD.sub(_as_separator, cell)):
         words = entry.split()
         if not words or entry.strip().lower() in ("none", "no", "0", "-"):
             continue

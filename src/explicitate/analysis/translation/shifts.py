@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from explicitate.analysis.labels import known_sense
 from explicitate.analysis.rows import Record
-from explicitate.analysis.sampling import DESIGN, filled
+from explicitate.analysis.sampling import DESIGN
 from explicitate.analysis.translation import judging
 from explicitate.analysis.translation.judging import MEANINGS, SHIFTS, Link
 from explicitate.analysis.translation.links import align_relations
@@ -18,7 +18,7 @@ from explicitate.core.errors import InputError, located_at
 from explicitate.core.messages import notify
 from explicitate.core.relations import RELATION_TYPES
 from explicitate.io.results.columns import CORRECTION, WRITTEN_BY, mark_in
-from explicitate.io.tables.table import Table, fold
+from explicitate.io.tables.table import Table, fold, retyped, without_fraction
 from explicitate.models.senses import is_weak
 
 # Version 1 had fewer shifts, and no `translation`, `line`, `meaning` or `weak`.
@@ -87,12 +87,12 @@ def _text(text: str, aligned: Sequence[Passage], link: Link, side: int) -> str |
     return " ".join(" ".join(parts).split()) or None
 
 
-def corrected_rows(table: Table) -> Iterator[Record]:
+def corrected_rows(table: Table) -> list[Record]:
     """Each row once, with the shift and the meaning that a person has left it."""
     columns = {name: table.find(name) or "" for name in (*COLUMNS, DESIGN)}
-    seen: dict[tuple[object, ...], Record] = {}
+    rows: dict[object, Record] = {}
     for found in table:
-        row: Record = {name: filled(found, column) or None for name, column in columns.items()}
+        row: Record = {name: found.filled(column) or None for name, column in columns.items()}
         # A file may really be named NA.
         row |= {x: found.text(columns[x]).strip() or None for x in ("document", "translation")}
         if not (row["source_type"] or row["target_type"]):
@@ -101,15 +101,18 @@ def corrected_rows(table: Table) -> Iterator[Record]:
         with located_at(table.where(found.line)):
             row = _corrected(_parsed(row))
             is_placed = row["source_start"] is not None or row["target_start"] is not None
-            if not is_placed or (first := seen.setdefault(key_of(row), row)) is row:
-                yield row
-            elif any(first[name] != row[name] for name in ("shift", "sense", "meaning")):
+            first = rows.setdefault(key_of(row) if is_placed else found.line, row)
+            if any(first[name] != row[name] for name in ("shift", "sense", "meaning")):
                 raise InputError("an earlier copy of this row says otherwise. Delete one of them.")
+            if row[CORRECTION] and first[CORRECTION] in (None, UNSURE):
+                first[CORRECTION] = row[CORRECTION]
+    return list(rows.values())
 
 
 def key_of(row: Record) -> tuple[object, ...]:
     places = (f"{side}_{part}" for side in SIDES for part in ("start", "relation"))
-    return tuple(row[name] for name in ("translation", "direction", "document", *places))
+    names = (retyped(row[name] or "") for name in ("translation", "direction", "document"))
+    return *names, *(row[name] for name in places)
 
 
 def _parsed(row: Record) -> Record:
@@ -117,7 +120,7 @@ def _parsed(row: Record) -> Record:
         raise InputError("the row is from a later release. Upgrade explicitate.")
     for name, relation in ((f"{side}_type", f"{side}_relation") for side in SIDES):
         row[name] = row[name] and labels.relation_type(row[name])
-        row[relation] = row[relation] and row[relation].removesuffix(".0")  # As pandas saves it.
+        row[relation] = row[relation] and without_fraction(row[relation])
     for name, kind in _NUMBERS.items():
         row[name] = row[name] and _number(row[name], kind)
     mark = mark_in(row[CORRECTION] or "")

@@ -44,8 +44,9 @@ _OWN = re.compile(r"^own\s*:\s*", re.I)
 Mark = Literal["right", "wrong", "unsure"]
 _WORDS_OF_MARKS: dict[Mark, str] = {
     "right": "ok okay o.k yes y true right correct good fine same agree confirmed + = ✓ ✔ ☑ ✅ √ "
-    "👍 ja oui sí sì sim tak taip evet да 是 richtig wahr waar vrai vero verdadero verdadeiro",
-    "wrong": "no n x wrong incorrect bad × ✗ ✘ ❌ 👎 nein non falsch faux",
+    "👍 ja oui sí sì sim tak taip evet да 是 richtig wahr waar vrai vero verdadero verdadeiro "
+    "doğru",
+    "wrong": "no n x wrong incorrect bad × ✗ ✘ ❌ 👎 nein non falsch faux yanlış yanliş",
     # A box that is not ticked is saved as FALSE.
     "unsure": "- -- – — ☐ n/a none false unsure skip",
 }
@@ -119,7 +120,7 @@ def _stored_cells(table: Table) -> Iterator[Stored]:
     if is_ours(table) and (column := table.find(STORED)):
         for row in table:
             with located_at(table.where(row.line)):
-                stored = stored_in(row.text(column).strip())
+                stored = stored_in(row.filled(column))
             if stored:
                 yield stored
 
@@ -226,7 +227,7 @@ def columns_by_role(
 
     def values(role: str) -> Iterator[str]:
         rows = table if role in columns else ()
-        return filter(None, (row.text(columns[role]).strip() for row in rows))
+        return filter(None, (row.filled(columns[role]) for row in rows))
 
     if "type" in columns and "pred_type" not in columns:
         is_gold = not others and "arg1_start" not in columns
@@ -261,9 +262,9 @@ def _other_senses(table: Table, columns: Cells) -> str | None:
     predicted: set[str] = set()
     for row in table if found else ():
         predicted.add(row.text(columns.get("pred_sense", "")))
-        if not row.text(columns.get(CORRECTION, "")).strip():
+        if not row.filled(columns.get(CORRECTION, "")):
             for column, cells in found.items():
-                if len(cells) <= _MOST_LABELS and (cell := row.text(column).strip()):
+                if len(cells) <= _MOST_LABELS and (cell := row.filled(column)):
                     cells[cell] += 1
     holding = [
         column

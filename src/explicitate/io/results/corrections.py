@@ -34,11 +34,20 @@ from explicitate.io.results.columns import (
 )
 from explicitate.io.results.schema import STORED_VERSION, Stored, as_record, json_line, listed
 from explicitate.io.tables.formats import format_of, open_table
-from explicitate.io.tables.table import Row, Table, counted, fold, without_surrogates
+from explicitate.io.tables.table import (
+    Row,
+    Table,
+    counted,
+    fold,
+    retyped,
+    without_fraction,
+    without_surrogates,
+)
 
 _LETTERS = re.compile(r"[^\W_]+")
 # Rows that agree in these, in their arguments and in `stored` if they have it, are copies of one.
 _PLACE = ("document", "document_number", "id", "arg1_start", "arg2_start", "connective_spans")
+_WHOLE_NUMBERS = ("relation", "document_number", "arg1_start", "arg2_start")
 
 
 @dataclass(frozen=True)
@@ -102,6 +111,11 @@ def checksum(arg1: str, arg2: str) -> int:
     return zlib.crc32(f"{letters_of(arg1)} {letters_of(arg2)}".encode())
 
 
+def comparable_id(id: str) -> tuple[str, ...]:
+    """Equal for `007:3` and `7:3`, since a program may have taken the name 007 for a number."""
+    return tuple(map(retyped, id.split(":")))
+
+
 def stored_cell(
     row: int,
     arguments: Mapping[str, str],
@@ -160,6 +174,8 @@ class Corrections:
         self.checked: dict[int, Label] = {}
         #: In a table of documents, the share of each row that counts, by its line.
         self.shares: dict[int, Share] = {}
+        #: The repeats of a row, by the line of the one that counts.
+        self.copies: dict[int, list[Row]] = defaultdict(list)
         self._skipped: set[int] = set()
         self._unsure: set[int] = set()
         self._edited: set[int] = set()
@@ -184,15 +200,28 @@ class Corrections:
                 stored, is_edited = stored_in(cells[STORED]), line in self._edited
                 model = None if is_edited else self._as_written(cells, stored)[0]
                 person, is_unsure = self.checked.get(line), line in self._unsure
-                place = self.table.where(line)
-                yield Entry(row, place, cells, stored, model, person, is_edited, is_unsure)
+                place, whole = self.table.where(line), self._with_copies(row)
+                yield Entry(whole, place, cells, stored, model, person, is_edited, is_unsure)
+
+    def _with_copies(self, row: Row) -> Row:
+        """With what a person typed into any other column of a copy, where it has nothing itself."""
+        typed = {
+            column: cell
+            for copy in self.copies.get(row.line, ())
+            for column, cell in copy.cells.items()
+            if copy.filled(column) and not row.filled(column)
+            if column not in self.columns.values()
+        }
+        return Row(row.line, {**row.cells, **typed}) if typed else row
 
     def _cells(self, row: Row) -> Cells:
-        found = {role: row.text(column).strip() for role, column in self.columns.items()}
-        if self._is_ours:  # R writes NA for an empty cell.
-            has_text = {found.get("arg1"), found.get("arg2")} != {"NA"}
-            kept = ("document", "arg1", "arg2") if has_text else ("document",)
-            found = {role: cell for role, cell in found.items() if cell != "NA" or role in kept}
+        found = {role: row.filled(column) for role, column in self.columns.items()}
+        # A document, or one of two arguments, may really be NA.
+        has_text = found.get("arg1") or found.get("arg2")
+        for role in found.keys() & (("document", "arg1", "arg2") if has_text else ("document",)):
+            found[role] = row.text(self.columns[role]).strip()
+        for role in found.keys() & _WHOLE_NUMBERS:
+            found[role] = without_fraction(found[role])
         if found.get("arg1_spans") and found.get("relation"):
             found["id"] = f"{found.get('document', '')}:{found['relation']}"
         return dict.fromkeys(ROLES, "") | found
@@ -223,7 +252,8 @@ class Corrections:
             if is_placed or STORED in self.columns:
                 check = checksum(cells["arg1"], cells["arg2"])
                 origin = hash((stored.number, stored.length, stored.row)) if stored else None
-                alike[hash((check, *map(cells.get, _PLACE)))][row.line] = origin
+                place = (comparable_id(cells[role]) for role in _PLACE)
+                alike[hash((check, *place))][row.line] = origin
                 if stored and stored.check is not None and has_arguments:
                     checks.add(stored.check)
                     if check != stored.check:
@@ -323,7 +353,7 @@ class Corrections:
 
     def _drop(self, repeats: Iterable[list[int]]) -> None:
         """Of a row's copies the first stays, with what a person has said in any of them."""
-        dropped = set()
+        dropped: dict[int, int] = {}
         for kept, *others in repeats:
             for line in others:
                 label = self.checked.get(line)
@@ -335,9 +365,12 @@ class Corrections:
                 if line in self._unsure:
                     self._unsure.add(kept)
                 self.shares.pop(line, None)
-            dropped.update(others)
-        self._skipped |= dropped
-        self._unsure -= dropped | self.checked.keys()
+            dropped |= dict.fromkeys(others, kept)
+        for row in self.table if dropped else ():
+            if row.line in dropped:
+                self.copies[dropped[row.line]].append(row)
+        self._skipped.update(dropped)
+        self._unsure -= {*dropped, *self.checked}
         if dropped:
             notify(
                 f"{self.table.where(min(dropped))} is there twice, and counts once. "

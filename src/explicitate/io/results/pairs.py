@@ -190,13 +190,14 @@ def gap_reader(
         column = _optional(table, usual) if named is None else named and table.column(named)
         return None if column in (first, second) else column
 
-    texts = [first, second, context(before, "before"), context(after, "after")]
+    around = context(before, "before"), context(after, "after")
     column = None if language else _optional(table, *LANGUAGE_HEADINGS)
     codes = _language_codes(table, column) if column else {}
 
     def gap_in(row: Row) -> Gap:
-        arg1, arg2, above, below = (row.text(column) if column else "" for column in texts)
-        return Gap(arg1, arg2, above, below, codes.get(row.text(column)) if column else None)
+        above, below = (row.text(each) if each and row.filled(each) else "" for each in around)
+        code = codes.get(row.filled(column)) if column else None
+        return Gap(row.text(first), row.text(second), above, below, code)
 
     return gap_in
 
@@ -205,11 +206,11 @@ def _language_codes(table: Table, column: str) -> dict[str, str | None]:
     codes: dict[str, str | None] = {"": None}
     told = False
     for row in table:
-        if (name := row.text(column)) not in codes:
+        if (name := row.filled(column)) not in codes:
             codes[name] = None
             with suppress(InputError):
                 codes[name] = normalise_language(name)
-            if not codes[name] and name.strip() and not told:
+            if not codes[name] and not told:
                 told = True
                 notify(
                     f"{table.where(row.line)}: '{name:.40}' in the column '{column}' names no "

@@ -56,6 +56,7 @@ from explicitate.io.tables.table import (
     counted,
     fold,
     is_blank,
+    retyped,
     survey,
 )
 
@@ -348,17 +349,20 @@ def _with_own_columns(
     names = {fold(column): name for column, name in names.items()} | names
     for column in columns:
         name = names.get(column) or names.get(fold(column), column.strip().removeprefix("meta_"))
-        cell = entries[0].row.cells.get(column)
+        first, written = entries[0].row, meta.get(name)
+        cell = first.cells.get(column)
         if any(entry.row.text(column) != as_text(cell) for entry in entries):
             for entry, relation in found:
-                if not is_blank(note := entry.row.cells.get(column)):
-                    relation.notes = (relation.notes or {}) | {name: as_json(note)}
-        elif is_blank(cell):
-            if not is_blank(meta.get(name)):
-                del meta[name]
-        # A workbook gives back 2.0 as 2, and a Parquet file 2 as 2.0.
-        elif cell != meta.get(name) and as_text(cell) != as_text(meta.get(name)):
+                if entry.row.filled(column):
+                    note = as_json(entry.row.cells[column])
+                    relation.notes = (relation.notes or {}) | {name: note}
+        # A workbook gives back 2.0 as 2, a data frame 2 as 2.0, and both take 007 for 7.
+        elif cell == written or retyped(as_text(cell)) == retyped(as_text(written)):
+            continue
+        elif first.filled(column):
             meta[name] = as_json(cell)
+        elif not is_blank(written):
+            del meta[name]
     return meta
 
 

@@ -120,9 +120,12 @@ def read_delimited(
         reader = replace(reader, spaced=True)
         header = reader.header(required)
     file.seek(0)
-    # The byte-order mark and such a column are those of a file that we wrote for a spreadsheet.
-    guarded = file.read(3) == codecs.BOM_UTF8 and any(
-        heading.startswith(("pred_", "written_by")) for heading in header.headings
+    # A file that we wrote for a spreadsheet has a byte-order mark. R and pandas drop that and keep
+    # the apostrophes, so in a table for correcting they come off without it.
+    has_mark = file.read(3) == codecs.BOM_UTF8
+    has_predictions = any(heading.startswith("pred_") for heading in header.headings)
+    guarded = "written_by" in header.headings or (
+        has_predictions and (has_mark or "stored" in header.headings)
     )
     headings = [*map(unguard_formula, header.headings)] if guarded else header.headings
     columns = unique_names(headings)

@@ -22,6 +22,9 @@ HEADER_ROWS = 50
 # Apostrophes that are already there count as part of it, so that the guard can be undone exactly.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]\d+([.,]\d+)?([eE][+-]?\d+)?")
+_WHOLE_NUMBER = re.compile(r"([0-9]+)(?:[.,]0+)?")
+# An empty cell of R or pandas, and a spreadsheet's failed look-up in English, German and Turkish.
+_NOTHING = frozenset({"NA", "<NA>", "#N/A", "#NV", "#YOK"})
 
 
 def as_json(cell: object) -> Any:
@@ -62,6 +65,16 @@ def counted(number: int, noun: str) -> str:
 
 def is_blank(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def without_fraction(text: str) -> str:
+    """`7` for `7.0` or `7,0`, which a data frame makes of it in a column that has a gap."""
+    return number[1] if (number := _WHOLE_NUMBER.fullmatch(text)) else text
+
+
+def retyped(name: str) -> str:
+    """What a name has in common with its copy from a program that took it for a number: 007, 7."""
+    return (number[1].lstrip("0") or "0") if (number := _WHOLE_NUMBER.fullmatch(name)) else name
 
 
 def guard_formula(text: str) -> str:
@@ -180,6 +193,10 @@ class Row:
 
     def text(self, column: str) -> str:
         return as_text(self.cells.get(column))
+
+    def filled(self, column: str) -> str:
+        """The stripped text, or none where a program has put a sign for nothing, as R puts NA."""
+        return "" if (text := self.text(column).strip()) in _NOTHING else text
 
 
 @dataclass(frozen=True)
