@@ -359,12 +359,6 @@ def _differences(study: Study, found: Findings) -> Iterator[str]:
             "model-predicted, so its gold connective is no annotator's choice. Every system reads "
             "arguments without their final punctuation, as PDTB 2 and BioDRB have them."
         )
-    if study.biodrb and study.biodrb.name == "biodrb":
-        yield (
-            "The paper counts one more relation in BioDRB's test set than we find. Yet each of its "
-            "accuracies there fits a mean of five runs on 246 or 139 relations, and few fit 247 or "
-            "140, so it seems to have scored as many as we do."
-        )
     if absent := [name for name in PAPER_LMS if name not in study.lms]:
         yield f"Language models that were not run: {', '.join(absent)}."
     yield "Other authors' systems were not run; their rows are as the paper quotes them."

@@ -196,20 +196,20 @@ def _found(prediction: Prediction, cells: Record, gap: Gap) -> Record:
 def _found_earlier(entry: Entry, columns: list[str], gap: Gap, model: Model) -> Record | None:
     """The answer that a row's cells gave. A pair that has been edited is left to the model."""
     row = entry.row
-    if not row.text("pred_status") or not columns or entry.edited:
+    if not row.filled("pred_status") or not columns or entry.edited:
         return None
-    cells = {c: as_json(row.cells.get(c)) or None for c in columns if c != STORED}
+    cells = {c: as_json(row.cells[c]) if row.filled(c) else None for c in columns if c != STORED}
     for column in filter(holds_probability, columns):
         try:
-            cells[column] = float(row.text(column).replace(",", ".")) if row.text(column) else None
+            cells[column] = float(cell.replace(",", ".")) if (cell := row.filled(column)) else None
         except ValueError:
             return None
     shares = zip(model.classes, share_columns(*model.classes))
     prediction = Prediction(
         sense=next(iter(entry.model.senses), None) if entry.model else None,
-        connective=row.text("pred_connective") or None,
+        connective=row.filled("pred_connective") or None,
         probabilities={name: p for name, c in shares if (p := cells.get(c)) is not None},
-        written_connective=row.text("pred_written_connective") or None,
+        written_connective=row.filled("pred_written_connective") or None,
     )
     cells |= zip(LEVELS, (prediction.sense, prediction.level1, prediction.level2))
     found = _found(prediction, cells, gap)

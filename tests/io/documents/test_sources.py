@@ -50,6 +50,23 @@ def test_metadata_is_joined_by_id_or_file_name_and_is_no_document():
         list(read_documents("all/more", metadata="all/orig/facts.csv"))
 
 
+def test_a_language_is_the_files_or_else_the_tables_or_else_the_one_given():
+    lines = ['{"id": "a", "language": "pl", "text": "A."}']
+    lines += [f'{{"id": "{id}", "text": "A."}}' for id in "bc"]
+    Path("texts.jsonl").write_text("\n".join(lines))
+    Path("facts.csv").write_text("id,language\na,German\nb,German\nc,\n")
+    found = read_documents("texts.jsonl", metadata="facts.csv", language="French")
+    assert [document.language for document in found] == ["pl", "de", "fr"]
+
+
+@pytest.mark.parametrize("heading", ['""', "Unnamed: 0", "X"])
+def test_the_row_numbers_of_a_data_frame_name_no_document(heading):
+    Path("texts.jsonl").write_text('{"id": 1, "text": "A."}\n{"id": 2, "text": "B."}')
+    Path("facts.csv").write_text(f"{heading},essay,genre\n1,2,blog\n2,1,news\n")
+    found = read_documents("texts.jsonl", metadata="facts.csv")
+    assert [document.meta["genre"] for document in found] == ["news", "blog"]
+
+
 def test_two_rows_for_one_document_are_refused():
     Path("facts.csv").write_text("id,genre\na,blog\na,news\n")
     with pytest.raises(InputError, match="line 3 is a second row for 'a'"):

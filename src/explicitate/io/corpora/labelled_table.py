@@ -14,11 +14,11 @@ from explicitate.core.messages import notify, option
 from explicitate.core.relations import Gap, Prediction, Relation
 from explicitate.core.spans import parse_spans, without
 from explicitate.io.corpora.corpus import Collector, Corpus
-from explicitate.io.results.columns import STORED, WRITTEN_BY, Cells, Label
+from explicitate.io.results.columns import STORED, WRITTEN_BY, Cells, Label, mark_in
 from explicitate.io.results.corrections import Corrections, Entry
 from explicitate.io.results.pairs import open_pairs
 from explicitate.io.results.relation_table import RESULT_COLUMNS, documents_of
-from explicitate.io.tables.table import Table, counted
+from explicitate.io.tables.table import Table, counted, without_fraction
 
 _SPLITS = {
     "training": "train",
@@ -119,4 +119,4 @@ def _relation(entry: Entry, label: Label) -> Relation:
 def _arg2_first(cells: Cells) -> bool:
     with suppress(ValueError):
         return float(cells["arg2_start"]) < float(cells["arg1_start"])
-    return cells["arg2_first"].lower() in ("true", "yes", "1")
+    return mark_in(cells["arg2_first"]) == "right" or without_fraction(cells["arg2_first"]) == "1"

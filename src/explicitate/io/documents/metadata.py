@@ -10,9 +10,11 @@ from explicitate.core.messages import notify
 from explicitate.core.text import composed, normalise_language
 from explicitate.io.documents.sources import ids_of
 from explicitate.io.tables.formats import Source, open_table
-from explicitate.io.tables.table import as_json, is_blank
+from explicitate.io.tables.table import Table, as_json, is_blank
 
 _KEYS = ("document", "id", "file", "filename", "name")
+# What R and pandas call the column in which they number the rows.
+_OF_ROW_NUMBERS = ("column_1", "Unnamed: 0", "X", "...1")
 
 
 class Metadata:
@@ -22,7 +24,7 @@ class Metadata:
         self._rows: dict[str, dict[str, object]] = {}
         with open_table(source, required=(), encoding=encoding) as table:
             self._name, self._language = table.name, (table.find("language") or "").strip()
-            self._key = next(filter(None, map(table.find, _KEYS)), table.columns[0])
+            self._key = _key_column(table)
             for row in table:
                 name = composed(row.text(self._key).strip().replace("\\", "/"))
                 cells = {c.strip(): as_json(v) for c, v in row.cells.items() if not is_blank(v)}
@@ -40,7 +42,11 @@ class Metadata:
         for key in (document.id, f"{document.meta.get('folder')}/{name}", name):
             if (cells := self._rows.get(composed(key))) is not None:
                 meta, language = {**document.meta, **cells}, document.language
-                if self._language and self._language in cells and not document.made_by:
+                if (
+                    self._language
+                    and self._language in cells
+                    and not (language or document.made_by)
+                ):
                     with located_at(self._name):
                         language = normalise_language(str(meta.pop(self._language)))
                 return replace(document, meta=meta, language=language)
@@ -57,3 +63,10 @@ class Metadata:
                 f"{self._name} has no row for {missing:,} of the documents, such as '{first}'. "
                 f"Its column '{self._key}' should hold their ids."
             )
+
+
+def _key_column(table: Table) -> str:
+    first, *others = table.columns
+    if others and first in _OF_ROW_NUMBERS and all(row.text(first).isdigit() for row in table):
+        first = others[0]
+    return next(filter(None, map(table.find, _KEYS)), first)

@@ -98,7 +98,9 @@ def documents_in(sources: Iterable[Source], how: Reading, on_error: OnError) -> 
                 else:
                     yield found if found.made_by else _prepared(found, source, how)
 
-    return Metadata(how.metadata).join(readable()) if how.metadata else readable()
+    found = Metadata(how.metadata).join(readable()) if how.metadata else readable()
+    language = normalise_language(how.language) if how.language else None
+    return (d if d.language or d.made_by else replace(d, language=language) for d in found)
 
 
 def _documents_and_errors(source: Source, how: Reading) -> Iterator[Document | InputError]:
@@ -138,13 +140,12 @@ def entries_in(source: Source, how: Reading) -> Iterator[Entry]:
 
 
 def _prepared(document: Document, source: Source, how: Reading) -> Document:
-    language = document.language or (how.language and normalise_language(how.language))
     sentences = document.sentences
     if how.sentence_per_line and not sentences:
         sentences = document.segments or tuple(_lines(document.text))
     folder = {"folder": source.folder} if source.folder else {}
     meta = {**folder, **document.meta}
-    return replace(document, language=language, sentences=sentences, meta=meta)
+    return replace(document, sentences=sentences, meta=meta)
 
 
 def _documents_of(
