@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ _Phrase = tuple[str, ...]
 # How many words on the next part of a connective is looked for.
 _REACH = 40
 _STOPS = frozenset(".!?。！？")
+_ELIDED = re.compile(r"\b(\w+)['’](?!\w)")
 
 
 @dataclass(frozen=True)
@@ -28,22 +29,27 @@ class Listed:
 
 
 class Lexicon:
-    def __init__(self, entries: Iterable["Entry"]) -> None:
+    def __init__(self, entries: Sequence["Entry"]) -> None:
+        written = " ".join(part for e in entries for parts in e.spellings for part in parts)
+        # For `parce qu'` to be found in `parce qu'il`, its last word ends at the apostrophe.
+        elided = [rf"(?i:{word})(?=['’])" for word in set(_ELIDED.findall(written))]
+        self._token = re.compile("|".join([*elided, TOKEN.pattern]))
         senses: dict[tuple[_Phrase, ...], list[str]] = defaultdict(list)
-        self._suffixes: dict[str, tuple[str, ...]] = {}
+        self._suffixes: dict[str, list[str]] = defaultdict(list)
         for entry in entries:
             for parts in entry.spellings:
                 if entry.suffix:
-                    self._suffixes[fold(parts[0])] = tuple(entry.senses)
+                    self._suffixes[fold(parts[0])] += entry.senses
                 else:
-                    senses[tuple(tuple(TOKEN.findall(fold(p))) for p in parts)] += entry.senses
+                    phrases = tuple(tuple(self._token.findall(fold(part))) for part in parts)
+                    senses[phrases] += entry.senses
         self._by_first_word = defaultdict(list)
         for phrases in sorted(filter(all, senses), key=lambda each: -sum(map(len, each))):
             self._by_first_word[phrases[0][0]].append((phrases, tuple(senses[phrases])))
 
     def occurrences(self, text: str) -> dict[int, Listed]:
         """The longest that begins at each offset."""
-        tokens = list(TOKEN.finditer(text))
+        tokens = list(self._token.finditer(text))
         words = [fold(token[0]) for token in tokens]
         found = (self._at(place, tokens, words) for place in range(len(tokens)))
         return {best.spans[0][0]: best for each in found if (best := next(each, None))}
@@ -63,8 +69,15 @@ class Lexicon:
                 yield Listed(tuple(spans), senses)
         word, end = words[place], tokens[place].end()
         for length in range(min(len(word) - 2, 12), 0, -1):
-            if word[-length:] in self._suffixes:
-                yield Listed(((end - length, end),), self._suffixes[word[-length:]])
+            if (suffix := word[-length:]) in self._suffixes:
+                span = suffix_start(tokens[place], suffix), end
+                yield Listed((span,), tuple(self._suffixes[suffix]))
+
+
+def suffix_start(word: re.Match[str], suffix: str) -> int:
+    """Where a suffix of the folded word begins in the text, which may be longer or shorter."""
+    starts = reversed(range(*word.span()))
+    return next(at for at in starts if fold(word.string[at : word.end()]).endswith(suffix))
 
 
 def _find(phrase: _Phrase, words: Sequence[str], starts: range) -> int | None:
