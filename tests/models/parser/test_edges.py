@@ -1,6 +1,7 @@
 """The rules that mend connectives, on readouts and candidates that a test sets."""
 
 import re
+from unicodedata import normalize
 
 import numpy as np
 import pytest
@@ -18,7 +19,7 @@ from explicitate.models.parsing import with_sentences
 RESULT, LATER = "Contingency.Cause.Result", "Temporal.Asynchronous.Precedence"
 
 
-def decoder(pieces, markers=(), gap=None, ends=None):
+def decoder(pieces, markers=(), gap=None, ends=None, skip=0, drop=0):
     """`pieces` has a bar or a space between tokens, and `markers` their probabilities."""
     text, words = pieces.replace("|", ""), [*re.finditer(r"[^| ]+", pieces)]
     starts = np.array([word.start() - pieces.count("|", 0, word.start()) for word in words])
@@ -29,6 +30,7 @@ def decoder(pieces, markers=(), gap=None, ends=None):
     says["marker"][:, 1:] = says["gap"][:, 1:] = -30
     for token, (name, p) in dict(markers).items():
         says["marker"][token, [0, MARKERS.index(name)]] = np.log([1 - p, p])
+    says["skip"][:, skip] = says["drop"][:, drop] = 9
     if gap is not None:
         says["gap"][gap, GAPS.index("Implicit")] = 9
     for kind in ("marked", "gap"):
@@ -51,6 +53,7 @@ def decoded(pieces, *given, **named):
     [
         ("Bon . D|'|ailleurs oui", {2: ("Explicit", 0.9)}, "D'ailleurs"),
         ("Bon parce qu|’|il pleut", {1: ("Explicit", 0.9), 2: ("inside", 0.9)}, "parce qu’"),
+        ("Bon . D|'|ou\u0300 oui", {2: ("Explicit", 0.9)}, "D'ou\u0300"),
         ("Bon s|'|il pleut", {1: ("Explicit", 0.9)}, "s'"),
         (
             "Rain . Due to this stop",
@@ -71,6 +74,14 @@ def test_a_stop_that_has_no_other_use_ends_a_sentence(pieces, starts):
     assert decoder(pieces).sentence_starts() == starts
 
 
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+@pytest.mark.parametrize(("skip", "drop", "connective"), [(1, 0, "지만"), (0, 1, "왔지")])
+def test_a_connective_inside_a_token_has_whole_letters(form, skip, drop, connective):
+    pieces = normalize(form, "비가 왔지만 갔다")
+    [found] = decoded(pieces, {1: ("Explicit", 0.9)}, skip=skip, drop=drop)
+    assert found[0] == normalize(form, connective)
+
+
 def test_a_lists_number_is_no_connective():
     assert decoded("Rain 2 . stop", {1: ("Explicit", 0.9)}) == []
 
@@ -79,6 +90,13 @@ def test_a_lists_number_is_no_connective():
 def test_an_implicit_relation_has_whole_words_and_arg1_first(words):
     [found] = decoded(words, gap=2, ends=([3, 1], [3, 1], [0, 2], [0, 2]))
     assert found == ("", *words.replace("|", "").split())
+
+
+def test_a_word_that_fills_the_window_is_not_read_again_for_each_pair_of_arguments(monkeypatch):
+    asked, in_word = [], Decoder._in_word
+    monkeypatch.setattr(Decoder, "_in_word", lambda *given: asked.append(1) or in_word(*given))
+    assert decoded("|".join(["ACGT"] * 50), gap=0) == [("", "", "")]
+    assert len(asked) < 20 * 200
 
 
 def chosen(text, *relations, language="en", select=every_relation):
@@ -132,10 +150,19 @@ def test_however_is_a_connective_only_after_its_first_argument():
     assert len(chosen(text, ("It rains", "However", "we go", RESULT))) == 1
 
 
-def test_a_turkish_suffix_with_a_person_and_a_case_is_whole():
-    relation = "döndük", "ğından", "Yol kapandı", RESULT
-    found = chosen("Yol kapandığından döndük.", relation, language="tr")
-    assert found == [("döndük", "dığından", "Yol kapan")]
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+@pytest.mark.parametrize(("stem", "cut"), [("Yol kapandı", "ğından"), ("Yol kapandığ", "ından")])
+def test_a_turkish_suffix_with_a_person_and_a_case_is_whole(form, stem, cut):
+    def stored(*texts):
+        return tuple(normalize(form, text) for text in texts)
+
+    text, *relation = stored("Yol kapandığından döndük.", "döndük", cut, stem, RESULT)
+    assert chosen(text, relation, language="tr") == [stored("döndük", "dığından", "Yol kapan")]
+
+
+def test_a_turkish_suffix_is_not_taken_from_the_word_after_a_hyphen():
+    relation = "giderken", "lip", "Eve ge", LATER
+    assert chosen("Eve gelip-giderken.", relation, language="tr") == [("giderken", "ip", "Eve gel")]
 
 
 @pytest.mark.parametrize("cut", ["llanarak", "rak", "arak"])

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -27,7 +28,7 @@ _BEST_ENDS = 5
 _FIRST_JOINING = "\u0590"
 # These stops have no other use, so a letter right after one begins a sentence.
 _SURE_STOP = re.compile(r"(?:[。।]|(?<=[\u3040-\u9fff])．)(?=[^\W\d_])")
-_ELIDED = re.compile(r"['’]\w+")
+_ELIDED = re.compile(r"['’][\w\u0300-\u036f]+")
 
 #: For each kind of candidate, the weights of its `signs`. Empty for a parser taken at its word.
 Trust = Mapping[str, Sequence[float]]
@@ -100,6 +101,7 @@ class Decoder:
         self._sentences = np.cumsum(self._opens)
         keys = self._parts["keys"].T / np.float32(math.sqrt(layout.KEY))
         self._keys = keys.reshape(layout.POINTERS, layout.KEY, -1)
+        self._word_edges: dict[tuple[int, int], int] = {}
 
     def sentence_starts(self) -> list[int]:
         starts = (t for t in self._core if self._opens[t] and self._starts[t] < self._ends[t])
@@ -175,13 +177,14 @@ class Decoder:
         last = self._last_of_marker(token)
         whole = self._starts[token], self._ends[last]
         skip, drop = int(self._parts["skip"][token].argmax()), self._parts["drop"][last].argmax()
-        start, end = whole[0] + skip, whole[1] - int(drop)
+        edges = _letter_edges(self._text, *whole)
+        start, end = edges[: skip + 1][-1], edges[-1 - int(drop) :][0]
         if start >= min(end, self._ends[token]):
             start, end = whole
         while not is_wordlike(self._text[start]) and start < end - 1:
             start += 1
         if self._text[end - 1] < _FIRST_JOINING:
-            end = self._word_end(end)
+            end = self._word_edge(end, 1)
         return start, _with_elision(self._text, start, end)
 
     def _pointed(self, anchor: str, token: int) -> Array:
@@ -211,19 +214,19 @@ class Decoder:
         return (), (), 0
 
     def _whole_words(self, first: int, last: int) -> Span:
-        start = self._starts[first]
-        while start > self._starts[0] and self._in_word(start):
-            start -= 1
-        return start, self._word_end(self._ends[last])
+        return self._word_edge(self._starts[first], -1), self._word_edge(self._ends[last], 1)
 
     def _in_word(self, offset: int) -> bool:
         around = self._text[max(offset - 1, 0) : offset + 1]
         return len(around) == 2 and all(map(is_wordlike, around)) and not UNSPACED.search(around)
 
-    def _word_end(self, offset: int) -> int:
-        while offset < self._ends[-1] and self._in_word(offset):
-            offset += 1
-        return offset
+    def _word_edge(self, offset: int, step: int) -> int:
+        """Kept, since in a word that fills the window hundreds of pairs of arguments are tried."""
+        if (offset, step) not in self._word_edges:
+            limit = self._ends[-1] if step > 0 else self._starts[0]
+            edges = (at for at in range(offset, limit, step) if not self._in_word(at))
+            self._word_edges[offset, step] = next(edges, limit)
+        return self._word_edges[offset, step]
 
 
 def _likeliest_ends(pointed: Array, in_order: bool) -> Iterator[tuple[list[int], float]]:
@@ -242,6 +245,15 @@ def _likeliest_ends(pointed: Array, in_order: bool) -> Iterator[tuple[list[int],
     while (aim := float(sums.flat[choice := sums.argmax()])) > -np.inf:
         sums.flat[choice] = -np.inf
         yield [own[place] for own, place in zip(best, np.unravel_index(choice, sums.shape))], aim
+
+
+def _letter_edges(text: str, start: int, end: int) -> list[int]:
+    """The encoder reads an accented letter or a Korean syllable as one, however it is stored."""
+    edges = [start]
+    for offset in range(start + 1, end):
+        if len(unicodedata.normalize("NFC", text[edges[-1] : offset + 1])) > 1:
+            edges.append(offset)
+    return [*edges, end]
 
 
 def _with_elision(text: str, start: int, end: int) -> int:

@@ -1,6 +1,7 @@
 """Rules that mend the edges of the connectives which were chosen."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,6 +11,7 @@ from explicitate.core.senses import at_level
 from explicitate.core.spans import Spans, hull, words_without
 from explicitate.core.text import TOKEN, fold
 from explicitate.models.parser.decoding import Candidate
+from explicitate.models.parser.lexicon import suffix_start
 
 # Turkish converbs, as `fold` spells them. The encoder's tokens often cut across them.
 _CONVERB = re.compile(
@@ -30,12 +32,12 @@ def with_whole_suffix(document: Document, found: Candidate) -> Candidate:
     if found.listed or sentence_at(document, start).language != "tr":
         return found
     first = start
-    while first and text[first - 1].isalpha():
+    while first and (text[first - 1].isalpha() or unicodedata.combining(text[first - 1])):
         first -= 1
-    word = TOKEN.match(text, first)
+    word = TOKEN.match(text, first, end)
     if first == start or not word or not (suffix := _CONVERB.search(fold(word[0]))):
         return found
-    edge = word.end() - len(suffix[0])
+    edge = suffix_start(word, suffix[0])
 
     def moved(spans: Spans) -> Spans:
         return tuple((a, edge if b == start and a < edge else b) for a, b in spans)
