@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 from explicitate import Document
 from explicitate.models.parser.decoding import Candidate
 from explicitate.models.parser.parser import UNTUNED
@@ -56,3 +58,12 @@ def test_a_sentence_that_no_connective_links_is_likelier_to_have_an_implicit_rel
     assert chosen(replace(gap, opens_sentence=True)) == [("Implicit", "But we left", "We ran")]
     link = found("we left", "We", "ran", Explicit=0.9)
     assert [kind for kind, *_ in chosen(replace(gap, opens_sentence=True), link)] == ["Explicit"]
+
+
+@pytest.mark.parametrize("after", ["\u200f", "\u202c", " 😀", "❤️", " 👍🏽🎉"])
+def test_a_direction_mark_or_an_emoji_after_its_stop_makes_no_sentence_a_heading(after):
+    text = f"It rained.{after}\n\nWe ran."
+    arg1, arg2 = (0, 9), (text.index("We"), len(text) - 1)
+    gap = Candidate(arg2[0], {"Implicit": 0.9, "EntRel": 0}, {}, (arg1,), (arg2,))
+    document = with_sentences(Document("", text, language="en"))
+    assert list(every_relation(document, [gap], UNTUNED)) == [(gap, "Implicit")]
