@@ -137,14 +137,19 @@ def _as_stored(parsed: Document, text: Mended, given: Document) -> Document:
     """Offsets point into the text as it was given. Only the connectives stay mended."""
     if parsed.text == given.text:
         return parsed
+    own = {(text.offset(start), text.offset(end)): (start, end) for start, end in given.sentences}
+
+    def stored(span: Span) -> Span:
+        """A user's sentence keeps its ends, even if they were mended away."""
+        return own.get(span) or text.stored(span)
 
     def sentence(found: Sentence) -> Sentence:
-        start, end = text.stored(found.span)
+        start, end = stored(found.span)
         return replace(found, start=start, end=end, text=given.text[start:end])
 
     def relation(r: Relation) -> Relation:
         parts = r.arg1_spans, r.arg2_spans, r.connective_spans
-        first, second, marker = (tuple(map(text.stored, spans)) for spans in parts)
+        first, second, marker = (tuple(map(stored, spans)) for spans in parts)
         arg1, arg2 = text_of(given.text, first), text_of(given.text, second)
         return replace(
             r, arg1=arg1, arg2=arg2, arg1_spans=first, arg2_spans=second, connective_spans=marker

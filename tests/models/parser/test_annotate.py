@@ -1,9 +1,9 @@
-from itertools import count, islice
+from itertools import count, islice, pairwise
 
 import pytest
 from hypothesis import given
 
-from explicitate import Document, InputError, Labeller
+from explicitate import Document, InputError, Labeller, Sentence
 from explicitate.core.runtime import Runtime
 from explicitate.core.text import Mended
 from explicitate.models.loading import load_model
@@ -114,6 +114,16 @@ def test_words_that_typesetting_broke_are_read_whole(mark):
         f"be{mark}cause",
         f"How{mark}ever",
     ]
+
+
+def test_a_users_own_sentences_keep_the_ends_that_mending_takes_away():
+    spans = [(0, 10), (11, 20), (21, 29)]
+    own = tuple(Sentence(*span) for span in spans)
+    document = annotate(
+        FakeModel(), Document("", "I was say-\nyes, go.\u200b \u200bWe ran.", sentences=own)
+    )
+    assert [sentence.span for sentence in document.sentences] == spans
+    assert [(*r.arg1_spans, *r.arg2_spans) for r in document.relations] == list(pairwise(spans))
 
 
 @pytest.mark.parametrize("text", ["Ein-\nund Ausgang", "1946-\n47", "anti-\nFrench", "ฝน\u200bตก"])
