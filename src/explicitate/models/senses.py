@@ -24,9 +24,9 @@ _RULED_OUT = 1e-3
 def decide(parsed: Weights, own: Weights, parser_share: float, factors: Weights) -> Weights:
     """The probabilities of the senses. Without factors, corrections change nothing.
 
-    The parser has its share only where both answer in the same labels.
+    A share of less than all counts only where both answer in the same labels.
     """
-    weights = own or parsed
+    weights = (parsed or own) if parser_share == 1 else (own or parsed)
     if own.keys() == parsed.keys():
         weights = {s: (1 - parser_share) * p + parser_share * parsed[s] for s, p in own.items()}
     if not factors:
