@@ -5,6 +5,8 @@ import pytest
 
 import explicitate
 from explicitate import Document, InputError, Relation
+from explicitate.models.folder import find_folder
+from explicitate.models.gap.model import Parts
 from explicitate.training.parser import fitting
 
 CLAUSES = ["we ran", "it fell", "he sat", "she won"]
@@ -44,6 +46,15 @@ def test_a_parser_learns_a_connective_its_arguments_and_its_sense(
         assert (r.arg1, r.connective, r.arg2) == ("he sat", "Q", "she won")
         assert (r.type, r.sense) == ("Explicit", "Temporal.Synchronous")
     assert "Dev scores of the parser" in (tmp_path / "first" / "README.md").read_text()
+
+
+def test_a_model_that_borrows_its_parser_goes_on_from_that(tiny_model, tmp_path, monkeypatch):
+    monkeypatch.setattr("explicitate.models.parser.parser.LENDER", str(tiny_model))
+    parts = Parts.of(find_folder(tiny_model))
+    replace(parts, parser=None, parser_share=0).save(start := tmp_path / "start", about={}, card="")
+    model = explicitate.train(DOCUMENTS, tmp_path / "new", method="parser", start=start, epochs=1)
+    [r] = model.parse("We left because it rained.", "en").relations
+    assert (r.arg1, r.connective, r.arg2) == ("We left", "because", "it rained")
 
 
 def test_a_table_of_pairs_cannot_train_a_parser(cli, tiny_model, tmp_path):

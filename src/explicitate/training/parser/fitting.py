@@ -63,8 +63,10 @@ def train(
     parts = Parts.of(folder)
     if (spec := parts.spec).engine != "onnx":
         raise ModelError(f"{folder.name} has an encoder that a parser cannot use. Start from base.")
-    bare = replace(spec, layers=(max(spec.layers),), adapter=None)
-    old = (not fresh and Settings.of(folder)) or Settings(bare, SENSES, UNTUNED)
+    if fresh:
+        old = Settings(replace(spec, layers=(max(spec.layers),), adapter=None), SENSES, UNTUNED)
+    else:  # A model with no parser of its own goes on from the one that it borrows.
+        old = Parser(Settings.of(folder), job.runtime).settings
     run = repr([folder.fingerprint, fresh, epochs, job.seed, job.sources])
     state = writable_cache("training", f"parser-{hashlib.sha256(run.encode()).hexdigest()[:16]}")
     with TemporaryDirectory() as scratch:
