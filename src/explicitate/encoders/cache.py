@@ -34,7 +34,9 @@ class VectorCache:
         """
         keys = [_digest(item) for item in items]
         with cache_database("vectors", _digest(producer).hex(), _TABLE) as store:
-            known = {key for (key,) in store.execute("SELECT key FROM vectors")}
+            # A stream asks for a few at a time, so reading all keys would take quadratic time.
+            asked = "SELECT 1 FROM vectors WHERE key = ?"
+            known = {key for key in keys if store.execute(asked, (key,)).fetchone()}
             new = [(k, item) for k, item in dict(zip(keys, items)).items() if k not in known]
             # Items of like length share a chunk, which is what lets `compute` batch them.
             new.sort(key=lambda entry: len(str(entry[1])))
