@@ -16,7 +16,9 @@ MAX_CHARACTERS = 50 * 2**20
 
 # Control characters, lone surrogates and marks that have no width.
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
-_VISIBLE = re.compile(r"[^\s\ufeff\u200b]")
+#: The unseen marks of right-to-left text, to stand inside a pattern's brackets.
+DIRECTION_MARKS = r"\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
+_VISIBLE = re.compile(rf"[^\s\ufeff\u200b{DIRECTION_MARKS}]")
 
 #: A character of Thai, Khmer, Chinese or their like, which do not show where a word ends.
 UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3000-\u9fff]")

@@ -60,6 +60,14 @@ def test_a_sentence_that_no_connective_links_is_likelier_to_have_an_implicit_rel
     assert [kind for kind, *_ in chosen(replace(gap, opens_sentence=True), link)] == ["Explicit"]
 
 
+def test_a_line_with_only_a_direction_mark_is_blank():
+    document = with_sentences(Document("", "It rained.\n\u200f\nWe ran.", language="en"))
+    assert [(s.text, s.paragraph) for s in document.sentences] == [
+        ("It rained.", 0),
+        ("We ran.", 1),
+    ]
+
+
 @pytest.mark.parametrize("after", ["\u200f", "\u202c", " 😀", "❤️", " 👍🏽🎉"])
 def test_a_direction_mark_or_an_emoji_after_its_stop_makes_no_sentence_a_heading(after):
     text = f"It rained.{after}\n\nWe ran."

@@ -5,19 +5,19 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from statistics import median
 
-from explicitate.core.text import Span, trimmed
+from explicitate.core.text import DIRECTION_MARKS, Span, trimmed
 
 _SPACED_STOPS = ".!?…؟۔।॥։።။។"
 _WIDE_STOPS = "。！？｡"
 # A quotation mark, a bracket or a footnote's number. French and tokenised text leave a space.
 _CLOSER = r"[\"'“”‘’«»)\]*_]|\[\d{1,3}\]|\s[»”)](?!\S)"
-# Nor is a stop undone by the unseen marks of right-to-left text, or by emoji.
-_DIRECTION = r"[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]"
+# Nor is a stop undone by marks of direction, or by emoji.
 _EMOJI = r" ?[\u2600-\u27bf\u2b50\U0001f000-\U0001faff\ufe0f\u200d]++(?!\S)"
 _STOP = re.compile(
     rf"[{_WIDE_STOPS}][{_WIDE_STOPS}!?”’」』）)》]*+"
     rf"|(?<=[\u3040-\u9fff])[!?]++[”’」』）)》]*+"
-    rf"|(?<![{_SPACED_STOPS}])[{_SPACED_STOPS}]++(?:{_CLOSER}|{_DIRECTION}|{_EMOJI})*+(?=\s|$)"
+    rf"|(?<![{_SPACED_STOPS}])[{_SPACED_STOPS}]++(?:{_CLOSER}|[{DIRECTION_MARKS}]|{_EMOJI})*+"
+    r"(?=\s|$)"
 )
 _LETTER = re.compile(r"[^\W_]")
 # How far around a stop its meaning is looked for, which keeps the time linear.

@@ -29,7 +29,7 @@ from explicitate.io.files import writable_cache
 from explicitate.models.folder import DEFAULT_MODEL, find_folder
 from explicitate.models.gap.model import EQUAL_SHARE, Parts
 from explicitate.models.parser.decoding import Candidate
-from explicitate.models.parser.parser import UNTUNED, Parser, Settings
+from explicitate.models.parser.parser import LENDER, UNTUNED, Parser, Settings
 from explicitate.models.parser.readout import ANCHORS, SENSES, Readout
 from explicitate.models.parser.selecting import every_relation
 from explicitate.models.parsing import candidates
@@ -82,9 +82,10 @@ def train(
             [[len(held), *figures.values()]],
             ["F1 in percent, on the documents on which the thresholds were chosen."],
         )
+        lender = f" It went on from that of {LENDER}." * (not fresh and not Settings.of(folder))
         origin = markdown_text(
-            f"Its parser was trained on {', '.join(job.sources)}. The rest is from the model "
-            f"{folder.name}, whose card and licences apply too."
+            f"Its parser was trained on {', '.join(job.sources)}.{lender} The rest is from the "
+            f"model {folder.name}, whose card and licences apply too."
         )
         replace(parts, parser=parser, parser_share=EQUAL_SHARE).save(
             job.folder,
