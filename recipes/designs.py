@@ -76,6 +76,7 @@ ONE_PASS = {
         lessons=mixtures.BASE_LESSONS,
         passages=mixtures.BASE_PASSAGES,
         start=TEACHER,
+        most_steps=10_120,  # A further doubling would take over six core-hours.
     ),
     "open": Design(
         _XLM_R,

@@ -1,30 +1,36 @@
 """Train one network for texts and pairs: `python -m recipes.one_pass DATA WORK base 1000`.
 
 The first run has so many steps. Each further one doubles the total, and goes on from the last,
-until a doubling gains under half a point on dev or reaches `most_steps`. Each leaves a model
-folder, such as WORK/base-4000, and a line in WORK/base-curve.jsonl. What is in WORK is kept, and a
-run that was stopped goes on. With a name such as base@3 at the end, the best so far becomes built
-in after each doubling, and an empty WORK goes on from that model.
+until a doubling gains under half a point on dev or reaches `most_steps`. The last two are then
+averaged. Each of these leaves a model folder, such as WORK/base-4000, and a line in
+WORK/base-curve.jsonl. What is in WORK is kept, and a run that was stopped goes on. With a name such
+as base@3 at the end, the best on dev becomes built in.
 """
 
-import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from safetensors.numpy import load_file, save_file
 from torch import Tensor
 
-from explicitate.api.models import copy_model
 from explicitate.core.runtime import Runtime
 from explicitate.encoders.cache import VectorCache
-from explicitate.encoders.checkpoint import READOUT, Linear, fetch, read_changes, write_adapter
+from explicitate.encoders.checkpoint import (
+    READOUT,
+    Array,
+    Linear,
+    fetch,
+    read_changes,
+    write_adapter,
+)
 from explicitate.encoders.prepared import prepared_words
 from explicitate.encoders.vocabulary import open_vocabulary
 from explicitate.evaluation.report import Table, render
-from explicitate.models.folder import BUILTIN, CARD, find_folder, read_folder
+from explicitate.models.folder import BUILTIN, CARD, read_folder
 from explicitate.models.gap.encoder import Encoder, TextTemplate
 from explicitate.models.gap.heads import Head, Heads
 from explicitate.models.gap.model import Parts
@@ -45,7 +51,7 @@ from recipes.release import calibrated_senses, save, sharpness_of, tuned_parser,
 _FIRST_STEPS = (3, 12, 1.0)  # See `Design.later_steps`.
 _SHORT_EVERY, _SHORT_TO_A_WINDOW, _CALIBRATION_STEPS = 4, 6, 36
 _LEAST_GAIN = 0.5
-_PAIR = "pair "
+_PAIR, _MEAN = "pair ", "mean"
 
 LAYOUT = Readout(SENSES)
 #: A pair's sense is the parser's at its gap. Its type and connective have further columns.
@@ -128,6 +134,19 @@ def train(
     write_adapter(network.measured_changes(held[0]), file)
 
 
+def write_mean(first: Path, second: Path, file: Path) -> None:
+    """The mean of two low-rank changes has their ranks together."""
+    one, other = read_changes(first), read_changes(second)
+
+    def mean(name: str) -> Array:
+        if name.endswith(".down"):
+            return np.vstack([one[name], other[name]])
+        both = one[name] / 2, other[name] / 2
+        return np.hstack(both) if name.endswith(".up") else sum(both)
+
+    write_adapter({name: mean(name) for name in one}, file)
+
+
 def make_model(
     design: Design, entries: Sequence[Entry], items: Sequence[Item], trained: Path, folder: Path
 ) -> dict[str, float]:
@@ -165,19 +184,23 @@ def make_model(
     }
 
 
-def merit(point: dict[str, float]) -> float:
+def merit(point: Mapping[str, float]) -> float:
     return (point["implicit"] + point["labelled"]) / 2
 
 
 def has_ended(curve: Sequence[dict[str, float]], design: Design) -> bool:
-    flat = len(curve) > 1 and merit(curve[-1]) - merit(curve[-2]) < _LEAST_GAIN
-    return flat or any(point["steps"] >= design.most_steps for point in curve)
+    return len(curve) > 1 and (
+        merit(curve[-1]) - merit(curve[-2]) < _LEAST_GAIN or curve[-1]["steps"] >= design.most_steps
+    )
 
 
-def build_in(trained: Path, name: str, curve: Sequence[Mapping[str, float]]) -> None:
+def build_in(trained: Path, name: str, curve: Sequence[Mapping[str, Any]]) -> None:
     folder = read_folder(trained)
     header = ["Steps", "Implicit macro-F1", "Connectives", "Labelled"]
-    note = "On dev data. Each row's run goes on from the one above, and the best is this model."
+    note = (
+        "On dev data. Each run goes on from the one above, and the last row averages the weights "
+        "of the last two. The best row is this model."
+    )
     table = Table("Training", header, [[*point.values()] for point in curve], [note])
     card = (trained / CARD).read_text("utf-8").replace(folder.name, name, 1)
     card = card.replace("## Dev scores", render([table], "markdown") + "\n## Dev scores")
@@ -187,31 +210,27 @@ def build_in(trained: Path, name: str, curve: Sequence[Mapping[str, float]]) -> 
 def main(data: str, work: str, name: str, first: str, release: str = "") -> None:
     design, log = ONE_PASS[name], Path(work, f"{name}-curve.jsonl")
 
-    def folder(steps: float) -> Path:
+    def folder(steps: object) -> Path:
         return Path(work, f"{name}-{steps}")
 
-    def adapter(steps: float) -> Path:
+    def adapter(steps: object) -> Path:
         return folder(steps).with_suffix(".safetensors")
 
     log.parent.mkdir(parents=True, exist_ok=True)
-    if release and not log.exists() and (BUILTIN / release).exists():
-        for point in (built_in := find_folder(release)).about["curve"]:
-            add_line(log, point)
-        copy_model(release, folder(point["steps"]))
-        shutil.copyfile(Parts.of(built_in).spec.adapter, adapter(point["steps"]))
     entries = gather_passages(Path(data))
     items = gather_lessons(Path(data), entries)
     entries += distilled(Path(work)) if "distilled" in design.passages else ()
-    while not has_ended(curve := records_of(log), design):
-        done = curve[-1]["steps"] if curve else 0
-        if not adapter(total := 2 * done or int(first)).exists():
-            start = adapter(done) if done else design.start
-            train(design, entries, items, range(done, total), start, adapter(total))
-        scores = make_model(design, entries, items, adapter(total), folder(total))
-        add_line(log, {"steps": total} | scores)
-        if release:
-            curve = records_of(log)
-            build_in(folder(max(curve, key=merit)["steps"]), release, curve)
+    while _MEAN not in (done := [point["steps"] for point in records_of(log)]):
+        if has_ended(records_of(log), design):
+            write_mean(adapter(done[-2]), adapter(done[-1]), adapter(made := _MEAN))
+        elif not adapter(made := 2 * done[-1] if done else int(first)).exists():
+            steps = range(done[-1] if done else 0, made)
+            start = adapter(done[-1]) if done else design.start
+            train(design, entries, items, steps, start, adapter(made))
+        scores = make_model(design, entries, items, adapter(made), folder(made))
+        add_line(log, {"steps": made} | scores)
+    if release:
+        build_in(folder(max(curve := records_of(log), key=merit)["steps"]), release, curve)
 
 
 if __name__ == "__main__":

@@ -12,8 +12,8 @@ from tests import tiny
 CUES = {"Comparison.Contrast": "xxxxxx", "Contingency.Cause.Result": "oooooo"}
 
 
-def write_table(path, cues=CUES, rows=60, **columns):
-    draw = random.Random(0)
+def write_table(path, cues=CUES, rows=60, seed=0, **columns):
+    draw = random.Random(seed)
     with path.open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["arg1", "arg2", "sense", *columns])
@@ -34,7 +34,7 @@ def train(cli, tmp_path):
 
 def test_a_new_model_learns_the_labels_and_has_a_card(train, tiny_encoder, tmp_path):
     table = write_table(tmp_path / "labels.csv")
-    test = write_table(tmp_path / "test.csv", rows=20)
+    test = write_table(tmp_path / "test.csv", rows=20, seed=1)
     assert train(table, "--encoder", tiny_encoder, "--report", test).code == 0
     assert senses(tmp_path / "mine") == list(CUES)
     card = (tmp_path / "mine" / "README.md").read_text()
