@@ -18,7 +18,7 @@ PLAIN = [
     ("We cancelled the picnic.", "It had been raining since dawn.", "Contingency", "because"),
     ("She locked the front door.", "She walked down to the station.", "Temporal", "then"),
     ("The flat has a large kitchen.", "It has a balcony facing the river.", "Expansion", "and"),
-    ("Bütün gece ders çalıştı.", "Sınavı geçemedi.", "Comparison", "ama"),
+    ("Bütün gece ders çalıştı.", "Sınavı geçemedi.", "Comparison", "ancak"),
 ]
 PAIRS = [case[:2] for case in PLAIN]
 CORPORA = {"GDTB": "gdtb", "TED-MDB": "ted_mdb"}
