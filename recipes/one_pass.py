@@ -220,17 +220,25 @@ def main(data: str, work: str, name: str, first: str, release: str = "") -> None
     entries = gather_passages(Path(data))
     items = gather_lessons(Path(data), entries)
     entries += distilled(Path(work)) if "distilled" in design.passages else ()
-    while _MEAN not in (done := [point["steps"] for point in records_of(log)]):
-        if has_ended(records_of(log), design):
-            write_mean(adapter(done[-2]), adapter(done[-1]), adapter(made := _MEAN))
-        elif not adapter(made := 2 * done[-1] if done else int(first)).exists():
-            steps = range(done[-1] if done else 0, made)
-            start = adapter(done[-1]) if done else design.start
-            train(design, entries, items, steps, start, adapter(made))
-        scores = make_model(design, entries, items, adapter(made), folder(made))
-        add_line(log, {"steps": made} | scores)
+
+    def score(steps: object) -> None:
+        scores = make_model(design, entries, items, adapter(steps), folder(steps))
+        curve.append({"steps": steps} | scores)
+        add_line(log, curve[-1])
+
+    curve = records_of(log)
+    if not curve or curve[-1]["steps"] != _MEAN:
+        while not has_ended(curve, design):
+            done = curve[-1]["steps"] if curve else 0
+            total = 2 * done or int(first)
+            if not adapter(total).exists():
+                start = adapter(done) if done else design.start
+                train(design, entries, items, range(done, total), start, adapter(total))
+            score(total)
+        write_mean(adapter(curve[-2]["steps"]), adapter(curve[-1]["steps"]), adapter(_MEAN))
+        score(_MEAN)
     if release:
-        build_in(folder(max(curve := records_of(log), key=merit)["steps"]), release, curve)
+        build_in(folder(max(curve, key=merit)["steps"]), release, curve)
 
 
 if __name__ == "__main__":

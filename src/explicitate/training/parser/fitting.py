@@ -65,8 +65,11 @@ def train(
         raise ModelError(f"{folder.name} has an encoder that a parser cannot use. Start from base.")
     if fresh:
         old = Settings(replace(spec, layers=(max(spec.layers),), adapter=None), SENSES, UNTUNED)
+        lender = ""
     else:  # A model with no parser of its own goes on from the one that it borrows.
-        old = Parser(Settings.of(folder), job.runtime).settings
+        starting = Parser(Settings.of(folder), job.runtime)
+        old = starting.settings
+        lender = f" It went on from that of {LENDER}." if starting.borrowed else ""
     run = repr([folder.fingerprint, fresh, epochs, job.seed, job.sources])
     state = writable_cache("training", f"parser-{hashlib.sha256(run.encode()).hexdigest()[:16]}")
     with TemporaryDirectory() as scratch:
@@ -82,7 +85,6 @@ def train(
             [[len(held), *figures.values()]],
             ["F1 in percent, on the documents on which the thresholds were chosen."],
         )
-        lender = f" It went on from that of {LENDER}." * (not fresh and not Settings.of(folder))
         origin = markdown_text(
             f"Its parser was trained on {', '.join(job.sources)}.{lender} The rest is from the "
             f"model {folder.name}, whose card and licences apply too."
