@@ -13,7 +13,7 @@ from explicitate.core.relations import Relation
 from explicitate.core.senses import CLASSES, FOUR_WAY
 from explicitate.evaluation.scoring import judge
 from explicitate.io.corpora.corpus import Corpus
-from explicitate.papers.report_2021 import claim_tests
+from explicitate.papers.report_2021 import claim_tests, disagreements
 from explicitate.papers.study_2021 import BIODRB_TEST, MAIN, Findings, Study
 from explicitate.training.explicitation import fine_tuning
 from explicitate.training.explicitation.composing import PAPER_LMS
@@ -79,9 +79,8 @@ def test_the_report_sets_ours_beside_the_published_and_says_what_is_smaller(repr
     assert rows["GPT2 + Margin"][0].split()[0] == table2["GPT2 + Margin"]["4-way F1"].split()[0]
     assert len({claim for claim, *_ in claims["rows"]}) == 4
     assert "not tested" not in {verdict for *_, verdict in claims["rows"]}
-    assert re.search(r"F1 on BioDRB[^.]* \d of 8 published scores lie within our interval", notes)
-    # The paper's text lacks one accuracy of BERT-large-uncased.
-    assert re.search(r"Acc on BioDRB[^.]* \d of 7 published scores lie within our", notes)
+    # Two rules, four scores and four pairs of model and test set, less a score lost from the paper.
+    assert re.search(r"\d+ of 31 published scores lie within our 95% interval", notes)
     assert "one classifier for 4-way and 11-way" in notes and "Training ends after 2" in notes
     assert re.search(r"never saw in training: accordingly, additionally,", notes)
     assert (tmp_path / "report.png").is_file()
@@ -206,15 +205,25 @@ def test_every_stage_goes_on_after_a_kill_and_moves_without_weights(
         run("moved", lms=made.gpt2)
 
 
-def test_a_claim_holds_only_where_its_interval_is_above_zero():
+def row(wrong):
+    """A system that errs on the relations of a range, out of 200."""
     gold = [*CLASSES] * 50
+    said = [gold[n - (n in wrong)] for n in range(len(gold))]
+    judged = judge([Relation("a", "b", senses=(sense,)) for sense in gold], said, FOUR_WAY)
+    return {(test_set, "4-way"): [judged] for test_set in (MAIN, BIODRB_TEST)}
 
-    def row(wrong):
-        """A system that errs on the relations of a range."""
-        said = [gold[n - (n in wrong)] for n in range(len(gold))]
-        judged = judge([Relation("a", "b", senses=(sense,)) for sense in gold], said, FOUR_WAY)
-        return {(test_set, "4-way"): [judged] for test_set in (MAIN, BIODRB_TEST)}
 
+def test_published_scores_outside_our_interval_stand_beside_those_with_one_spelling():
+    ours = {"RoBERTa-base": row(range(140)), "GPT2": row(range(80)), "mine": row(range(0))}
+    table = disagreements(Findings(ours, one_spelling={"RoBERTa-base": row(range(44))}), 0)
+    assert [[*cells[:4], *(cell[:4] for cell in cells[4:])] for cells in table.rows] == [
+        ["RoBERTa-base", "BioDRB test", "4-way Acc", "78.70", "30.0", "78.0"],
+        ["GPT2", "BioDRB test", "4-way F1", "24.36", "60.0", "–"],
+    ]
+    assert table.notes[0].startswith("2 of 4 published scores lie within our 95% interval, and 1 ")
+
+
+def test_a_claim_holds_only_where_its_interval_is_above_zero():
     rows = {
         "RoBERTa-base": row(range(120)),
         "RoBERTa-base + Margin": row(range(40)),

@@ -1,6 +1,5 @@
 """The 2021 paper's scores, claims and tables as measured, beside the published figures."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
@@ -33,6 +32,7 @@ _PUBLISHED = published(2021)
 _PAPER_RUNS = 4
 _PAPER_SIZES = {MAIN: "1,046 / 1,040", BIODRB_TEST: "247 / 140", BIODRB_FULL: "3,001 / 1,755"}
 _NOT_RUN = "–"
+_METRICS: Mapping[str, metrics.Metric] = {"F1": metrics.macro_f1, "Acc": metrics.accuracy}
 #: The paper's larger models, each with the smaller one of its kind.
 _SMALLER = {
     "BERT-large-cased": "BERT-base-cased",
@@ -61,8 +61,8 @@ class _Column:
 
     def value(self, judgement: Judgement) -> float | None:
         counts = judgement.counts
-        if self.metric in ("F1", "Acc"):
-            return float((metrics.macro_f1 if self.metric == "F1" else metrics.accuracy)(counts))
+        if self.metric in _METRICS:
+            return float(_METRICS[self.metric](counts))
         label = self.label_set.labels.index(self.metric)
         return float(metrics.f1(counts)[label]) if counts[metrics.GOLD, label] else None
 
@@ -87,8 +87,9 @@ def tables(study: Study, found: Findings, scores: Scores) -> list[Table]:
     counted = ", with sense counts in place of the trained classifier"
     first, *others = (_scores(study, name, found.trained) for name in study.test_sets)
     return [
-        _score_table(study, found, scores),
+        _score_table(study, scores),
         _claim_table(study, found),
+        *([disagreements(found, study.seed)] if study.biodrb else []),
         _overview(study, found),
         first,
         _agreement(f"Table 3: {study.name_of(MAIN)}", found),
@@ -109,6 +110,7 @@ def _mean_score(
 
 def rows(found: Findings) -> list[dict[str, object]]:
     groups = {"trained": found.trained, "counts": found.counted, None: found.models}
+    groups["trained, one spelling"] = found.one_spelling
     return [
         {"system": system, "classifier": classifier, "test": test, "labels": labels, "run": run}
         | {"relations": len(judged.first), "macro_f1": float(metrics.macro_f1(judged.counts))}
@@ -137,11 +139,11 @@ class ClaimTest(NamedTuple):
         return "the reverse holds" if self.lead.high < 0 else "cannot be told from chance"
 
 
-def scores_of(study: Study, found: Findings, metric: metrics.Metric = metrics.macro_f1) -> Scores:
+def scores_of(study: Study, found: Findings) -> Scores:
     systems = ["Supervised", *(row for lm in study.lms for row in (lm, with_margin(lm)))]
     return {
         test_set: {
-            system: _mean_score(metric, runs, study.seed)
+            system: _mean_score(metrics.macro_f1, runs, study.seed)
             for system in systems
             if (runs := _runs(found.trained, [system], test_set))
         }
@@ -149,7 +151,7 @@ def scores_of(study: Study, found: Findings, metric: metrics.Metric = metrics.ma
     }
 
 
-def _score_table(study: Study, found: Findings, scores: Scores) -> Table:
+def _score_table(study: Study, scores: Scores) -> Table:
     rows = []
     for system in ("Supervised", *map(with_margin, study.lms)):
         row = [system]
@@ -160,30 +162,36 @@ def _score_table(study: Study, found: Findings, scores: Scores) -> Table:
     notes = ["4-way macro-F1 in percent, with 95% bootstrap intervals over relations."]
     if study.has_stand_in:
         notes.append(f"Beside {study.name_of(MAIN)} stand the published scores on PDTB 2.")
-    notes += _within_interval("F1", scores)
-    notes += _within_interval("Acc", scores_of(study, found, metrics.accuracy))
     header = ["Model", *(name for s in scores for name in (study.name_of(s), "Published"))]
     return Table("Kurfalı and Östling (2021): our scores and the published", header, rows, notes)
 
 
-def _within_interval(metric: str, scores: Scores) -> Iterator[str]:
-    """A note on the published scores of BioDRB, the one test set that is shared with the paper."""
-    compared = [
-        (system, test_set, ours.low <= theirs <= ours.high)
-        for test_set in (BIODRB_TEST, BIODRB_FULL)
-        for system, ours in scores.get(test_set, {}).items()
-        if (theirs := _published(system, _Column(test_set, FOUR_WAY, metric)))
-    ]
-    outside = defaultdict(list)
-    for system, test_set, agrees in compared:
-        if not agrees:
-            outside[test_set].append(system)
-    if compared:
-        yield (
-            f"In 4-way {metric} on BioDRB, under either rule, "
-            f"{sum(agrees for *_, agrees in compared)} of {len(compared)} published scores lie "
-            "within our interval."
-        ) + "".join(f" Outside it on {s}: {', '.join(names)}." for s, names in outside.items())
+def disagreements(found: Findings, seed: int) -> Table:
+    """BioDRB is the one test set that is shared with the paper, so there the scores must agree."""
+
+    def score(row: Row, column: _Column) -> Estimate | None:
+        runs = row.get((column.test_set, column.label_set.name))
+        return _mean_score(_METRICS[column.metric], runs, seed) if runs else None
+
+    lines, compared, explained = [], 0, 0
+    for system, row in found.trained.items():
+        for column in _COLUMNS["table 4"]:
+            if not ((theirs := _published(system, column)) and (ours := score(row, column))):
+                continue
+            compared += 1
+            if not ours.low <= theirs <= ours.high:
+                plain = score(found.one_spelling.get(system, {}), column)
+                explained += plain is not None and plain.low <= theirs <= plain.high
+                cells = f"{theirs:.2f}", str(ours), str(plain or _NOT_RUN)
+                lines.append([system, column.test_set, column.heading, *cells])
+    note = (
+        f"{compared - len(lines)} of {compared} published scores lie within our 95% interval, and "
+        f"{explained} more within that of the last column. The paper does not say how it finds a "
+        "connective in a cased vocabulary. We add up its spellings, with and without a capital "
+        "and a space. The last column counts only the spelling with neither."
+    )
+    header = ["Model", "Test set", "Score", "Published", "Ours", "Ours, with one spelling"]
+    return Table("Published scores on BioDRB that lie outside our interval", header, lines, [note])
 
 
 def _claim_table(study: Study, found: Findings) -> Table:

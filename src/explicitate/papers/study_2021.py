@@ -14,10 +14,10 @@ from explicitate.encoders.pretrained import Pretrained
 from explicitate.evaluation.scoring import NO_LABEL, Judgement, judge
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.models.explicitation.candidates import paper_connectives, pdtb_connectives
-from explicitate.models.explicitation.scorers import MaskedScorer, Scorer
+from explicitate.models.explicitation.scorers import MaskedScorer, OneSpellingScorer, Scorer
 from explicitate.models.explicitation.voting import Classifier, CountClassifier
 from explicitate.models.loading import load_model
-from explicitate.papers import CACHE, probing
+from explicitate.papers import CACHE, probing, published
 from explicitate.papers.probing import labels_with, rank
 from explicitate.training.explicitation.composing import open_scorer
 from explicitate.training.explicitation.fine_tuning import (
@@ -39,6 +39,8 @@ Row = dict[tuple[str, str], list[Judgement]]
 #: For each run, a classifier for each label set, or one for both.
 Runs = Sequence[Sequence[Classifier]]
 System = Callable[[list[Relation], Classifier, LabelSet], Sequence[str]]
+#: By name, a system and the test sets that it is scored on.
+Systems = dict[str, tuple[System, TestSets]]
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,8 @@ class Findings:
 
     trained: dict[str, Row] = field(default_factory=dict)
     counted: dict[str, Row] = field(default_factory=dict)
+    #: The `trained` rows of cased masked models on BioDRB, with one spelling at the mask.
+    one_spelling: dict[str, Row] = field(default_factory=dict)
     models: dict[str, Row] = field(default_factory=dict)
     always: dict[str, probing.Agreement] = field(default_factory=dict)
     probes: dict[str, probing.Probe] = field(default_factory=dict)
@@ -151,7 +155,7 @@ def run_study(study: Study, runtime: Runtime) -> Findings:
     for model in study.models:
         _add_model(found, model, sets, runtime)
 
-    systems: dict[str, tuple[System, TestSets]] = {
+    systems: Systems = {
         "Gold connective": (_gold_connective, {MAIN: sets[MAIN]}),
         "Most common connective (but)": (partial(_inserting, "but"), {MAIN: sets[MAIN]}),
     }
@@ -159,11 +163,16 @@ def run_study(study: Study, runtime: Runtime) -> Findings:
     if study.biodrb and not study.full_biodrb:
         on_every_set = _best({name: scorers[name] for name in found.masked}, study, counts)
     rankings = {}
+    one_spelling: Systems = {}
     for name, scorer in scorers.items():
         own = sets if name in on_every_set else study.held_out
-        rankings[name] = ranking = rank(scorer, [r for part in own.values() for r in part])
-        systems[name] = partial(ranking.labels, rule="top-1"), own
-        systems[with_margin(name)] = partial(ranking.labels, rule="marginal"), own
+        rankings[name] = rank(scorer, _relations(own))
+        systems |= _under_both_rules(name, rankings[name], own)
+        shared = {test_set: part for test_set, part in own.items() if test_set != MAIN}
+        if shared and isinstance(scorer, MaskedScorer) and name in published(2021)["table 4"]:
+            plain = OneSpellingScorer(scorer)
+            if plain.differs:
+                one_spelling |= _under_both_rules(name, rank(plain, _relations(shared)), shared)
 
     for kind, parts in examples.items():
         found.classifiers[kind] = [
@@ -175,11 +184,21 @@ def run_study(study: Study, runtime: Runtime) -> Findings:
     supervised = _rows({"Supervised": (partial(_inserting, ""), study.held_out)}, implicit)
     commonest = _rows({"Most common sense": (_commonest_sense, sets)}, [[counts]])
     found.trained = supervised | commonest | _rows(systems, explicit)
+    found.one_spelling = _rows(one_spelling, explicit)
     found.counted = commonest | _rows(systems, [[counts]])
     found.always = probing.always(sets[MAIN], connectives, counts)
     for name, ranking in rankings.items():
         found.probes[name] = probing.probe(ranking, sets[MAIN], counts, explicit[0][0])
     return found
+
+
+def _relations(sets: TestSets) -> list[Relation]:
+    return [relation for part in sets.values() for relation in part]
+
+
+def _under_both_rules(lm: str, ranking: probing.Ranking, sets: TestSets) -> Systems:
+    rules = {lm: "top-1", with_margin(lm): "marginal"}
+    return {name: (partial(ranking.labels, rule=rule), sets) for name, rule in rules.items()}
 
 
 def _best(scorers: Mapping[str, Scorer], study: Study, counts: Classifier) -> list[str]:
@@ -192,7 +211,7 @@ def _best(scorers: Mapping[str, Scorer], study: Study, counts: Classifier) -> li
     return [max(scorers, key=on_dev)] if len(scorers) > 1 else list(scorers)
 
 
-def _rows(systems: Mapping[str, tuple[System, TestSets]], runs: Runs) -> dict[str, Row]:
+def _rows(systems: Systems, runs: Runs) -> dict[str, Row]:
     rows: dict[str, Row] = {name: {} for name in systems}
     for run in runs:
         for name, (system, sets) in systems.items():
@@ -214,7 +233,7 @@ def _parts(sets: TestSets) -> Iterator[tuple[str, LabelSet, list[Relation]]]:
 
 
 def _add_model(found: Findings, name: str, sets: TestSets, runtime: Runtime) -> None:
-    pairs = list(dict.fromkeys(relation.pair for part in sets.values() for relation in part))
+    pairs = list(dict.fromkeys(relation.pair for relation in _relations(sets)))
     model = load_model(name, runtime)
     answers = dict(zip(pairs, model.predict(pairs, language="en", cache=CACHE)))
     found.versions[model.name] = model.fingerprint

@@ -14,6 +14,7 @@ from explicitate.models.explicitation.candidates import (
     paper_connectives,
     pdtb_connectives,
 )
+from explicitate.models.explicitation.scorers import OneSpellingScorer
 from explicitate.training.explicitation.composing import open_scorer
 from tests.models.explicitation import tiny
 
@@ -61,6 +62,12 @@ def test_masked_scores_are_the_probabilities_at_the_mask(made, kind, template, b
         probability("for", "example") + probability("For", "example"),
     ]
     [scores] = scores_of(scorer_of(folder, template=template), [PAIR])
+    assert np.exp(scores) == pytest.approx(normalised(expected), rel=1e-3)
+
+    usual, cache = scorer_of(folder, ["and", "but"], template=template), VectorCache()
+    scores_of(usual, [PAIR], cache)
+    [scores] = scores_of(OneSpellingScorer(usual), [PAIR], cache)
+    expected = [probability("and"), probability("but")]
     assert np.exp(scores) == pytest.approx(normalised(expected), rel=1e-3)
 
 

@@ -149,6 +149,24 @@ class MaskedScorer(Scorer):
             return self.network(**batch.to(self.network.device)).logits.log_softmax(dim=2).cpu()
 
 
+class OneSpellingScorer(MaskedScorer):
+    """Looks a connective up in the vocabulary as it is listed, with no capital and no space.
+
+    A cased model then underrates whatever opens a sentence. This only serves to show why the
+    paper's scores of such models differ from ours.
+    """
+
+    def __init__(self, usual: MaskedScorer) -> None:
+        super().__init__(
+            usual.lm, usual.connectives, usual._runtime, usual._template, None, usual._max_tokens
+        )
+        self.key = f"{self.key} in one spelling"
+        self.differs = self._spellings != usual._spellings
+
+    def _spell(self, connective: str) -> list[tuple[int, ...]]:
+        return [(self.tokenizer.convert_tokens_to_ids(connective),)]
+
+
 class CausalScorer(Scorer):
     """The probability of the whole of `Arg1 connective Arg2`. Arg1 is read once for all."""
 
