@@ -49,6 +49,7 @@ def test_a_connective_is_shown_where_it_is_written(tmp_path, text, arg1, arg2, c
         ({"arg2": "we slid and fell", "connective": "and"}, (ICY, "and we slid and fell")),
         ({"arg2": "We, however, ran.", "connective": "However"}, (ICY, "We, however, ran.")),
         ({"arg2": "但是我们走了", "connective": "但是"}, (ICY, "但是我们走了")),
+        ({"arg2": "เพราะฝนตก", "connective": "เพราะ"}, (ICY, "เพราะฝนตก")),
         ({"arg2": "it froze", "connective": "As", "arg2_first": "TRUE"}, ("As it froze", ICY)),
         ({"arg2": "But we ran.", "pred_connective": "because"}, (ICY, "But we ran.")),
         ({"arg2": "We slid.", "connective": "so", "type": "implicit"}, (ICY, "We slid.")),

@@ -34,3 +34,17 @@ def test_an_elided_connective_is_found_before_the_next_word(found):
     text = "Parce qu’il pleut, s'il vient, d'ailleurs, puis'il."
     rows = "parce qu',", "s',", "s'il,", "ailleurs,", "d'ailleurs,"
     assert found(text, *rows) == [("Parce qu’",), ("s'il",), ("d'ailleurs",)]
+
+
+@pytest.mark.parametrize(
+    ("before", "word", "after"),
+    [
+        ("เราอยู่บ้าน", "เพราะ", "ถนนน้ำท่วม"),
+        ("เขาซื้อiPad", "แต่", "ไม่ได้ใช้"),
+        ("ຂ້ອຍຢາກໄປ", "ແຕ່", "ຝົນຕົກ"),
+        ("ខ្ញុំចង់ទៅ", "ប៉ុន្តែ", "មេឃភ្លៀង"),
+        ("他想去", "但是", "下雨了"),
+    ],
+)
+def test_a_connective_is_found_where_no_spaces_part_the_words(found, before, word, after):
+    assert found(before + word + after, f"{word},") == [(word,)]

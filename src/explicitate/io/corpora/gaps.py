@@ -12,7 +12,7 @@ from explicitate.core.errors import InputError
 from explicitate.core.labels import MARKED_TYPES
 from explicitate.core.relations import Gap, Pair, Relation
 from explicitate.core.spans import Spans, hull
-from explicitate.core.text import clean, fold, normalise_language
+from explicitate.core.text import UNSPACED, clean, fold, normalise_language
 from explicitate.io.corpora.corpus import Corpus
 from explicitate.io.corpora.tokenised import detokenise, is_tokenised
 
@@ -80,7 +80,8 @@ def _joined(text: str, spans: Spans) -> str:
 
 def _with_connective(r: Relation, connective: str) -> Pair:
     """Without offsets, a connective goes before Arg2, unless an argument has it already."""
-    word = rf"(?<![^\W\u3040-\u9fff]){re.escape(fold(connective))}(?![^\W\u3040-\u9fff])"
+    letter = rf"(?!{UNSPACED.pattern})\w"
+    word = rf"(?<!{letter}){re.escape(fold(connective))}(?!{letter})"
     # A word as short as `and` is often in an argument by chance.
     find = re.search if len(connective) > 3 else re.match
     if find(word, fold(r.arg2)) or (len(connective) > 3 and re.match(word, fold(r.arg1))):

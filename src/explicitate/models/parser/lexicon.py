@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from explicitate.core.spans import Spans
-from explicitate.core.text import TOKEN, fold
+from explicitate.core.text import TOKEN, UNSPACED, fold
 
 if TYPE_CHECKING:
     from explicitate.io.corpora.lexicons import Entry
@@ -18,6 +18,8 @@ _Phrase = tuple[str, ...]
 _REACH = 40
 _STOPS = frozenset(".!?。！？")
 _ELIDED = re.compile(r"\b(\w+)['’](?!\w)")
+# Where spaces do not part words, an entry can begin and end at any character.
+_CHARACTER = rf"{UNSPACED.pattern}|[^\W_]+?(?={UNSPACED.pattern})"
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Lexicon:
         written = " ".join(part for e in entries for parts in e.spellings for part in parts)
         # For `parce qu'` to be found in `parce qu'il`, its last word ends at the apostrophe.
         elided = [rf"(?i:{word})(?=['’])" for word in set(_ELIDED.findall(written))]
-        self._token = re.compile("|".join([*elided, TOKEN.pattern]))
+        self._token = re.compile("|".join([*elided, _CHARACTER, TOKEN.pattern]))
         senses: dict[tuple[_Phrase, ...], list[str]] = defaultdict(list)
         self._suffixes: dict[str, list[str]] = defaultdict(list)
         for entry in entries:
