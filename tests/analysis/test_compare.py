@@ -127,6 +127,8 @@ def test_grammar_is_in_no_rate_and_a_sense_can_be_asked_for_alone(tmp_path):
     assert (len(causes), [row["sense"] for row in causes.summary]) == (10, ["Contingency.Cause"])
     with pytest.raises(ex.InputError, match=r"Ask for Contingency\.Cause"):
         ex.compare(table, sense="Reason")
+    with pytest.raises(ex.InputError, match="neither class nor level2"):
+        ex.compare(table, of="sense")
 
 
 def test_one_document_with_many_shifts_is_no_finding(tmp_path):

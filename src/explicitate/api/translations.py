@@ -53,7 +53,7 @@ def compare(
     `sample` of the comparison, by which its rates are corrected. With `accept_predictions`, the
     sample's rows that have no correction count as right.
     """
-    if (level := {"class": 1, "level2": 2, "sense": 2}.get(aspect_named(of) or "")) is None:
+    if (level := {"class": 1, "level2": 2}.get(aspect_named(of) or "")) is None:
         raise InputError(f"{option('of', of)} is neither class nor level2.")
     wanted, checks = Selection(senses=sense), None
     given = [] if target is None else [target, *others]
