@@ -147,6 +147,8 @@ def write_folder(
     with atomic_directory(path) as partial:
         yield partial
         parts = sorted(part for part in partial.rglob("*") if part.is_file())
+        for part in parts:  # safetensors makes its files private, so no other user could load them.
+            part.chmod(partial.stat().st_mode & 0o666)
         manifest = {
             "format": FORMAT_VERSION,
             "written_by": __version__,

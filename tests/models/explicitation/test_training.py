@@ -174,3 +174,8 @@ def test_an_encoder_that_cannot_pad_is_named(cli, made, tmp_path):
     file.write_text(json.dumps(config | {"pad_token": None}))
     outcome = cli("train", "explicit", made.corpus, "--encoder", encoder, "-o", tmp_path / "m")
     assert outcome.code == 2 and "has no padding token" in outcome.err
+
+
+def test_whoever_can_read_a_trained_models_card_can_read_its_weights(made):
+    modes = {path.name: path.stat().st_mode for path in made.explicit.rglob("*") if path.is_file()}
+    assert modes["model.safetensors"] == modes["README.md"]

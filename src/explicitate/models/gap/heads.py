@@ -56,7 +56,6 @@ class Heads:
             tensors[f"{name}.weight"] = np.ascontiguousarray(layer.weight, dtype=np.float16)
             tensors[f"{name}.bias"] = layer.bias.astype(np.float32)
         save_file(tensors, folder / PART)
-        (folder / PART).chmod(folder.stat().st_mode & 0o666)  # safetensors makes it private.
 
     @classmethod
     def load(cls, folder: Path, labels: Mapping[str, Sequence[str]]) -> "Heads":
