@@ -213,14 +213,17 @@ def row(wrong):
     return {(test_set, "4-way"): [judged] for test_set in (MAIN, BIODRB_TEST)}
 
 
-def test_published_scores_outside_our_interval_stand_beside_those_with_one_spelling():
+def test_published_scores_outside_our_interval_stand_beside_those_of_each_variant():
     ours = {"RoBERTa-base": row(range(140)), "GPT2": row(range(80)), "mine": row(range(0))}
-    table = disagreements(Findings(ours, one_spelling={"RoBERTa-base": row(range(44))}), 0)
+    counted = {"RoBERTa-base": row(range(40)), "GPT2": row(range(20))}
+    table = disagreements(Findings(ours, counted, {"RoBERTa-base": row(range(44))}), 0)
     assert [[*cells[:4], *(cell[:4] for cell in cells[4:])] for cells in table.rows] == [
-        ["RoBERTa-base", "BioDRB test", "4-way Acc", "78.70", "30.0", "78.0"],
-        ["GPT2", "BioDRB test", "4-way F1", "24.36", "60.0", "–"],
+        ["RoBERTa-base", "BioDRB test", "4-way Acc", "78.70", "30.0", "78.0", "80.0"],
+        ["GPT2", "BioDRB test", "4-way F1", "24.36", "60.0", "–", "90.0"],
     ]
     assert table.notes[0].startswith("2 of 4 published scores lie within our 95% interval, and 1 ")
+    nearer = disagreements(Findings(ours, counted | {"GPT2": row(range(152))}), 0)
+    assert "and 2 more" in nearer.notes[0]
 
 
 def test_a_claim_holds_only_where_its_interval_is_above_zero():

@@ -173,6 +173,7 @@ def disagreements(found: Findings, seed: int) -> Table:
         runs = row.get((column.test_set, column.label_set.name))
         return _mean_score(_METRICS[column.metric], runs, seed) if runs else None
 
+    variants = found.one_spelling, found.counted
     lines, compared, explained = [], 0, 0
     for system, row in found.trained.items():
         for column in _COLUMNS["table 4"]:
@@ -180,17 +181,18 @@ def disagreements(found: Findings, seed: int) -> Table:
                 continue
             compared += 1
             if not ours.low <= theirs <= ours.high:
-                plain = score(found.one_spelling.get(system, {}), column)
-                explained += plain is not None and plain.low <= theirs <= plain.high
-                cells = f"{theirs:.2f}", str(ours), str(plain or _NOT_RUN)
+                others = [score(variant.get(system, {}), column) for variant in variants]
+                explained += any(other and other.low <= theirs <= other.high for other in others)
+                cells = f"{theirs:.2f}", *(str(each or _NOT_RUN) for each in (ours, *others))
                 lines.append([system, column.test_set, column.heading, *cells])
     note = (
         f"{compared - len(lines)} of {compared} published scores lie within our 95% interval, and "
-        f"{explained} more within that of the last column. The paper does not say how it finds a "
-        "connective in a cased vocabulary. We add up its spellings, with and without a capital "
-        "and a space. The last column counts only the spelling with neither."
+        f"{explained} more within that of one of the last two columns. The paper does not say how "
+        "it finds a connective in a cased vocabulary. We add up its spellings, with and without a "
+        "capital and a space; One spelling counts only that with neither. Sense counts replaces "
+        "our classifier with each connective's senses in PDTB 2, where the paper's was trained."
     )
-    header = ["Model", "Test set", "Score", "Published", "Ours", "Ours, with one spelling"]
+    header = ["Model", "Test set", "Score", "Published", "Ours", "One spelling", "Sense counts"]
     return Table("Published scores on BioDRB that lie outside our interval", header, lines, [note])
 
 
