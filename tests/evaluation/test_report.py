@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from explicitate.evaluation.report import Table, render
+from explicitate.evaluation.scores import Estimate
 
 TABLE = Table("F1 & more", ["System", "F1"], [["=a|b_c", 51.26], ["<b>", None]], ["100% ±1"])
 
@@ -14,6 +15,10 @@ TABLE = Table("F1 & more", ["System", "F1"], [["=a|b_c", 51.26], ["<b>", None]],
 def test_csv_keeps_a_name_from_being_a_formula():
     rows = list(csv.reader(render([TABLE], "csv").splitlines()))
     assert rows == [["F1 & more"], ["System", "F1"], ["'=a|b_c", "51.3"], ["<b>", ""], ["100% ±1"]]
+
+
+def test_a_lead_that_rounds_to_zero_has_no_sign_but_a_bound_keeps_its_own():
+    assert str(Estimate(-0.02, -0.04, 2.3)) == "0.0 [-0.0, 2.3]"
 
 
 def test_latex_escapes_its_special_characters():
